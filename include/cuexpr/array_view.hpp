@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cuexpr/dtype.hpp>
+
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace cuexpr {
+
+/// Where an array's memory is. Managed memory can be given as either.
+enum class Place : std::uint8_t { Host, Device };
+
+/// The length of each axis. With no axes, an array has one element.
+using Shape = std::vector<std::int64_t>;
+
+/// Bytes from one element to the next along each axis, as in NumPy.
+using Strides = std::vector<std::int64_t>;
+
+template <class T>
+class DeviceArray;
+
+namespace detail {
+
+template <class Container>
+using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<Container&>()))>;
+
+template <class Container>
+inline constexpr Place place_of = Place::Host;
+template <class T>
+inline constexpr Place place_of<DeviceArray<T>> = Place::Device;
+
+}  // namespace detail
+
+/// An array that someone else owns. A view of const memory cannot be an output.
+class ArrayView {
+ public:
+  /// Untyped memory. Without `strides` it is contiguous, in C order.
+  ArrayView(const void* data, DType dtype, Shape shape, Place place, Strides strides = {});
+  ArrayView(void* data, DType dtype, Shape shape, Place place, Strides strides = {})
+      : ArrayView(static_cast<const void*>(data), dtype, std::move(shape), place,
+                  std::move(strides)) {
+    writable_ = true;
+  }
+
+  /// Typed memory: `ArrayView{pointer, {rows, columns}, Place::Device}`.
+  template <class T, std::enable_if_t<detail::is_element<T>, int> = 0>
+  ArrayView(T* data, Shape shape, Place place, Strides strides = {})
+      : ArrayView(data, dtype_of<T>, std::move(shape), place, std::move(strides)) {}
+
+  /// A DeviceArray, or a contiguous container in host memory, as one axis.
+  template <class Container,
+            std::enable_if_t<detail::is_element<detail::ElementOf<Container>>, int> = 0>
+  ArrayView(Container&& elements)  // NOLINT(cppcoreguidelines-missing-std-forward)
+      : ArrayView(std::data(elements), {static_cast<std::int64_t>(std::size(elements))},
+                  detail::place_of<std::decay_t<Container>>) {}
+
+  [[nodiscard]] const void* data() const noexcept { return data_; }
+  [[nodiscard]] DType dtype() const noexcept { return dtype_; }
+  [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] const Strides& strides() const noexcept { return strides_; }
+  [[nodiscard]] Place place() const noexcept { return place_; }
+  [[nodiscard]] bool writable() const noexcept { return writable_; }
+  /// The number of elements.
+  [[nodiscard]] std::int64_t size() const noexcept { return size_; }
+  /// Whether the elements lie side by side, in C order.
+  [[nodiscard]] bool contiguous() const noexcept;
+
+ private:
+  const void* data_;
+  Shape shape_;
+  Strides strides_;
+  std::int64_t size_ = 1;
+  DType dtype_;
+  Place place_;
+  bool writable_ = false;
+};
+
+}  // namespace cuexpr

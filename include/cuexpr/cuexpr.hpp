@@ -1,0 +1,13 @@
+// The whole host interface. It is C++17 and needs no CUDA header.
+#pragma once
+
+#include <cuexpr/array_view.hpp>
+#include <cuexpr/device_array.hpp>
+#include <cuexpr/devices.hpp>
+#include <cuexpr/dtype.hpp>
+#include <cuexpr/error.hpp>
+#include <cuexpr/formula.hpp>
+#include <cuexpr/functions.hpp>
+#include <cuexpr/options.hpp>
+#include <cuexpr/scalar.hpp>
+#include <cuexpr/version.hpp>

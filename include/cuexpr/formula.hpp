@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cuexpr/array_view.hpp>
+#include <cuexpr/dtype.hpp>
+#include <cuexpr/options.hpp>
+#include <cuexpr/scalar.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace cuexpr {
+
+/// The value of one of a formula's names: `{"x", array}` or `{"k", 2.0}`.
+struct Input {
+  Input(std::string name, ArrayView array) : name(std::move(name)), value(std::move(array)) {}
+  Input(std::string name, Scalar number) : name(std::move(name)), value(number) {}
+
+  std::string name;
+  std::variant<ArrayView, Scalar> value;
+};
+
+/// An array that receives the final value of an assigned name. An empty name means the value of
+/// the last statement.
+struct Output {
+  Output(std::string name, ArrayView array) : name(std::move(name)), array(std::move(array)) {}
+
+  std::string name;
+  ArrayView array;
+};
+
+using Inputs = std::vector<Input>;
+using Outputs = std::vector<Output>;
+
+/// The array to allocate for a result.
+struct ResultInfo {
+  DType dtype = DType::Float64;
+  Shape shape;
+};
+
+/// How a call was carried out.
+struct CallInfo {
+  Device device = Device::Cpu;         ///< Gpu or Cpu.
+  Dispatch dispatch = Dispatch::Auto;  ///< The strategy that ran on the GPU; Auto on the CPU.
+};
+
+namespace detail {
+class FormulaState;
+}
+
+/// A parsed formula. It is immutable, cheap to copy, and safe to share between threads.
+///
+/// Every function that takes inputs ignores those that the formula doesn't use, and throws Error
+/// before writing anything if one is missing or unusable.
+class Formula {
+ public:
+  /// Throws Error, with the position, if `text` is not a formula.
+  explicit Formula(std::string_view text, FormulaOptions options = {});
+
+  [[nodiscard]] const std::string& text() const noexcept;
+  [[nodiscard]] const FormulaOptions& options() const noexcept;
+
+  /// The names that need a value in any statement, in order of first use.
+  [[nodiscard]] std::vector<std::string> variables() const;
+  /// Those of them that the given outputs need.
+  [[nodiscard]] std::vector<std::string> variables(const std::vector<std::string>& outputs) const;
+  /// The built-in constants in use, such as `e`. An input of the same name overrides one.
+  [[nodiscard]] std::vector<std::string> constants_used() const;
+  /// The names that statements assign, in order of first assignment. Each can be an output.
+  [[nodiscard]] std::vector<std::string> assigned_names() const;
+
+  /// The type and shape of the last statement's value, or of the assigned name `output`.
+  [[nodiscard]] ResultInfo result(const Inputs& inputs, std::string_view output = {}) const;
+
+  /// Writes the last statement's value. The output may be one of the inputs.
+  CallInfo evaluate(const Inputs& inputs, const ArrayView& output,
+                    const CallOptions& options = {}) const;
+  /// Writes several assigned names in one pass.
+  CallInfo evaluate(const Inputs& inputs, const Outputs& outputs,
+                    const CallOptions& options = {}) const;
+
+  /// Describes the compiled program: types, bytecode, slots and bytes moved a row. The text is for
+  /// people and may change between releases. Of arrays with axes, only the types are looked at.
+  [[nodiscard]] std::string explain(const Inputs& inputs,
+                                    const std::vector<std::string>& outputs = {}) const;
+
+ private:
+  std::shared_ptr<const detail::FormulaState> state_;
+};
+
+}  // namespace cuexpr

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cuexpr {
+
+/// One built-in function of the formula language.
+struct FunctionInfo {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string parameters;  ///< Such as "x, lo, hi".
+  std::string summary;
+};
+
+/// Every built-in function, related ones together.
+std::vector<FunctionInfo> builtin_functions();
+
+}  // namespace cuexpr

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cuexpr/devices.hpp>
+#include <cuexpr/dtype.hpp>
+#include <cuexpr/scalar.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace cuexpr {
+
+using Constants = std::map<std::string, Scalar, std::less<>>;
+
+/// Options that change the program, and so go to Formula's constructor.
+struct FormulaOptions {
+  /// Float32 or Float64: the type of all arithmetic that isn't weak.
+  std::optional<DType> dtype{};
+  /// Names with fixed values, which count as literals.
+  Constants constants{};
+};
+
+enum class Device : std::uint8_t {
+  Auto,  ///< The GPU if any array is there, or if there is enough work to pay for the copies.
+  Gpu,
+  Cpu,
+};
+
+/// How a GPU finds the code for each operation. Naming a strategy implies `Device::Gpu`.
+enum class Dispatch : std::uint8_t {
+  Auto,
+  Switch,  ///< The bytecode interpreter.
+};
+
+/// Options for one call.
+struct CallOptions {
+  /// When every array is on the device, the call queues its work here and returns.
+  Stream stream = nullptr;
+  Device device = Device::Auto;
+  Dispatch dispatch = Dispatch::Auto;
+};
+
+}  // namespace cuexpr

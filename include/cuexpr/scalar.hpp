@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <variant>
+
+namespace cuexpr {
+
+/// A plain number. It is weak, as Python's numbers are in NumPy: it takes the type of the arrays
+/// that it meets, so `2.0 * x` keeps a float32 `x` in float32.
+class Scalar {
+ public:
+  /// `std::uint64_t` is held only for values that `std::int64_t` cannot hold.
+  using Value = std::variant<bool, std::int64_t, std::uint64_t, double>;
+
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  constexpr Scalar(T number) noexcept : value_(widen(number)) {}
+
+  [[nodiscard]] constexpr const Value& value() const noexcept { return value_; }
+
+ private:
+  template <class T>
+  static constexpr Value widen(T number) noexcept {
+    if constexpr (std::is_same_v<T, bool>) {
+      return number;
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<double>(number);
+    } else {
+      if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(std::uint64_t)) {
+        if (number > T{std::numeric_limits<std::int64_t>::max()}) return std::uint64_t{number};
+      }
+      return static_cast<std::int64_t>(number);
+    }
+  }
+
+  Value value_;
+};
+
+}  // namespace cuexpr

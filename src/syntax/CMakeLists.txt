@@ -1,0 +1,1 @@
+target_sources(cuexpr PRIVATE error.cpp)

@@ -1,0 +1,15 @@
+// The limits that docs/language.md promises.
+#pragma once
+
+#include <cstddef>
+
+namespace cuexpr::limits {
+
+inline constexpr std::size_t text_bytes = std::size_t{16} << 20U;
+inline constexpr std::size_t operations = 1'000'000;
+inline constexpr std::size_t nesting = 1'000;
+inline constexpr std::size_t inputs = 4'096;
+inline constexpr std::size_t outputs = 4'096;
+inline constexpr std::size_t dimensions = 32;
+
+}  // namespace cuexpr::limits
