@@ -1,6 +1,11 @@
 find_package(doctest REQUIRED)
 
+# What a test program exits with when a test skipped itself and none failed.
+set(cuexpr_skip_status 77)
+
 add_library(cuexpr_test_main OBJECT support/main.cpp)
+target_include_directories(cuexpr_test_main PRIVATE .)
+target_compile_definitions(cuexpr_test_main PRIVATE CUEXPR_SKIP_STATUS=${cuexpr_skip_status})
 target_link_libraries(cuexpr_test_main PUBLIC doctest::doctest)
 
 # A doctest program, built from the given sources, that can see the library's private headers.
@@ -9,6 +14,13 @@ function(cuexpr_test_program name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE CUEXPR_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   target_link_libraries(${name} PRIVATE cuexpr cuexpr_test_main doctest::doctest fmt::fmt)
+endfunction()
+
+# A CTest test that runs `program` with doctest's arguments, such as --test-suite=gpu. It shows as
+# skipped if any of its cases skips, so cases that need a GPU or the corpus get a test of their own.
+function(cuexpr_add_test name program)
+  add_test(NAME ${name} COMMAND ${program} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${cuexpr_skip_status})
 endfunction()
 
 add_subdirectory(syntax)
