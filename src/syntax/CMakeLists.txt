@@ -1,1 +1,14 @@
-target_sources(cuexpr PRIVATE error.cpp)
+target_sources(cuexpr PRIVATE
+  builtins.cpp
+  characters.cpp
+  diagnostics.cpp
+  error.cpp
+  expression.cpp
+  inliner.cpp
+  lexer.cpp
+  mistakes.cpp
+  numbers.cpp
+  parser.cpp
+  resolver.cpp
+  suggestion.cpp
+)

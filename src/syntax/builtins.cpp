@@ -1,0 +1,87 @@
+#include "syntax/builtins.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+namespace cuexpr::syntax {
+namespace {
+
+struct Function {
+  std::string_view name;
+  detail::Op op{};
+};
+
+template <class Visitor>
+constexpr void for_each_function(Visitor visit) {
+  for (int index = 0; index < detail::op_count; ++index) {
+    const std::string_view names = detail::operations[index].names;
+    std::size_t start = 0;
+    for (std::size_t end = 1; end <= names.size(); ++end) {
+      if (end < names.size() && names[end] != ' ') continue;
+      visit(Function{names.substr(start, end - start), static_cast<detail::Op>(index)});
+      start = end + 1;
+    }
+  }
+}
+
+constexpr std::size_t function_count = [] {
+  std::size_t count = 0;
+  for_each_function([&](Function) { ++count; });
+  return count;
+}();
+
+constexpr auto functions = [] {
+  std::array<Function, function_count> table{};
+  std::size_t count = 0;
+  for_each_function([&](Function function) { table[count++] = function; });
+  std::ranges::sort(table, {}, &Function::name);
+  return table;
+}();
+static_assert(std::ranges::adjacent_find(functions, {}, &Function::name) == functions.end(),
+              "two operations have the same name");
+
+constexpr std::pair<std::string_view, Scalar> constants[] = {
+    {"pi", std::numbers::pi},
+    {"e", std::numbers::e},
+    {"inf", std::numeric_limits<double>::infinity()},
+    {"nan", std::numeric_limits<double>::quiet_NaN()},
+    {"true", true},
+    {"True", true},
+    {"false", false},
+    {"False", false},
+};
+
+constexpr std::string_view reductions[] = {
+    "sum",    "prod", "mean", "var",    "std",     "min",    "max",    "argmin",
+    "argmax", "any",  "all",  "nansum", "nanmean", "nanmin", "nanmax",
+};
+
+}  // namespace
+
+std::optional<detail::Op> find_builtin_function(std::string_view name) {
+  const auto found = std::ranges::lower_bound(functions, name, {}, &Function::name);
+  if (found == functions.end() || found->name != name) return std::nullopt;
+  return found->op;
+}
+
+std::vector<std::string_view> builtin_function_names() {
+  std::vector<std::string_view> names(functions.size());
+  std::ranges::transform(functions, names.begin(), &Function::name);
+  return names;
+}
+
+std::optional<Scalar> find_builtin_constant(std::string_view name) {
+  for (const auto& [spelling, value] : constants) {
+    if (spelling == name) return value;
+  }
+  return std::nullopt;
+}
+
+bool is_reduction(std::string_view name) {
+  return std::ranges::find(reductions, name) != std::end(reductions);
+}
+
+}  // namespace cuexpr::syntax

@@ -1,0 +1,177 @@
+// Runs a resolved tree as a stack machine whose values are terms. A call runs the function's body
+// again, so the work is proportional to the inlined formula.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+#include <utility>
+
+#include "syntax/builtins.hpp"
+#include "syntax/limits.hpp"
+#include "syntax/tree.hpp"
+
+namespace cuexpr::syntax {
+namespace {
+
+using detail::Op;
+
+/// A body that is being run.
+struct Frame {
+  std::uint32_t next = 0;  ///< A node.
+  std::uint32_t end = 0;
+  std::size_t arguments = 0;  ///< Where they start on the stack of values.
+};
+
+/// Where a symbol already appears in the Expression.
+struct Appearance {
+  TermId free_name = absent;
+  std::uint32_t assignment = absent;
+};
+
+class Inliner {
+ public:
+  explicit Inliner(const Tree& tree)
+      : tree_(tree),
+        appearances_(tree.symbols.size()),
+        literal_terms_(tree.literals.size(), absent),
+        statement_values_(tree.statements.size()) {
+    expression_.terms.reserve(tree.inlined_operations + tree.literals.size() + tree.symbols.size());
+    expression_.literals.reserve(tree.literals.size());
+    expression_.names.reserve(std::min<std::size_t>(tree.symbols.size(), 16));
+    values_.reserve(16);
+  }
+
+  Expression run() && {
+    for (std::size_t index = 0; index < tree_.statements.size(); ++index) {
+      const Statement& statement = tree_.statements[index];
+      if (statement.kind == Statement::Kind::Function) continue;
+      expression_.result = statement_values_[index] = evaluate(statement);
+      if (statement.kind == Statement::Kind::Assignment) assign(statement.name, expression_.result);
+    }
+    return std::move(expression_);
+  }
+
+ private:
+  TermId evaluate(const Statement& statement) {
+    Frame frame{statement.body, statement.end};
+    for (;;) {
+      while (frame.next != frame.end) step(tree_.nodes[frame.next++], frame);
+      const TermId result = pop();
+      if (callers_.empty()) return result;
+      values_.resize(frame.arguments);
+      push(result);
+      frame = callers_.back();
+      callers_.pop_back();
+    }
+  }
+
+  void step(const Node& node, Frame& frame) {
+    switch (node.kind) {
+      case Node::Kind::Literal: return push(literal(node));
+      case Node::Kind::FreeName: return push(free_name(node));
+      case Node::Kind::Parameter: return push(values_[frame.arguments + node.index]);
+      case Node::Kind::Variable: return push(statement_values_[node.index]);
+      case Node::Kind::Conditional:
+        std::swap(values_[values_.size() - 3], values_[values_.size() - 2]);
+        return apply(node);
+      case Node::Kind::Operation: return apply(node);
+      case Node::Kind::Link: return link(node);
+      case Node::Kind::UserCall: {
+        const Statement& function = tree_.statements[node.index];
+        callers_.push_back(frame);
+        frame = {function.body, function.end, values_.size() - node.count};
+        return;
+      }
+      case Node::Kind::Name:
+      case Node::Kind::Call: assert(!"the tree is not resolved");
+    }
+  }
+
+  void push(TermId value) { values_.push_back(value); }
+  TermId pop() {
+    const TermId value = values_.back();
+    values_.pop_back();
+    return value;
+  }
+
+  TermId add(Term::Kind kind, Op op, std::array<TermId, 3> operands, Span span) {
+    expression_.terms.push_back({kind, op, operands, span});
+    return static_cast<TermId>(expression_.terms.size() - 1);
+  }
+
+  void apply(const Node& node) {
+    const std::size_t first = values_.size() - node.count;
+    const auto arity = static_cast<std::size_t>(detail::operation(node.op).arity);
+    const auto operand = [&](std::size_t index) {
+      return index < arity ? values_[first + index] : 0;
+    };
+    TermId result =
+        add(Term::Kind::Operation, node.op, {operand(0), operand(1), operand(2)}, node.span);
+    for (std::size_t extra = first + arity; extra < values_.size(); ++extra) {
+      result = add(Term::Kind::Operation, node.op, {result, values_[extra]}, node.span);
+    }
+    values_.resize(first + 1);
+    values_.back() = result;
+  }
+
+  void link(const Node& node) {
+    const TermId right = pop();
+    const TermId left = pop();
+    TermId holds = add(Term::Kind::Operation, node.op, {left, right}, node.span);
+    if (node.count == 3) holds = add(Term::Kind::Operation, Op::And, {pop(), holds}, node.span);
+    push(holds);
+    push(right);
+  }
+
+  TermId literal(const Node& node) {
+    TermId& term = literal_terms_[node.index];
+    if (term == absent) {
+      const auto index = static_cast<TermId>(expression_.literals.size());
+      expression_.literals.push_back(tree_.literals[node.index]);
+      term = add(Term::Kind::Literal, {}, {index}, node.span);
+    }
+    return term;
+  }
+
+  TermId free_name(const Node& node) {
+    TermId& term = appearances_[node.index].free_name;
+    if (term == absent) term = add_free_name(tree_.symbols.name(node.index), node.span);
+    return term;
+  }
+
+  TermId add_free_name(std::string_view name, Span span) {
+    const std::optional<Scalar> builtin = find_builtin_constant(name);
+    if (!builtin && ++inputs_ > limits::inputs) {
+      fail_at(tree_.text, span, ErrorKind::Limit,
+              fmt::format("the formula exceeds the limit of {} inputs",
+                          fmt::group_digits(limits::inputs)));
+    }
+    const auto index = static_cast<TermId>(expression_.names.size());
+    expression_.names.push_back({std::string{name}, span, builtin});
+    return add(Term::Kind::Name, {}, {index}, span);
+  }
+
+  void assign(Symbol symbol, TermId value) {
+    std::uint32_t& index = appearances_[symbol].assignment;
+    if (index == absent) {
+      index = static_cast<std::uint32_t>(expression_.assignments.size());
+      expression_.assignments.push_back({std::string{tree_.symbols.name(symbol)}});
+    }
+    expression_.assignments[index].value = value;
+  }
+
+  const Tree& tree_;
+  Expression expression_;
+  std::vector<Appearance> appearances_;   ///< By symbol.
+  std::vector<TermId> literal_terms_;     ///< By literal: every call of a function shares them.
+  std::vector<TermId> statement_values_;  ///< By statement.
+  std::vector<TermId> values_;
+  std::vector<Frame> callers_;
+  std::size_t inputs_ = 0;
+};
+
+}  // namespace
+
+Expression inline_functions(const Tree& tree) { return Inliner{tree}.run(); }
+
+}  // namespace cuexpr::syntax

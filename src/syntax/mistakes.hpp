@@ -1,0 +1,29 @@
+// Says what is wrong with a misplaced character or token, and guesses what was meant.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "syntax/lexer.hpp"
+
+namespace cuexpr::syntax {
+
+/// For the character at `offset`, which starts no token.
+[[noreturn]] void refuse_character(std::string_view text, std::uint32_t offset);
+
+/// For `found`, where a value must come. `previous` is End at the start of the text.
+[[noreturn]] void refuse_as_value(std::string_view text, Token previous, Token found);
+
+/// For `found`, where an operator must follow the value that ends with `previous`.
+[[noreturn]] void refuse_as_operator(std::string_view text, Token previous, Token found);
+
+/// For `keyword=` among the arguments of a call to `function`.
+[[noreturn]] void refuse_keyword(std::string_view text, Span function, Token keyword, Token equals);
+
+/// For a call, at `name`, of a reduction or of `diff`.
+[[noreturn]] void refuse_unsupported_call(std::string_view text, Span name);
+
+/// For the operator or call at `span`, which takes the formula past the limit on operations.
+[[noreturn]] void refuse_operation_count(std::string_view text, Span span);
+
+}  // namespace cuexpr::syntax

@@ -1,0 +1,74 @@
+// A formula as it was written, and the three passes that turn it into an Expression:
+//
+//   text ─ parse ─▶ Tree ─ resolve ─▶ Tree, names bound ─ inline_functions ─▶ Expression
+//
+// The tree is flat and in postfix order, so no pass recurses, however deep the formula.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "syntax/expression.hpp"
+#include "syntax/symbols.hpp"
+
+namespace cuexpr::syntax {
+
+/// A step of a stack machine: it takes `count` values and, unless it is a Link, leaves one.
+struct Node {
+  enum class Kind : std::uint8_t {
+    Literal,      ///< `index` is into Tree::literals.
+    Operation,    ///< Applies `op`, folding from the left if `count` exceeds its arity.
+    Conditional,  ///< `a if c else b`, whose operands come in that order.
+    Link,         ///< A chain's comparison, not the last: [so_far,] a, b → [so_far and] a op b, b.
+
+    // `index` is a symbol. Resolving replaces both kinds.
+    Name,
+    Call,
+
+    // Only resolving makes these.
+    FreeName,   ///< `index` is a symbol.
+    Parameter,  ///< `index` is its position.
+    Variable,   ///< `index` is the statement that assigned it.
+    UserCall,   ///< `index` is the statement that defined the function.
+  };
+
+  Kind kind = Kind::Literal;
+  detail::Op op{};
+  std::uint32_t count = 0;
+  std::uint32_t index = 0;
+  Span span;
+};
+
+struct Statement {
+  enum class Kind : std::uint8_t { Assignment, Function, Result };
+
+  Kind kind = Kind::Result;
+  Symbol name = absent;
+  /// Nodes from `parameters` up to `body` name the parameters; the body goes on up to `end`.
+  std::uint32_t parameters = 0;
+  std::uint32_t body = 0;
+  std::uint32_t end = 0;
+
+  [[nodiscard]] std::uint32_t arity() const { return body - parameters; }
+};
+
+struct Tree {
+  std::string_view text;
+  std::vector<Node> nodes;
+  std::vector<Statement> statements;  ///< At least one, and the last is no Function.
+  std::vector<Scalar> literals;
+  SymbolTable symbols;
+  std::size_t inlined_operations = 0;  ///< Known once it is resolved.
+};
+
+/// Throws at the first fault of syntax.
+Tree parse(std::string_view text);
+
+/// Binds every Name and Call. Throws at a bad call, or if inlining would exceed a limit.
+void resolve(Tree& tree, const Constants& constants);
+
+/// Takes a resolved tree. Throws if the formula needs too many inputs.
+Expression inline_functions(const Tree& tree);
+
+}  // namespace cuexpr::syntax
