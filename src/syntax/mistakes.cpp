@@ -120,13 +120,15 @@ void refuse_character(std::string_view text, std::uint32_t offset) {
   fail(text, span, fmt::format("unexpected character {} (U+{:04X})", shown, code), hint);
 }
 
+void refuse_ending(std::string_view text, Token last) {
+  fail(text, {end_of(last), 0}, "expected a value after " + quoted(last.span.in(text)));
+}
+
 void refuse_as_value(std::string_view text, Token previous, Token found) {
   if (previous.kind == TokenKind::Comma && found.kind == TokenKind::Close) {
     fail(text, previous.span, "stray ','", "drop it, or add the missing argument");
   }
-  if (found.kind == TokenKind::End || (found.starts_line && previous.kind != TokenKind::End)) {
-    fail(text, {end_of(previous), 0}, "expected a value after " + quoted(previous.span.in(text)));
-  }
+  if (found.kind == TokenKind::End) refuse_ending(text, previous);
   fail(text, found.span, "expected a value, not " + quoted(found.span.in(text)),
        missing_value_hint(text, previous, found));
 }
@@ -135,7 +137,7 @@ void refuse_as_operator(std::string_view text, Token previous, Token found) {
   switch (found.kind) {
     case TokenKind::Comma:
       fail(text, found.span, "stray ','",
-           "commas only part a function's arguments; a decimal point is '.'");
+           "commas go only between a function's arguments; a decimal point is '.'");
     case TokenKind::Close: fail(text, found.span, "this ')' has no '(' before it");
     case TokenKind::Colon: fail(text, found.span, "this ':' has no '?' before it");
     case TokenKind::Else: fail(text, found.span, "this 'else' has no 'if' before it");
@@ -146,6 +148,27 @@ void refuse_as_operator(std::string_view text, Token previous, Token found) {
       fail(text, found.span, "missing operator before " + quoted(found.span.in(text)),
            missing_operator_hint(text, previous, found));
   }
+}
+
+void refuse_unclosed(std::string_view text, Token opener, Token found) {
+  const Span span = opener.span;
+  switch (opener.kind) {
+    case TokenKind::Question: fail(text, span, "missing ':' for this '?'", "write c ? a : b");
+    case TokenKind::If: fail(text, span, "missing 'else' for this 'if'", "write a if c else b");
+    case TokenKind::Open: fail(text, span, "missing ')' for this '('");
+    default:
+      fail(text, span, "missing ')' for this call of " + quoted(name_at(text, span)),
+           found.kind == TokenKind::Semicolon ? "separate arguments with ',', not ';'" : "");
+  }
+}
+
+void refuse_beside_comparison(std::string_view text, Span span) {
+  const std::string_view sign = span.in(text);
+  const std::string message = quoted(sign) + " next to a comparison is ambiguous";
+  if (sign == "!") fail(text, span, message, "write !(a < b) or (!a) < b");
+  fail(text, span, message,
+       fmt::format("add brackets, as in (a > 1) {0} (b > 1) or (a {0} 8) > 0, or write '{1}'", sign,
+                   sign == "&" ? "and" : "or"));
 }
 
 void refuse_keyword(std::string_view text, Span function, Token keyword, Token equals) {

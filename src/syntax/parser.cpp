@@ -166,7 +166,7 @@ class Parser {
     }
     push_operator(prefix, 1);
     const bool joins_lines = infix_operators[previous_.kind].precedence != Precedence::None;
-    if (after_line_break() && !joins_lines) refuse_as_value(text_, previous_, token_);
+    if (after_line_break() && !joins_lines) refuse_ending(text_, previous_);
   }
 
   /// Reads closing brackets and then a token that wants another value, or else ends the statement.
@@ -174,7 +174,7 @@ class Parser {
     while (token_.kind == TokenKind::Close) close();
     if (ends_statement()) {
       reduce_to_opener();
-      if (stack_.back().token != TokenKind::End) refuse_unclosed(stack_.back());
+      if (stack_.back().token != TokenKind::End) refuse_innermost_opener();
       return false;
     }
     switch (token_.kind) {
@@ -224,7 +224,7 @@ class Parser {
     }
     const bool is_bitwise = precedence == Precedence::BitAnd || precedence == Precedence::BitOr;
     if (is_bitwise && stack_.back().precedence == Precedence::Comparison) {
-      refuse_beside_comparison(token_.span);
+      refuse_beside_comparison(text_, token_.span);
     }
     // `?` and `if` are openers until their `:` or `else` comes.
     if (precedence == Precedence::Conditional) return push_operator({infix.op}, 3);
@@ -235,7 +235,7 @@ class Parser {
     while (stack_.back().precedence > Precedence::Comparison) {
       const TokenKind token = stack_.back().token;
       if (token == TokenKind::Ampersand || token == TokenKind::Bar || token == TokenKind::Bang) {
-        refuse_beside_comparison(stack_.back().span);
+        refuse_beside_comparison(text_, stack_.back().span);
       }
       reduce();
     }
@@ -275,7 +275,7 @@ class Parser {
     reduce_to_opener();
     Pending& top = stack_.back();
     if (top.token == opener) return top;
-    if (top.token == TokenKind::Question || top.token == TokenKind::If) refuse_unclosed(top);
+    if (top.token == TokenKind::Question || top.token == TokenKind::If) refuse_innermost_opener();
     refuse_as_operator(text_, previous_, token_);
   }
 
@@ -301,25 +301,8 @@ class Parser {
     advance();
   }
 
-  [[noreturn]] void refuse_unclosed(const Pending& opener) const {
-    switch (opener.token) {
-      case TokenKind::Question: fail(opener.span, "missing ':' for this '?'", "write c ? a : b");
-      case TokenKind::If: fail(opener.span, "missing 'else' for this 'if'", "write a if c else b");
-      case TokenKind::Open: fail(opener.span, "missing ')' for this '('");
-      default:
-        fail(opener.span, "missing ')' for this call of " + quoted(name_at(text_, opener.span)),
-             token_.kind == TokenKind::Semicolon ? "arguments are parted by ',', not ';'" : "");
-    }
-  }
-
-  /// C and Python give `&`, `|` and `!` different precedences, so either reading would surprise.
-  [[noreturn]] void refuse_beside_comparison(Span span) const {
-    const std::string_view sign = span.in(text_);
-    fail(span, quoted(sign) + " next to a comparison is ambiguous",
-         sign == "!" ? "write !(a < b) or (!a) < b"
-                     : fmt::format("add brackets, as in (a > 1) {0} (b > 1) or (a {0} 8) > 0, or "
-                                   "write '{1}'",
-                                   sign, sign == "&" ? "and" : "or"));
+  [[noreturn]] void refuse_innermost_opener() const {
+    refuse_unclosed(text_, {.kind = stack_.back().token, .span = stack_.back().span}, token_);
   }
 
   std::string_view text_;

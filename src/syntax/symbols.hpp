@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace cuexpr::syntax {
@@ -14,47 +15,53 @@ inline constexpr std::uint32_t absent = ~std::uint32_t{0};
 
 class SymbolTable {
  public:
-  SymbolTable() : slots_(initial_slots, absent) { names_.reserve(initial_slots / 2); }
+  SymbolTable() : slots_(initial_slots) { names_.reserve(initial_slots / 2); }
 
   /// `name` must outlive the table.
   Symbol intern(std::string_view name) {
-    Symbol& slot = slot_for(name);
-    if (slot != absent) return slot;
-    const Symbol symbol = slot = size();
+    const std::uint32_t hash = hash_of(name);
+    std::size_t index = hash;
+    for (; slot(index).symbol != absent; ++index) {
+      if (slot(index).hash == hash && names_[slot(index).symbol] == name) return slot(index).symbol;
+    }
+    slot(index) = {hash, size()};
     names_.push_back(name);
     if (names_.size() * 2 > slots_.size()) grow();
-    return symbol;
+    return size() - 1;
   }
 
   [[nodiscard]] std::string_view name(Symbol symbol) const { return names_[symbol]; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(names_.size()); }
 
  private:
+  struct Slot {
+    std::uint32_t hash = 0;
+    Symbol symbol = absent;
+  };
   static constexpr std::size_t initial_slots = 64;
 
-  [[nodiscard]] std::uint64_t hash(std::string_view name) const {
+  [[nodiscard]] std::uint32_t hash_of(std::string_view name) const {
     std::uint64_t state = seed_;
     for (const char byte : name) {
       state = (state ^ static_cast<unsigned char>(byte)) * 0x9E3779B97F4A7C15U;
       state ^= state >> 32U;
     }
-    return state;
+    return static_cast<std::uint32_t>(state);
   }
 
-  Symbol& slot_for(std::string_view name) {
-    for (std::uint64_t index = hash(name);; ++index) {
-      Symbol& slot = slots_[index & (slots_.size() - 1)];
-      if (slot == absent || names_[slot] == name) return slot;
+  Slot& slot(std::size_t index) { return slots_[index & (slots_.size() - 1)]; }
+
+  void grow() {
+    for (const Slot old : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
+      if (old.symbol == absent) continue;
+      std::size_t index = old.hash;
+      while (slot(index).symbol != absent) ++index;
+      slot(index) = old;
     }
   }
 
-  void grow() {
-    slots_.assign(slots_.size() * 4, absent);
-    for (Symbol symbol = 0; symbol < size(); ++symbol) slot_for(names_[symbol]) = symbol;
-  }
-
   std::vector<std::string_view> names_;
-  std::vector<Symbol> slots_;  ///< Open addressing; a power of two long, and at most half full.
+  std::vector<Slot> slots_;  ///< Open addressing; a power of two long, and at most half full.
   /// An address differs between runs, so a formula's author cannot prepare names that collide.
   std::uint64_t seed_ = reinterpret_cast<std::uintptr_t>(this);
 };
