@@ -1,0 +1,9 @@
+cuexpr_test_program(syntax_tests
+  diagnostics_test.cpp
+  lexer_test.cpp
+  limits_test.cpp
+  names_test.cpp
+  parser_test.cpp
+  reading.cpp
+)
+add_test(NAME syntax COMMAND syntax_tests)
