@@ -55,10 +55,8 @@ bool contains(std::span<const Range> ranges, char32_t code) {
 
 }  // namespace
 
-Character decode(std::string_view text, std::size_t offset) {
+Character decode_non_ascii(std::string_view text, std::size_t offset) {
   const auto lead = static_cast<unsigned char>(text[offset]);
-  if (lead < 0x80) return {lead};
-
   const Character invalid{lead, 1, false};
   if (lead < 0xC0 || lead > 0xF4) return invalid;
   const std::uint32_t bytes = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;

@@ -17,9 +17,6 @@ struct Character {
   bool valid = true;
 };
 
-/// The character that starts at `offset`, which is inside `text`.
-Character decode(std::string_view text, std::size_t offset);
-
 constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 constexpr bool is_line_break(char byte) { return byte == '\n' || byte == '\r'; }
@@ -28,6 +25,14 @@ constexpr char to_lower(char byte) {
 }
 
 constexpr bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+Character decode_non_ascii(std::string_view text, std::size_t offset);
+
+/// The character that starts at `offset`, which is inside `text`.
+inline Character decode(std::string_view text, std::size_t offset) {
+  if (is_ascii(text[offset])) return {static_cast<char32_t>(text[offset])};
+  return decode_non_ascii(text, offset);
+}
 
 /// Whether a non-ASCII character may be part of a name without backticks.
 bool is_letter(char32_t code);
