@@ -6,4 +6,4 @@ cuexpr_test_program(syntax_tests
   parser_test.cpp
   reading.cpp
 )
-add_test(NAME syntax COMMAND syntax_tests)
+cuexpr_add_test(syntax syntax_tests)

@@ -60,7 +60,7 @@ TEST_CASE("the nesting of brackets and calls") {
   for (const std::string_view opener : {"(-", "sin(", "if(a, b, ", "(a ? b : "}) {
     const std::string deepest =
         repeat(opener, limits::nesting) + "x" + repeat(")", limits::nesting);
-    CHECK(count_operations(deepest + " + " + deepest) == 2 * limits::nesting + 1);
+    CHECK(count_operations(fmt::format("{0} + {0}", deepest)) == 2 * limits::nesting + 1);
     CHECK(exceeded("(" + deepest + ")") ==
           "the nesting of brackets and calls exceeds the limit of 1,000");
   }
