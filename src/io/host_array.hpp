@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cuexpr/array_view.hpp>
+#include <cuexpr/dtype.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace cuexpr::io {
+
+/// A contiguous array in host memory, with whatever keeps that memory alive.
+struct HostArray {
+  ArrayView view;
+  std::shared_ptr<const void> owner;
+};
+
+/// A writable array. Throws Error if there isn't the memory for it.
+HostArray allocate_array(DType dtype, const Shape& shape);
+
+/// The elements of an array from `allocate_array`.
+template <class T>
+T* writable_data(const HostArray& array) {
+  return static_cast<T*>(const_cast<void*>(array.view.data()));
+}
+
+/// The size of a contiguous array, unless it or a stride overflows a signed 64-bit count.
+std::optional<std::size_t> byte_count(DType dtype, const Shape& shape);
+
+/// A shape as Python writes it: "()", "(5,)" or "(2, 3)".
+std::string shape_text(const Shape& shape);
+
+}  // namespace cuexpr::io

@@ -1,0 +1,96 @@
+#include "io/output_file.hpp"
+
+#include "io/file_error.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <tuple>
+#include <utility>
+
+namespace cuexpr::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+// /dev/stdout and /dev/fd/3 lead here. Following the link further would replace a file that the
+// shell has opened, perhaps for appending.
+bool is_open_descriptor(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_symlink(path, absent) &&
+         fs::equivalent(path.parent_path(), "/proc/self/fd", absent);
+}
+
+// Unlike fs::canonical, this also follows a link to a file that doesn't exist yet.
+fs::path follow_links(fs::path path) {
+  std::error_code absent;
+  while (fs::is_symlink(path, absent) && !is_open_descriptor(path)) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  struct stat earlier{};
+  const bool exists = stat(path_.c_str(), &earlier) == 0;
+  // This also stops a loop of links.
+  if (!exists && errno != ENOENT) throw write_error(path_, system_cause());
+  target_ = follow_links(path_);
+
+  if (is_open_descriptor(target_)) {
+    descriptor_ = Descriptor{dup(std::stoi(target_.filename()))};
+  } else if (!exists) {
+    open_temporary(0666);
+  } else if (S_ISREG(earlier.st_mode)) {
+    open_replacement(earlier);
+  } else {
+    descriptor_ = Descriptor{open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)};
+  }
+  if (!descriptor_) throw write_error(path_, system_cause());
+}
+
+OutputFile::OutputFile(std::string path, int open_descriptor)
+    : path_(std::move(path)), descriptor_(dup(open_descriptor)) {
+  if (!descriptor_) throw write_error(path_, system_cause());
+}
+
+OutputFile OutputFile::standard_output() { return {"/dev/stdout", STDOUT_FILENO}; }
+
+void OutputFile::open_temporary(mode_t permissions) {
+  temporary_.emplace(target_.parent_path());
+  descriptor_ =
+      Descriptor{open(temporary_->path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions)};
+  if (!descriptor_) throw write_error(path_, system_cause());
+}
+
+void OutputFile::open_replacement(const struct stat& earlier) {
+  // A rename would get past a file's write protection.
+  if (access(path_.c_str(), W_OK) != 0) throw write_error(path_, system_cause());
+  open_temporary(0600);
+  // These may fail: only root can give a file away, and some file systems have no permissions.
+  std::ignore = fchown(descriptor_.number(), static_cast<uid_t>(-1), earlier.st_gid);
+  std::ignore = fchown(descriptor_.number(), earlier.st_uid, static_cast<gid_t>(-1));
+  std::ignore = fchmod(descriptor_.number(), earlier.st_mode & 0777);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_.number(), bytes.data(), bytes.size());
+    if (count < 0) throw write_error(path_, system_cause());
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void OutputFile::commit() {
+  if (!descriptor_.close() ||
+      (temporary_ && std::rename(temporary_->path(), target_.c_str()) != 0)) {
+    throw write_error(path_, system_cause());
+  }
+  temporary_.reset();
+}
+
+}  // namespace cuexpr::io

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+#include "io/temporary_file.hpp"
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cuexpr::io {
+
+/// A file that appears whole or not at all. It is written under a temporary name beside its target
+/// and renamed by `commit`; until then an earlier file is untouched, and can be read as an input.
+///
+/// Symbolic links are followed, and a replaced file's permissions are kept. Devices, pipes and
+/// open descriptors such as /dev/stdout cannot be replaced, and are written directly.
+/// Every function throws Error on failure.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  static OutputFile standard_output();
+
+  /// Appends, without buffering.
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  OutputFile(std::string path, int open_descriptor);
+  void open_temporary(mode_t permissions);
+  void open_replacement(const struct stat& earlier);
+
+  std::string path_;              // as the user wrote it
+  std::filesystem::path target_;  // at the end of its symbolic links
+  std::optional<TemporaryFile> temporary_;
+  Descriptor descriptor_;
+};
+
+}  // namespace cuexpr::io

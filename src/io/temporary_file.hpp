@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace cuexpr::io {
+
+/// An unused name in a folder. A file made under it is removed when this object dies, or when a
+/// signal such as Ctrl-C ends the process. Only one may exist at a time.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const std::filesystem::path& folder);
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  [[nodiscard]] const char* path() const noexcept { return path_.c_str(); }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace cuexpr::io
