@@ -1,0 +1,51 @@
+# One suite for every back end. reference/ is an evaluator that shares no code with the library,
+# harness/ runs a formula on a back end and compares, and each file here is an area of the tests.
+#
+#   ctest -R conformance.cpu      or      conformance_tests --subcase=cpu --test-suite=layout
+#
+# CUEXPR_SEED picks the random formulas and values, and CUEXPR_RANDOM_SCALE multiplies their number.
+cuexpr_test_program(conformance_tests
+  reference/evaluator.cpp
+  reference/exact_operations.cpp
+  reference/maths_operations.cpp
+  reference/number.cpp
+  reference/operations.cpp
+  reference/range.cpp
+  reference/tree.cpp
+  reference/types.cpp
+  harness/backends.cpp
+  harness/check.cpp
+  harness/failures.cpp
+  harness/generator.cpp
+  harness/job.cpp
+  harness/json.cpp
+  harness/memory.cpp
+  harness/random.cpp
+  harness/values.cpp
+  cases_test.cpp
+  corpus_test.cpp
+  huge_test.cpp
+  layout_test.cpp
+  operations_test.cpp
+  promotion_test.cpp
+  prospero_test.cpp
+  random_test.cpp
+  scalars_test.cpp
+  umath_test.cpp)
+# More optimisation costs more to compile than it saves in a run.
+target_compile_options(conformance_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/backends.cpp)
+file(STRINGS harness/backends.cpp backends REGEX "Backend{.name = ")
+list(TRANSFORM backends REPLACE ".*\"(.*)\".*" "\\1")
+
+foreach(backend IN LISTS backends)
+  set(areas cases operations promotion scalars random spills layout corpus umath)
+  if(NOT backend STREQUAL "cpu")
+    list(APPEND areas huge)
+  endif()
+  foreach(area IN LISTS areas)
+    cuexpr_add_test(conformance.${backend}.${area} conformance_tests
+      --subcase=${backend} --test-suite=${area})
+  endforeach()
+endforeach()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuexpr/array_view.hpp>
+#include <cuexpr/options.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+
+#include "conformance/reference/range.hpp"
+
+namespace cuexpr::conformance {
+
+struct Backend {
+  const char* name;
+  /// The GPU's strategy, or none for the CPU.
+  std::optional<Dispatch> dispatch;
+  /// The part of each long series of formulas that it runs: less where each one is compiled.
+  double share = 1;
+
+  [[nodiscard]] Place place() const { return dispatch ? Place::Device : Place::Host; }
+  [[nodiscard]] Accuracy accuracy() const { return dispatch ? Accuracy::Cuda : Accuracy::Glibc; }
+  [[nodiscard]] CallOptions options() const;
+  /// Whether the formula at `index` of a series is in this back end's seeded sample.
+  [[nodiscard]] bool takes(std::size_t index) const;
+};
+
+/// Runs `test` in one subcase for each back end, so `--subcase=cpu` picks one.
+void for_each_backend(const std::function<void(const Backend&)>& test);
+
+}  // namespace cuexpr::conformance

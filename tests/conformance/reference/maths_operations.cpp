@@ -1,0 +1,166 @@
+// The bounds are those of the glibc manual's "Known Maximum Errors in Math Functions" for x86-64
+// and of the CUDA C++ Programming Guide's "Standard Functions". For a function that neither
+// library has, they follow from its parts'.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "conformance/reference/operations.hpp"
+
+namespace cuexpr::conformance {
+namespace {
+
+using Row = const Operands&;
+
+Number power(Row x) {
+  if (is_float(x.type)) return std::pow(x.a, x.b);
+  if (x.b < 0 && std::abs(x.a) != 1) return 0;
+  std::uint64_t result = 1;
+  auto factor = static_cast<std::uint64_t>(static_cast<Wide>(x.a));
+  for (auto count = static_cast<std::uint64_t>(std::abs(x.b)); count != 0; count /= 2) {
+    if (count % 2 != 0) result *= factor;
+    factor *= factor;
+  }
+  return wrap(x.type, result);
+}
+
+Number log_add_exp(Row x) {
+  if (x.a == x.b) return x.a + std::numbers::ln2_v<Number>;
+  return std::max(x.a, x.b) + std::log1p(std::exp(-std::abs(x.a - x.b)));
+}
+
+/// The logarithm that is added can cancel the larger argument, and magnifies the gap's rounding.
+Number log_add_exp_slack(Row x, Number /*value*/, MathsLibrary /*library*/) {
+  const Number gap = std::abs(x.a - x.b);
+  return std::isfinite(gap) ? epsilon(x.type) * (4 + gap) * std::log1p(std::exp(-gap)) : 0;
+}
+
+/// exp(-x) overflows while the true value is still subnormal.
+Number sigmoid_slack(Row x, Number value, MathsLibrary /*library*/) {
+  return value < smallest_normal(x.type) ? value : 0;
+}
+
+/// The reflection formula's terms cancel near the zeros on the negative axis.
+Number log_gamma_slack(Row x, Number /*value*/, MathsLibrary library) {
+  const bool cancels = library == MathsLibrary::Cuda && x.a > -23.0001L && x.a < -2.2637L;
+  return cancels ? 8 * epsilon(x.type) * std::lgamma(2 - x.a) : 0;
+}
+
+Number cuda_bessel_error(DType type) { return type == DType::Float32 ? 2.2e-6L : 5e-12L; }
+
+/// Where a Bessel function oscillates, its error is relative to the swing and not to the value.
+Number swing_error(DType type, Number x) {
+  return std::abs(x) < 0.5L ? 0 : 4 * epsilon(type) / std::sqrt(std::abs(x));
+}
+
+Number bessel_slack(Row x, Number /*value*/, MathsLibrary library) {
+  if (library == MathsLibrary::Cuda && std::abs(x.a) >= 8) return cuda_bessel_error(x.type);
+  return swing_error(x.type, x.a);
+}
+
+/// A recurrence adds error at every order that it passes.
+Number bessel_order_slack(Row x, Number value, MathsLibrary library) {
+  const Number order = std::abs(x.a);
+  const Number relative = 2.5L * order * epsilon(x.type) * std::abs(value);
+  if (library == MathsLibrary::Cuda) {
+    return relative + (std::max(1.0L, order / 128) * cuda_bessel_error(x.type));
+  }
+  const Number swing = std::abs(x.b) > order ? (1 + order) * swing_error(x.type, x.b) : 0;
+  return relative + swing + smallest_normal(x.type);
+}
+
+Number bessel_of_order(Row x, Number (*function)(int, Number)) {
+  if (std::abs(x.a) > 1000 || x.a != std::trunc(x.a)) return not_a_number;
+  return function(static_cast<int>(x.a), x.b);
+}
+
+struct EllipticIntegrals {
+  Number first;
+  Number second;
+};
+
+/// By the arithmetic-geometric mean.
+EllipticIntegrals elliptic_integrals(Number modulus) {
+  if (std::abs(modulus) == 1) return {.first = infinity, .second = 1};
+  Number arithmetic = 1;
+  Number geometric = std::sqrt((1 - modulus) * (1 + modulus));
+  Number ratio = 1 - (modulus * modulus / 2);
+  for (int step = 0; step < 12; ++step) {
+    const Number half_gap = (arithmetic - geometric) / 2;
+    ratio -= std::ldexp(half_gap * half_gap, step);
+    geometric = std::sqrt(arithmetic * geometric);
+    arithmetic -= half_gap;
+  }
+  const Number first = std::numbers::pi_v<Number> / (2 * arithmetic);
+  return {.first = first, .second = first * ratio};
+}
+
+}  // namespace
+
+const std::vector<Operation>& maths_operations() {
+  using enum Rule;
+  using enum Course;
+  // clang-format off
+  static const std::vector<Operation> operations{
+      {{"sin"}, 1, Float, Smooth, [](Row x) { return std::sin(x.a); }, {1, 1}, {2, 2}},
+      {{"cos"}, 1, Float, Smooth, [](Row x) { return std::cos(x.a); }, {1, 1}, {2, 2}},
+      {{"tan"}, 1, Float, Smooth, [](Row x) { return std::tan(x.a); }, {1, 1}, {4, 2}},
+      {{"cot"}, 1, Float, Smooth, [](Row x) { return 1 / std::tan(x.a); }, {4, 4}, {10, 6}},
+      {{"asin", "arcsin"}, 1, Float, Monotonic,
+       [](Row x) { return std::asin(x.a); }, {1, 1}, {2, 2}},
+      {{"acos", "arccos"}, 1, Float, Monotonic,
+       [](Row x) { return std::acos(x.a); }, {1, 1}, {2, 2}},
+      {{"atan", "arctan"}, 1, Float, Monotonic,
+       [](Row x) { return std::atan(x.a); }, {1, 1}, {2, 2}},
+      {{"atan2", "arctan2"}, 2, Float, Monotonic,
+       [](Row x) { return std::atan2(x.a, x.b); }, {2, 1}, {3, 2}},
+      {{"sinh"}, 1, Float, Monotonic, [](Row x) { return std::sinh(x.a); }, {2, 2}, {3, 2}},
+      {{"cosh"}, 1, Float, Monotonic, [](Row x) { return std::cosh(x.a); }, {2, 2}, {2, 1}},
+      {{"tanh"}, 1, Float, Monotonic, [](Row x) { return std::tanh(x.a); }, {2, 2}, {2, 1}},
+      {{"asinh", "arcsinh"}, 1, Float, Monotonic,
+       [](Row x) { return std::asinh(x.a); }, {2, 2}, {3, 3}},
+      {{"acosh", "arccosh"}, 1, Float, Monotonic,
+       [](Row x) { return std::acosh(x.a); }, {2, 2}, {4, 3}},
+      {{"atanh", "arctanh"}, 1, Float, Monotonic,
+       [](Row x) { return std::atanh(x.a); }, {2, 2}, {3, 2}},
+
+      {{"exp"}, 1, Float, Monotonic, [](Row x) { return std::exp(x.a); }, {1, 1}, {2, 1}},
+      {{"exp2"}, 1, Float, Monotonic, [](Row x) { return std::exp2(x.a); }, {1, 1}, {2, 1}},
+      {{"exp10"}, 1, Float, Monotonic, [](Row x) { return std::pow(10.0L, x.a); }, {1, 2}, {2, 1}},
+      {{"expm1"}, 1, Float, Monotonic, [](Row x) { return std::expm1(x.a); }, {1, 1}, {1, 1}},
+      {{"log", "ln"}, 1, Float, Monotonic, [](Row x) { return std::log(x.a); }, {1, 1}, {1, 1}},
+      {{"log2"}, 1, Float, Monotonic, [](Row x) { return std::log2(x.a); }, {1, 2}, {1, 1}},
+      {{"log10"}, 1, Float, Monotonic, [](Row x) { return std::log10(x.a); }, {2, 2}, {2, 1}},
+      {{"log1p"}, 1, Float, Monotonic, [](Row x) { return std::log1p(x.a); }, {1, 1}, {1, 1}},
+      {{"logaddexp"}, 2, Float, Monotonic, log_add_exp, {1, 1}, {2, 1}, log_add_exp_slack},
+      {{"rsqrt"}, 1, Float, Monotonic, [](Row x) { return 1 / std::sqrt(x.a); }, {1, 1}, {2, 1}},
+      {{"cbrt"}, 1, Float, Monotonic, [](Row x) { return std::cbrt(x.a); }, {1, 4}, {1, 1}},
+      {{"**", "^", "pow", "power"}, 2, Arithmetic, Monotonic, power, {1, 1}, {4, 2}},
+      {{"hypot"}, 2, Float, Monotonic, [](Row x) { return std::hypot(x.a, x.b); }, {1, 1}, {3, 2}},
+      {{"sigmoid"}, 1, Float, Monotonic,
+       [](Row x) { return 1 / (1 + std::exp(-x.a)); }, {4, 4}, {7, 5}, sigmoid_slack},
+
+      {{"erf"}, 1, Float, Monotonic, [](Row x) { return std::erf(x.a); }, {1, 1}, {2, 2}},
+      {{"erfc"}, 1, Float, Monotonic, [](Row x) { return std::erfc(x.a); }, {3, 5}, {4, 5}},
+      {{"gamma"}, 1, Float, Smooth, [](Row x) { return std::tgamma(x.a); }, {8, 9}, {5, 10}},
+      {{"lgamma"}, 1, Float, Smooth,
+       [](Row x) { return std::lgamma(x.a); }, {7, 4}, {6, 4}, log_gamma_slack},
+      {{"j0"}, 1, Float, Smooth, [](Row x) { return ::j0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
+      {{"j1"}, 1, Float, Smooth, [](Row x) { return ::j1l(x.a); }, {9, 4}, {9, 7}, bessel_slack},
+      {{"y0"}, 1, Float, Smooth, [](Row x) { return ::y0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
+      {{"y1"}, 1, Float, Smooth, [](Row x) { return ::y1l(x.a); }, {9, 6}, {9, 7}, bessel_slack},
+      {{"jn"}, 2, Float, Erratic,
+       [](Row x) { return bessel_of_order(x, ::jnl); }, {9, 4}, {9, 7}, bessel_order_slack},
+      {{"yn"}, 2, Float, Erratic,
+       [](Row x) { return bessel_of_order(x, ::ynl); }, {9, 6}, {9, 7}, bessel_order_slack},
+      {{"comp_ellint_1"}, 1, Float, Monotonic,
+       [](Row x) { return elliptic_integrals(x.a).first; }, {4, 4}, {4, 4}},
+      // Near a modulus of 1 this is a small fraction, found by subtraction, of the first kind.
+      {{"comp_ellint_2"}, 1, Float, Monotonic,
+       [](Row x) { return elliptic_integrals(x.a).second; }, {16, 16}, {16, 16}},
+  };
+  // clang-format on
+  return operations;
+}
+
+}  // namespace cuexpr::conformance

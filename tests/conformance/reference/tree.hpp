@@ -1,0 +1,35 @@
+// The reference's own reading of a formula. It shares no code with the library's parser, and takes
+// only what the tests write: one statement a line or between semicolons, and ASCII names.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuexpr::conformance {
+
+struct Tree {
+  enum class Form : std::uint8_t { Literal, Name, Call };
+
+  Form form = Form::Call;
+  std::string text;  ///< The digits, the name, or the function or operator as it is spelt.
+  std::vector<Tree> arguments{};
+};
+
+struct Statement {
+  std::string name;                     ///< Empty for a bare expression.
+  std::vector<std::string> parameters;  ///< Not empty for a function.
+  Tree value;
+  std::string source;
+};
+
+std::vector<Statement> read_statements(std::string_view formula);
+
+/// The text of a function or operator applied to `arguments`, bracketed so that it can be nested.
+std::string write_call(std::string_view name, const std::vector<std::string>& arguments);
+
+/// The pieces of `text` between any of `separators`, empty ones included.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+}  // namespace cuexpr::conformance
