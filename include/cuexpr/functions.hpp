@@ -13,7 +13,7 @@ struct FunctionInfo {
   std::string summary;
 };
 
-/// Every built-in function, related ones together.
+/// Every built-in function.
 std::vector<FunctionInfo> builtin_functions();
 
 }  // namespace cuexpr

@@ -1,0 +1,94 @@
+// The meaning of the special functions that no single call of libm gives on both CPU and GPU.
+#pragma once
+
+#include <cuexpr/detail/math.hpp>
+
+namespace cuexpr::detail::math {
+
+/// jn and yn take a step for each order, so a larger one could stall a kernel.
+inline constexpr int highest_bessel_order = 1000;
+
+template <class T>
+CUEXPR_INLINE T logaddexp(T a, T b) {
+  if (a == b) return a + static_cast<T>(0.693147180559945309417);  // equal infinities included
+  return maximum(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+template <class T>
+CUEXPR_INLINE T lgamma(T x) {
+#ifdef __CUDA_ARCH__
+  return ::lgamma(x);
+#else
+  int sign_of_gamma = 0;  // plain lgamma writes this to a global, which is a race between threads
+  return static_cast<T>(::lgamma_r(x, &sign_of_gamma));
+#endif
+}
+
+/// Extends a Bessel function of the orders 0, 1, 2… to negative ones, which CUDA's lack.
+template <class T, class Bessel>
+CUEXPR_INLINE T of_whole_order(T order, Bessel bessel) {
+  if (trunc(order) != order || fabs(order) > highest_bessel_order) return not_a_number<T>();
+  const int whole = static_cast<int>(fabs(order));
+  const T value = bessel(whole);
+  return order < 0 && whole % 2 == 1 ? -value : value;
+}
+
+template <class T>
+CUEXPR_INLINE T jn(T order, T x) {
+  return of_whole_order(order, [x](int n) {
+    if constexpr (sizeof(T) == 4) {
+      return ::jnf(n, x);
+    } else {
+      return ::jn(n, x);
+    }
+  });
+}
+
+template <class T>
+CUEXPR_INLINE T yn(T order, T x) {
+  return of_whole_order(order, [x](int n) {
+    if constexpr (sizeof(T) == 4) {
+      return ::ynf(n, x);
+    } else {
+      return ::yn(n, x);
+    }
+  });
+}
+
+struct EllipticIntegrals {
+  double first_kind;
+  double second_kind;
+};
+
+/// By the arithmetic-geometric mean (DLMF 19.8.5 and 19.8.6).
+CUEXPR_INLINE EllipticIntegrals complete_elliptic_integrals(double modulus) {
+  if (fabs(modulus) == 1) return {infinity<double>(), 1};
+  const double complement_squared = (1 - modulus) * (1 + modulus);
+  double arithmetic = 1;
+  double geometric = sqrt(complement_squared);
+  double ratio = (1 + complement_squared) / 2;
+  double weight = 1;
+  double half_gap = 1;
+  // The gap is squared by each step, so the next one would be below the last place.
+  for (; half_gap > 1e-9 * arithmetic; weight *= 2) {
+    half_gap = (arithmetic - geometric) / 2;
+    const double product = arithmetic * geometric;
+    arithmetic = (arithmetic + geometric) / 2;
+    geometric = sqrt(product);
+    ratio -= weight * half_gap * half_gap;
+  }
+  const double first_kind = 1.57079632679489661923 / arithmetic;
+  return {first_kind, first_kind * ratio};
+}
+
+template <class T>
+CUEXPR_INLINE T comp_ellint_1(T modulus) {
+  return static_cast<T>(complete_elliptic_integrals(modulus).first_kind);
+}
+
+template <class T>
+CUEXPR_INLINE T comp_ellint_2(T modulus) {
+  return static_cast<T>(complete_elliptic_integrals(modulus).second_kind);
+}
+
+}  // namespace cuexpr::detail::math

@@ -1,0 +1,205 @@
+// What each opcode does, and the switch that runs a program. The GPU and the CPU run this same
+// code, with different tile layouts.
+#pragma once
+
+#include <cuexpr/detail/bytecode.hpp>
+#include <cuexpr/detail/machine.hpp>
+#include <cuexpr/detail/meaning.hpp>
+
+namespace cuexpr::detail {
+
+template <Op Which, Type T, class Cell>
+CUEXPR_NOINLINE Cell compute_out_of_line(Cell x) {
+  return compute<Which, T>(x, x, x);
+}
+
+/// CUDA's sin and cos branch, for each value, to a long path for huge angles. Testing all of a
+/// thread's rows at once leaves straight code in which the rows overlap.
+template <Op Which, Type T, class Layout>
+CUEXPR_INLINE void run_sin_or_cos(Rows<Layout>& acc) {
+  using Value = Native<T>;
+  const auto is_huge = [&](int chunk, int item) {
+    constexpr auto threshold = static_cast<Value>(T == Type::Float32 ? 105615.0 : 2147483648.0);
+    return math::fabs(from_cell<Value>(acc.chunks[chunk].items[item])) >= threshold;
+  };
+  bool any_huge = false;
+  Rows<Layout>::for_each([&](int chunk, int item) { any_huge |= is_huge(chunk, item); });
+  if (any_huge) {
+    Rows<Layout>::for_each([&](int chunk, int item) {
+      auto& cell = acc.chunks[chunk].items[item];
+      cell = compute_out_of_line<Which, T>(cell);
+    });
+    return;
+  }
+  Rows<Layout>::for_each([&](int chunk, int item) {
+    if (is_huge(chunk, item)) __builtin_unreachable();
+    auto& cell = acc.chunks[chunk].items[item];
+    cell = compute<Which, T>(cell, cell, cell);
+  });
+}
+
+template <Op Which, Type T, Form Operands, class Layout>
+CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const Tile<Layout>& tile,
+                           const Decoded& instruction) {
+#ifdef __CUDA_ARCH__
+  if constexpr (Which == Op::Sin || Which == Op::Cos) return run_sin_or_cos<Which, T>(acc);
+#endif
+  using Cell = typename Layout::Cell;
+  const auto constant = static_cast<Cell>(instruction.value);
+  constexpr bool reads_slot =
+      Operands != Form::Acc && Operands != Form::AccConst && Operands != Form::ConstAcc;
+  const auto* first_slot = reads_slot ? tile.slot(instruction.operand()) : nullptr;
+  CUEXPR_UNROLL
+  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+    typename Layout::Chunk first{};
+    typename Layout::Chunk second{};
+    if constexpr (reads_slot) first = first_slot[chunk * Layout::lanes];
+    if constexpr (Operands == Form::AccSlotSlot) {
+      second = tile.slot(static_cast<UInt32>(instruction.value))[chunk * Layout::lanes];
+    }
+    CUEXPR_UNROLL
+    for (int item = 0; item < Layout::width; ++item) {
+      Cell& cell = acc.chunks[chunk].items[item];
+      const Cell slot = first.items[item];
+      if constexpr (Operands == Form::SlotAcc) {
+        cell = compute<Which, T>(slot, cell, constant);
+      } else if constexpr (Operands == Form::ConstAcc) {
+        cell = compute<Which, T>(constant, cell, constant);
+      } else if constexpr (Operands == Form::AccConst || Operands == Form::AccConstSlot) {
+        cell = compute<Which, T>(cell, constant, slot);
+      } else if constexpr (Operands == Form::AccSlotSlot) {
+        cell = compute<Which, T>(cell, slot, second.items[item]);
+      } else {
+        cell = compute<Which, T>(cell, slot, constant);
+      }
+    }
+  }
+}
+
+template <Op Which, Type T, int CellBytes>
+inline constexpr bool is_cold_on =
+    fits_machine(Which, T, CellBytes) && !is_hot_on(Which, T, CellBytes);
+
+/// Loops over the rows in slots, which needs one copy of an operation's code and few registers.
+template <class Layout>
+struct ColdLoop {
+  using Chunk = typename Layout::Chunk;
+  typename Layout::Slots slots;
+  ColdCall call;
+  UInt32 result;
+
+  template <Op Which, Type T>
+  CUEXPR_INLINE void visit() const {
+    if constexpr (is_cold_on<Which, T, Layout::cell_bytes>) {
+      const Chunk* a = Layout::slot(slots, call.operands[0]);
+      const Chunk* b = arity_of<Which> > 1 ? Layout::slot(slots, call.operands[1]) : a;
+      Chunk* out = Layout::slot(slots, result);
+      static_assert(arity_of<Which> <= 2, "an operation on three values must be hot");
+      CUEXPR_NO_UNROLL
+      for (int at = 0; at < Layout::chunks_in_tile; at += Layout::lanes) {
+        if constexpr (cost_of<Which> <= 30) {
+          Chunk cells = a[at];
+          const Chunk others = b[at];
+          CUEXPR_UNROLL
+          for (int item = 0; item < Layout::width; ++item) {
+            auto& cell = cells.items[item];
+            cell = compute<Which, T>(cell, others.items[item], cell);
+          }
+          out[at] = cells;
+        } else {
+          CUEXPR_NO_UNROLL
+          for (int item = 0; item < Layout::width; ++item) {
+            const auto other = b[at].items[item];
+            out[at].items[item] = compute<Which, T>(a[at].items[item], other, other);
+          }
+        }
+      }
+    }
+  }
+};
+
+template <class Layout>
+CUEXPR_NOINLINE void run_cold(typename Layout::Slots slots, UInt64 packed_call, UInt32 result) {
+  const ColdLoop<Layout> loop{slots, bit_cast<ColdCall>(packed_call), result};
+  visit_operation(loop.call.op, loop.call.type, loop);
+}
+
+template <int CellBytes, int Index>
+inline constexpr Handler handler_at = handler_table<CellBytes>.handlers[Index];
+template <int CellBytes>
+inline constexpr int handler_count = handler_table<CellBytes>.count;
+
+template <int Index, class Layout>
+CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
+                               const Decoded& instruction, Cursor& cursor) {
+  constexpr Handler handler = handler_at<Layout::cell_bytes, Index>;
+  constexpr Action action = handler.action;
+  if constexpr (action == Action::Compute) {
+    run_hot<handler.first.op, handler.first.type, handler.first.form>(acc, tile, instruction);
+  } else if constexpr (action == Action::Pair) {
+    const Decoded second = cursor.take();
+    run_hot<handler.first.op, handler.first.type, handler.first.form>(acc, tile, instruction);
+    run_hot<handler.second.op, handler.second.type, handler.second.form>(acc, tile, second);
+  } else if constexpr (action == Action::Cold) {
+    run_cold<Layout>(tile.slots, instruction.value, instruction.operand());
+  } else if constexpr (action == Action::Constant) {
+    Rows<Layout>::for_each([&](int chunk, int item) {
+      acc.chunks[chunk].items[item] = static_cast<typename Layout::Cell>(instruction.value);
+    });
+  } else if constexpr (action == Action::Load) {
+    tile.template load<handler.storage>(instruction.value, acc);
+  } else if constexpr (action == Action::Store) {
+    tile.template store<handler.storage>(instruction.value, acc);
+  } else if constexpr (action == Action::Spill || action == Action::Reload) {
+    auto* slot = tile.slot(instruction.operand());
+    auto* spill = tile.spills + opaque(instruction.value) * Layout::chunks_in_tile;
+    Rows<Layout> moved;
+    moved.read(action == Action::Spill ? slot : spill);
+    moved.write(action == Action::Spill ? spill : slot);
+  }
+  acc.template redefine<action != Action::Cold>();
+}
+
+// clang-format off
+#define CUEXPR_REPEAT_4(M, n) M(n) M((n) + 1) M((n) + 2) M((n) + 3)
+#define CUEXPR_REPEAT_16(M, n) CUEXPR_REPEAT_4(M, n) CUEXPR_REPEAT_4(M, (n) + 4) CUEXPR_REPEAT_4(M, (n) + 8) CUEXPR_REPEAT_4(M, (n) + 12)
+#define CUEXPR_REPEAT_64(M, n) CUEXPR_REPEAT_16(M, n) CUEXPR_REPEAT_16(M, (n) + 16) CUEXPR_REPEAT_16(M, (n) + 32) CUEXPR_REPEAT_16(M, (n) + 48)
+#define CUEXPR_FOR_EACH_HANDLER(M) CUEXPR_REPEAT_64(M, 0) CUEXPR_REPEAT_64(M, 64) CUEXPR_REPEAT_64(M, 128) CUEXPR_REPEAT_64(M, 192)
+// clang-format on
+
+/// Runs a program on one tile.
+template <class Layout>
+CUEXPR_INLINE void interpret(const Tile<Layout>& tile, Cursor cursor) {
+  constexpr int count = handler_count<Layout::cell_bytes>;
+  constexpr unsigned last_opcode = HandlerTable::capacity * entries_in_handler - 1;
+  Rows<Layout> acc;
+  acc.template redefine<false>();
+  for (;;) {
+    const Decoded instruction = cursor.take();
+    // With a case at each end of the mask's range, the jump needs no range check.
+    switch (instruction.opcode_and_save & last_opcode) {
+      // clang-format off
+#define CUEXPR_CASES(index) \
+      case (index) * entries_in_handler + saves_bit + loads_bit: \
+        if constexpr ((index) == HandlerTable::capacity - 1) return; \
+        if constexpr ((index) > 0 && (index) < count) acc.write(tile.slot(instruction.save())); \
+        [[fallthrough]]; \
+      case (index) * entries_in_handler + loads_bit: \
+        if constexpr ((index) > 0 && (index) < count) acc.read(tile.slot(instruction.load())); \
+        if (false) { \
+      case (index) * entries_in_handler + saves_bit: \
+          if constexpr ((index) > 0 && (index) < count) acc.write(tile.slot(instruction.save())); \
+        } \
+        [[fallthrough]]; \
+      case (index) * entries_in_handler: \
+        if constexpr ((index) == 0) return; \
+        if constexpr ((index) < count) run_handler<index>(acc, tile, instruction, cursor); \
+        break;
+      CUEXPR_FOR_EACH_HANDLER(CUEXPR_CASES)
+#undef CUEXPR_CASES
+      // clang-format on
+    }
+  }
+}
+
+}  // namespace cuexpr::detail

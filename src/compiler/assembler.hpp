@@ -1,0 +1,32 @@
+// Gives each value a slot, spilling when they run out, and writes the instructions.
+#pragma once
+
+#include <cuexpr/detail/bytecode.hpp>
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/selection.hpp"
+
+namespace cuexpr::compiler {
+
+/// Values beyond this many spill. One warp's slots then fit the shared memory of every GPU.
+inline constexpr int most_slots = 24;
+
+struct Patch {
+  std::uint32_t instruction = 0;
+  Argument argument;
+};
+
+struct Bytecode {
+  std::vector<detail::Instruction> code;  ///< The fetches first, and End last.
+  std::vector<Patch> patches;
+  int cell_bytes = 4;
+  int fetches = 0;
+  int slots = 0;
+  int spills = 0;
+};
+
+Bytecode assemble(const Selection& selection, int cell_bytes);
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,181 @@
+#include "compiler/listing.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <bit>
+#include <string_view>
+#include <vector>
+
+#include "compiler/opcodes.hpp"
+
+namespace cuexpr::compiler {
+namespace {
+
+using detail::Action;
+using detail::Instruction;
+
+std::string label(Op op, Type type) {
+  constexpr std::array suffixes{"i32", "i64", "u64", "f32", "f64"};
+  if (op == Op::Where) return "Where";  // it moves whole cells, whatever is in them
+  return fmt::format("{}.{}", detail::operation(op).label,
+                     suffixes[static_cast<std::size_t>(type)]);
+}
+
+std::string constant_text(const Node& node) {
+  if (node.type == Type::Float32) return fmt::to_string(detail::from_cell<float>(node.payload));
+  if (node.type == Type::Float64) return fmt::to_string(detail::from_cell<double>(node.payload));
+  return fmt::to_string(integer_in(node.payload, node.type));
+}
+
+class Lister {
+ public:
+  Lister(const Source& source, const Program& program, std::span<const std::string> output_names)
+      : source_(source),
+        program_(program),
+        graph_(program.typed.graph),
+        output_names_(output_names) {}
+
+  std::string run() && {
+    list_summary();
+    list_host_part();
+    list_instructions();
+    return std::move(text_);
+  }
+
+ private:
+  void list_summary() {
+    for (const std::uint32_t name : program_.typed.used_names) {
+      const InputType input = program_.signature.inputs[name];
+      const char* kind = input.kind == InputType::Kind::Weak ? "weak scalar" : "scalar";
+      text_ += fmt::format("input    {}: {} {}\n", input_name(name), name_of(input.dtype),
+                           input.kind == InputType::Kind::Array ? "array" : kind);
+    }
+    for (std::size_t output = 0; output < program_.typed.results.size(); ++output) {
+      text_ += fmt::format("output   {}: {}\n", output_name(output),
+                           name_of(program_.typed.results[output].dtype));
+    }
+    const Bytecode& bytecode = program_.bytecode;
+    text_ += fmt::format("machine  {}-bit cells, slots: {}, spill cells: {}\n",
+                         8 * bytecode.cell_bytes, bytecode.slots, bytecode.spills);
+    text_ += fmt::format("traffic  {} bytes a row: {} read, {} written\n",
+                         program_.bytes_read + program_.bytes_written, program_.bytes_read,
+                         program_.bytes_written);
+  }
+
+  void list_host_part() {
+    std::string lines;
+    for (const NodeId id : graph_.uniforms()) {
+      const Node& node = graph_[id];
+      if (node.kind != Node::Kind::Operation) continue;
+      lines += fmt::format("  {} = {}", uniform_text(id), label(node.op, node.type));
+      for (const NodeId operand : node.inputs()) lines += ' ' + uniform_text(operand);
+      lines += '\n';
+    }
+    if (!lines.empty()) text_ += "\non the host, once a call:\n" + lines;
+  }
+
+  void list_instructions() {
+    const Bytecode& bytecode = program_.bytecode;
+    std::vector<Argument> arguments(bytecode.code.size());
+    for (const Patch& patch : bytecode.patches) arguments[patch.instruction] = patch.argument;
+
+    text_ += "\nbytecode, one line a dispatch:\n";
+    const auto fetches = static_cast<std::size_t>(bytecode.fetches);
+    for (std::size_t index = 0; index < bytecode.code.size(); ++index) {
+      const Instruction& instruction = bytecode.code[index];
+      const std::string argument = argument_text(arguments[index]);
+      text_ += fmt::format("  {:4}  ", index);
+      if (index < fetches) {
+        text_ += instruction.save == detail::no_slot
+                     ? fmt::format("Prefetch {}\n", argument)
+                     : fmt::format("s{} = Fetch {}\n", instruction.save, argument);
+        continue;
+      }
+      if (instruction.save != detail::no_slot)
+        text_ += fmt::format("s{} = acc; ", instruction.save);
+      if (instruction.load != detail::no_slot)
+        text_ += fmt::format("acc = s{}; ", instruction.load);
+      const detail::Handler& handler = handler_of(instruction.opcode, bytecode.cell_bytes);
+      text_ += action_text(handler, instruction, argument);
+      if (handler.action == Action::Pair) {
+        ++index;
+        text_ += "; " + computation_text(handler.second, bytecode.code[index],
+                                         argument_text(arguments[index]));
+      }
+      text_ += '\n';
+    }
+  }
+
+  static std::string action_text(const detail::Handler& handler, const Instruction& instruction,
+                                 const std::string& argument) {
+    switch (handler.action) {
+      case Action::Compute:
+      case Action::Pair: return computation_text(handler.first, instruction, argument);
+      case Action::Cold: {
+        const auto call = std::bit_cast<detail::ColdCall>(instruction.value);
+        const bool unary = detail::operation(call.op).arity == 1;
+        return fmt::format("s{} = cold {} s{}{}", instruction.operand, label(call.op, call.type),
+                           call.operands[0], unary ? "" : fmt::format(" s{}", call.operands[1]));
+      }
+      case Action::Constant: return "acc = " + argument;
+      case Action::Load: return "acc = Load " + argument;
+      case Action::Store: return "Store " + argument;
+      case Action::Spill:
+        return fmt::format("spill{} = s{}", instruction.value, instruction.operand);
+      case Action::Reload:
+        return fmt::format("s{} = spill{}", instruction.operand, instruction.value);
+      default: return "End";
+    }
+  }
+
+  static std::string computation_text(const detail::Computation& computation,
+                                      const Instruction& instruction, const std::string& constant) {
+    // In the order of Form's enumerators.
+    constexpr std::array<std::string_view, detail::form_count> patterns{
+        "acc",     "acc s{0}",      "acc {1}",      "s{0} acc",
+        "{1} acc", "acc s{0} s{2}", "acc s{0} {1}", "acc {1} s{0}"};
+    return fmt::format("acc = {} ", label(computation.op, computation.type)) +
+           fmt::format(fmt::runtime(patterns[static_cast<std::size_t>(computation.form)]),
+                       instruction.operand, constant, instruction.value);
+  }
+
+  [[nodiscard]] std::string argument_text(Argument argument) const {
+    switch (argument.kind) {
+      case Argument::Kind::Uniform: return uniform_text(graph_.uniforms()[argument.index]);
+      case Argument::Kind::Input: return input_name(argument.index);
+      case Argument::Kind::Output: return output_name(argument.index);
+      default: return {};
+    }
+  }
+
+  [[nodiscard]] std::string uniform_text(NodeId id) const {
+    const Node& node = graph_[id];
+    if (node.kind == Node::Kind::Constant) return constant_text(node);
+    if (node.kind == Node::Kind::Scalar) return input_name(node.payload);
+    return fmt::format("h{}", graph_.uniform_index(id));
+  }
+
+  [[nodiscard]] std::string input_name(std::size_t name) const {
+    return syntax::quoted(source_.expression.names[name].name);
+  }
+
+  [[nodiscard]] std::string output_name(std::size_t output) const {
+    return output_names_[output].empty() ? "result" : syntax::quoted(output_names_[output]);
+  }
+
+  const Source& source_;
+  const Program& program_;
+  const Graph& graph_;
+  std::span<const std::string> output_names_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string list_program(const Source& source, const Program& program,
+                         std::span<const std::string> output_names) {
+  return Lister{source, program, output_names}.run();
+}
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,153 @@
+#include "compiler/lowering.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <string>
+
+#include "compiler/promotion.hpp"
+#include "compiler/type_rules.hpp"
+
+namespace cuexpr::compiler {
+namespace {
+
+using syntax::Term;
+using syntax::TermId;
+
+std::span<const TermId> operands_of(const Term& term) {
+  const int count = term.kind == Term::Kind::Operation ? detail::operation(term.op).arity : 0;
+  return {term.operands.data(), static_cast<std::size_t>(count)};
+}
+
+class Lowering {
+ public:
+  Lowering(const Source& source, const Signature& signature)
+      : source_(source),
+        signature_(signature),
+        typed_{
+            .graph = Graph{source.expression.terms.size()}, .results{}, .checks{}, .used_names{}},
+        rules_(typed_.graph, typed_.checks, source.text, source.options.dtype),
+        values_(source.expression.terms.size()) {}
+
+  TypedFormula run() && {
+    const std::vector<bool> needed = needed_terms(source_.expression, signature_.outputs);
+    for (TermId id = 0; id < values_.size(); ++id) {
+      if (needed[id]) values_[id] = lower_term(id);
+    }
+    for (const OutputType& output : signature_.outputs) {
+      typed_.results.push_back(lower_output(output));
+    }
+    return std::move(typed_);
+  }
+
+ private:
+  Value lower_term(TermId id) {
+    const Term& term = source_.expression.terms[id];
+    if (term.kind == Term::Kind::Name) return lower_name(term.operands[0]);
+    if (term.kind == Term::Kind::Literal) {
+      return rules_.literal(source_.expression.literals[term.operands[0]]);
+    }
+    std::array<Value, 3> operands;
+    std::size_t count = 0;
+    for (const TermId operand : operands_of(term)) operands[count++] = values_[operand];
+    if (const auto value = rules_.apply(term.op, {operands.data(), count}, term.span))
+      return *value;
+
+    std::string types{name_of(operands[0].dtype)};
+    if (count > 1) types += fmt::format(" and {}", name_of(operands[1].dtype));
+    syntax::fail_at(source_.text, term.span, ErrorKind::Type,
+                    fmt::format("{} needs integers or bools of one common type, not {}{}",
+                                syntax::quoted(term.span.in(source_.text)), types, origins(id)),
+                    "cast with int64(x), or use 'and', 'or' and 'not'");
+  }
+
+  Value lower_name(std::uint32_t name) {
+    const InputType input = signature_.inputs[name];
+    if (input.kind == InputType::Kind::Absent) {
+      return rules_.literal(source_.expression.names[name].builtin.value());
+    }
+    typed_.used_names.push_back(name);
+    Graph& graph = typed_.graph;
+    const Type type = machine_type(input.dtype);
+    if (input.kind == InputType::Kind::Weak) return {graph.scalar(name, type), input.dtype, true};
+
+    const DType dtype =
+        is_float(input.dtype) ? source_.options.dtype.value_or(input.dtype) : input.dtype;
+    if (input.kind == InputType::Kind::Array && input.dtype == DType::Float64 &&
+        dtype == DType::Float32) {
+      return {graph.load(name, Storage::Float64AsFloat32, Type::Float32), dtype};
+    }
+    const NodeId node = input.kind == InputType::Kind::Array
+                            ? graph.load(name, storage_to_load(input.dtype), type)
+                            : graph.scalar(name, type);
+    return {graph.convert(node, machine_type(dtype)), dtype};
+  }
+
+  Result lower_output(const OutputType& output) {
+    Graph& graph = typed_.graph;
+    const Value value = rules_.settle(values_[output.term]);
+    const DType target = output.dtype.value_or(value.dtype);
+    if ((is_float(value.dtype) && !is_float(target)) ||
+        (target == DType::Bool && value.dtype != DType::Bool)) {
+      throw Error{ErrorKind::Type,
+                  fmt::format("the {} result{} cannot be written to an output of {}",
+                              name_of(value.dtype), origins(output.term), name_of(target)),
+                  target == DType::Bool ? "cast it in the formula, with bool(...)"
+                                        : "cast it in the formula, as with int64(...)"};
+    }
+
+    NodeId node = value.node;
+    if (is_float(target)) {
+      const bool is_exact_in_float32 = value.dtype == DType::Float32 || value.dtype == DType::Bool;
+      node = size_of(target) == 2 && !is_exact_in_float32
+                 ? graph.apply(Op::RoundToOdd, graph.convert(node, Type::Float64))
+                 : graph.convert(node, machine_type(target));
+    } else if (size_of(target) == 8 && graph.type_of(node) == Type::Int32) {
+      node = graph.convert(node, Type::Int64);  // a narrower integer is just the cell's low bytes
+    }
+    return {node, value.dtype, storage_to_store(target)};
+  }
+
+  /// " (from 'x': float32, 'n': int32)", naming the first few inputs of a term.
+  [[nodiscard]] std::string origins(TermId root) const {
+    constexpr std::size_t most_named = 6;
+    const OutputType output{root, std::nullopt};
+    const std::vector<bool> needed = needed_terms(source_.expression, {&output, 1});
+    std::vector<std::string> parts;
+    for (TermId id = 0; id <= root && parts.size() < most_named; ++id) {
+      const Term& term = source_.expression.terms[id];
+      if (!needed[id] || term.kind != Term::Kind::Name) continue;
+      const InputType input = signature_.inputs[term.operands[0]];
+      if (input.kind == InputType::Kind::Absent) continue;
+      parts.push_back(fmt::format("{}: {}",
+                                  syntax::quoted(source_.expression.names[term.operands[0]].name),
+                                  name_of(input.dtype)));
+    }
+    return parts.empty() ? "" : fmt::format(" (from {})", fmt::join(parts, ", "));
+  }
+
+  const Source& source_;
+  const Signature& signature_;
+  TypedFormula typed_;
+  TypeRules rules_;
+  std::vector<Value> values_;
+};
+
+}  // namespace
+
+std::vector<bool> needed_terms(const syntax::Expression& expression,
+                               std::span<const OutputType> outputs) {
+  std::vector<bool> needed(expression.terms.size());
+  for (const OutputType& output : outputs) needed[output.term] = true;
+  for (std::size_t id = needed.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    for (const TermId operand : operands_of(expression.terms[id])) needed[operand] = true;
+  }
+  return needed;
+}
+
+TypedFormula lower(const Source& source, const Signature& signature) {
+  return Lowering{source, signature}.run();
+}
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/assembler.hpp"
+#include "compiler/lowering.hpp"
+
+namespace cuexpr::compiler {
+
+/// A formula compiled for one signature. It holds no scalar's value and no address.
+struct Program {
+  Signature signature;
+  TypedFormula typed;
+  std::vector<NodeId> order;
+  Bytecode bytecode;
+  std::int64_t cost = 0;  ///< Roughly, GPU instructions a row.
+  int bytes_read = 0;     ///< For each row.
+  int bytes_written = 0;
+};
+
+Program compile(const Source& source, Signature signature);
+
+/// What one call gives a program.
+struct Arguments {
+  std::vector<Cell> uniforms;       ///< One for each of the graph's uniform nodes.
+  std::vector<const void*> inputs;  ///< One for each free name; null unless it is a used array.
+  std::vector<void*> outputs;
+  std::int64_t rows = 0;
+
+  [[nodiscard]] Cell value_of(Argument argument) const;
+};
+
+/// Copies the instructions to `code`, with the call's constants and addresses filled in.
+void link(const Bytecode& bytecode, const Arguments& arguments, detail::Instruction* code);
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,162 @@
+#include "compiler/selection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/promotion.hpp"
+
+namespace cuexpr::compiler {
+namespace {
+
+using detail::Action;
+using detail::Form;
+
+// A fetched input holds a slot from the start, and slots limit how many warps run at once.
+constexpr std::size_t most_fetched = 8;
+constexpr std::size_t most_fetched_or_prefetched = 32;
+
+class Selector {
+ public:
+  Selector(const TypedFormula& typed, int cell_bytes)
+      : typed_(typed), graph_(typed.graph), cell_bytes_(cell_bytes) {
+    selection_.value_count = graph_.size();
+  }
+
+  Selection run(std::span<const NodeId> order, bool stores_last) && {
+    selection_.steps.reserve(order.size() + typed_.results.size());
+    // Each result is stored as soon as it exists, which frees its slot.
+    std::vector<std::pair<NodeId, std::uint32_t>> waiting;
+    for (std::uint32_t output = 0; output < typed_.results.size(); ++output) {
+      waiting.emplace_back(typed_.results[output].node, output);
+    }
+    std::ranges::sort(waiting);
+    for (const NodeId id : order) {
+      select(id);
+      if (stores_last) continue;
+      for (const auto& [node, output] :
+           std::ranges::equal_range(waiting, id, {}, &std::pair<NodeId, std::uint32_t>::first)) {
+        store(output);
+      }
+    }
+    for (const auto& [node, output] : waiting) {
+      if (stores_last || graph_.is_uniform(node)) store(output);
+    }
+    return std::move(selection_);
+  }
+
+ private:
+  void select(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.kind == Node::Kind::Load) {
+      load(id);
+    } else if (detail::is_hot_on(node.op, node.type, cell_bytes_)) {
+      hot(id);
+    } else {
+      Step step{.handler = {.action = Action::Cold, .first = {node.op, node.type}},
+                .argument{},
+                .result = id};
+      std::ranges::transform(node.inputs(), step.reads.begin() + 1,
+                             [this](NodeId operand) { return in_rows(operand); });
+      add(step, no_node);
+    }
+  }
+
+  void load(NodeId id) {
+    const Node& node = graph_[id];
+    const auto input = static_cast<std::uint32_t>(node.payload);
+    const int bytes = element_bytes(node.storage);
+    const bool fetched = bytes == cell_bytes_ && node.storage != Storage::Float64AsFloat32 &&
+                         fetched_count_ < most_fetched;
+    if (fetched || selection_.fetches.size() < most_fetched_or_prefetched) {
+      selection_.fetches.push_back({input, bytes, fetched ? id : no_node});
+    }
+    if (fetched) {
+      ++fetched_count_;
+    } else {
+      add({.handler = {Action::Load, node.storage},
+           .argument = {Argument::Kind::Input, input},
+           .result = id},
+          no_node);
+    }
+  }
+
+  void hot(NodeId id) {
+    const Node& node = graph_[id];
+    auto [a, b, c] = node.operands;
+    const detail::Operation& row = detail::operation(node.op);
+    const bool commutes = row.obeys(detail::sets::commutes) || node.op == Op::Fma;
+    const bool swapped = (row.arity == 2 || commutes) && !graph_.is_uniform(b) &&
+                         (graph_.is_uniform(a) || (b == accumulator_ && a != b));
+    if (swapped) std::swap(a, b);
+
+    Step step{.handler = {.action = Action::Compute}, .argument{}, .result = id};
+    Form form = Form::Acc;
+    if (row.arity == 2) {
+      const bool reversed = swapped && !commutes;
+      if (graph_.is_uniform(b)) {
+        form = reversed ? Form::ConstAcc : Form::AccConst;
+        step.argument = uniform(b);
+      } else {
+        form = reversed ? Form::SlotAcc : Form::AccSlot;
+        step.reads[1] = b;
+      }
+    } else if (row.arity == 3) {
+      if (graph_.is_uniform(c)) {
+        form = Form::AccSlotConst;
+        step.argument = uniform(c);
+        step.reads[1] = in_rows(b);
+      } else if (graph_.is_uniform(b)) {
+        form = Form::AccConstSlot;
+        step.argument = uniform(b);
+        step.reads[1] = c;
+      } else {
+        form = Form::AccSlotSlot;
+        step.reads = {no_node, b, c};
+      }
+    }
+    step.handler.first = {node.op, detail::handler_type(node.op, node.type, cell_bytes_), form};
+    add(step, in_rows(a));
+  }
+
+  void store(std::uint32_t output) {
+    const Result& result = typed_.results[output];
+    add({.handler = {Action::Store, result.storage}, .argument = {Argument::Kind::Output, output}},
+        in_rows(result.node));
+  }
+
+  /// The node as a value that has a cell in every row.
+  ValueId in_rows(NodeId id) {
+    if (!graph_.is_uniform(id)) return id;
+    const ValueId value = selection_.value_count++;
+    add({.handler = {Action::Constant}, .argument = uniform(id), .result = value}, no_node);
+    return value;
+  }
+
+  [[nodiscard]] Argument uniform(NodeId id) const {
+    return {Argument::Kind::Uniform, graph_.uniform_index(id)};
+  }
+
+  void add(Step step, ValueId wanted_in_accumulator) {
+    if (wanted_in_accumulator != accumulator_) step.reads[0] = wanted_in_accumulator;
+    const Action action = step.handler.action;
+    accumulator_ =
+        action == Action::Store || action == Action::Cold ? wanted_in_accumulator : step.result;
+    selection_.steps.push_back(step);
+  }
+
+  const TypedFormula& typed_;
+  const Graph& graph_;
+  int cell_bytes_;
+  Selection selection_;
+  ValueId accumulator_ = no_node;
+  std::size_t fetched_count_ = 0;
+};
+
+}  // namespace
+
+Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
+                       bool stores_last) {
+  return Selector{typed, cell_bytes}.run(order, stores_last);
+}
+
+}  // namespace cuexpr::compiler

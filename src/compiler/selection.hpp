@@ -1,0 +1,50 @@
+// Chooses a handler for each scheduled node, and which of its operands is in the accumulator.
+#pragma once
+
+#include <cuexpr/detail/bytecode.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compiler/lowering.hpp"
+
+namespace cuexpr::compiler {
+
+/// A node's id, or beyond those, a uniform value that has been copied to every row.
+using ValueId = NodeId;
+
+/// What a call puts in an instruction's `value`.
+struct Argument {
+  enum class Kind : std::uint8_t { None, Uniform, Input, Output };
+
+  Kind kind = Kind::None;
+  std::uint32_t index = 0;
+};
+
+/// An instruction whose values have no slots yet.
+struct Step {
+  detail::Handler handler;
+  Argument argument;
+  /// What is loaded to the accumulator first, then the operands that are read from slots.
+  std::array<ValueId, 3> reads{no_node, no_node, no_node};
+  ValueId result = no_node;
+};
+
+struct Fetch {
+  std::uint32_t input = 0;
+  int element_bytes = 0;
+  ValueId result = no_node;  ///< None if the array is only brought to the cache.
+};
+
+struct Selection {
+  std::vector<Fetch> fetches;
+  std::vector<Step> steps;
+  ValueId value_count = 0;
+};
+
+Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
+                       bool stores_last);
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,40 @@
+// The CUDA layer of a build without the CUDA Toolkit: whatever needs a GPU says why there is none.
+#include "cuda/api.hpp"
+
+namespace cuexpr {
+
+std::string why_no_gpu() { return "cuexpr was built without CUDA"; }
+std::vector<GpuInfo> gpus() { return {}; }
+void synchronize(Stream /*stream*/) { cuda::require_gpu(); }
+
+namespace cuda {
+
+int current_device() {
+  require_gpu();
+  return 0;
+}
+
+std::optional<int> device_of(const void* /*pointer*/) { return current_device(); }
+
+DeviceScope::DeviceScope(int /*device*/) { require_gpu(); }
+DeviceScope::~DeviceScope() = default;
+
+void* allocate(std::size_t /*bytes*/, Stream /*stream*/) {
+  require_gpu();
+  return nullptr;
+}
+
+void release(void* /*memory*/, int /*device*/, Stream /*stream*/) noexcept {}
+
+void copy(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/, Stream /*stream*/) {
+  require_gpu();
+}
+
+Dispatch run(const compiler::Program& /*program*/, const compiler::Arguments& /*arguments*/,
+             const CallOptions& options) {
+  require_gpu();
+  return options.dispatch;
+}
+
+}  // namespace cuda
+}  // namespace cuexpr

@@ -1,0 +1,28 @@
+// What the library says about itself.
+#include <cuexpr/detail/operations.hpp>
+#include <cuexpr/functions.hpp>
+#include <cuexpr/version.hpp>
+
+#include <iterator>
+#include <sstream>
+
+namespace cuexpr {
+
+const char* version() noexcept { return CUEXPR_VERSION_TEXT; }
+
+std::vector<FunctionInfo> builtin_functions() {
+  std::vector<FunctionInfo> functions;
+  for (const detail::Operation& operation : detail::operations) {
+    if (operation.names.empty()) continue;
+    FunctionInfo& function = functions.emplace_back();
+    std::istringstream names{std::string{operation.names}};
+    names >> function.name;
+    function.aliases.assign(std::istream_iterator<std::string>{names}, {});
+    function.parameters = operation.parameters;
+    if (operation.obeys(detail::sets::chains)) function.parameters += ", ...";
+    function.summary = operation.summary;
+  }
+  return functions;
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,55 @@
+#include <cuexpr/array_view.hpp>
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "syntax/limits.hpp"
+
+namespace cuexpr {
+
+ArrayView::ArrayView(const void* data, DType dtype, Shape shape, Place place, Strides strides)
+    : data_(data),
+      shape_(std::move(shape)),
+      strides_(std::move(strides)),
+      dtype_(dtype),
+      place_(place) {
+  if (shape_.size() > limits::dimensions) {
+    throw Error{ErrorKind::Limit, fmt::format("an array has {} dimensions, and the limit is {}",
+                                              shape_.size(), limits::dimensions)};
+  }
+  const bool has_strides = !strides_.empty();
+  if (has_strides && strides_.size() != shape_.size()) {
+    throw Error{ErrorKind::Argument, fmt::format("an array has {} dimensions but {} strides",
+                                                 shape_.size(), strides_.size())};
+  }
+  strides_.resize(shape_.size());
+  auto stride = static_cast<std::int64_t>(size_of(dtype));
+  for (std::size_t axis = shape_.size(); axis-- > 0;) {
+    if (!has_strides) strides_[axis] = stride;
+    const std::int64_t length = shape_[axis];
+    if (length < 0 || __builtin_mul_overflow(stride, std::max<std::int64_t>(length, 1), &stride)) {
+      throw Error{ErrorKind::Shape,
+                  fmt::format("no array can have the shape ({})", fmt::join(shape_, ", "))};
+    }
+    size_ *= length;
+  }
+  if (data == nullptr && size_ > 0) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("an array of {} elements has a null pointer", size_)};
+  }
+}
+
+bool ArrayView::contiguous() const noexcept {
+  if (size_ == 0) return true;
+  auto stride = static_cast<std::int64_t>(size_of(dtype_));
+  for (std::size_t axis = shape_.size(); axis-- > 0;) {
+    if (shape_[axis] != 1 && strides_[axis] != stride) return false;
+    stride *= shape_[axis];
+  }
+  return true;
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,112 @@
+#include "runtime/bound_inputs.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/promotion.hpp"
+
+namespace cuexpr::runtime {
+namespace {
+
+using Kind = compiler::InputType::Kind;
+
+compiler::Cell read_only_element(const ArrayView& array) {
+  return detail::visit_storage(compiler::storage_to_load(array.dtype()), [&](auto codec) {
+    typename decltype(codec)::Element element{};
+    std::memcpy(&element, array.data(), sizeof element);
+    return codec.decode(element);
+  });
+}
+
+}  // namespace
+
+BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
+                         std::span<const compiler::OutputType> outputs)
+    : formula_(formula),
+      types_(formula.expression().names.size()),
+      cells_(types_.size()),
+      arrays_(types_.size()) {
+  for (const Input& input : inputs) {
+    if (const auto name = formula.find_name(input.name)) bind(*name, input);
+  }
+  require_present(inputs, outputs);
+}
+
+void BoundInputs::bind(std::uint32_t name, const Input& input) {
+  if (types_[name].kind != Kind::Absent) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("the input {} is given twice", syntax::quoted(input.name))};
+  }
+  if (const auto* scalar = std::get_if<Scalar>(&input.value)) {
+    types_[name] = {Kind::Weak, compiler::dtype_of_scalar(*scalar)};
+    cells_[name] = compiler::cell_of_scalar(*scalar);
+    if (types_[name].dtype != DType::UInt64) return;
+    throw Error{ErrorKind::Value,
+                fmt::format("the scalar input {} is {}, which doesn't fit int64",
+                            syntax::quoted(input.name), cells_[name]),
+                "write it in the formula, or give it in the option constants"};
+  }
+  const auto& array = std::get<ArrayView>(input.value);
+  if (array.shape().empty() && array.place() == Place::Host) {
+    types_[name] = {Kind::TypedScalar, array.dtype()};
+    cells_[name] = read_only_element(array);
+  } else {
+    types_[name] = {Kind::Array, array.dtype()};
+    arrays_[name] = &array;
+  }
+}
+
+void BoundInputs::require_present(const Inputs& inputs,
+                                  std::span<const compiler::OutputType> outputs) const {
+  const std::vector<syntax::FreeName>& names = formula_.expression().names;
+  const auto has_value = [&](std::uint32_t name) {
+    return types_[name].kind != Kind::Absent || names[name].builtin.has_value();
+  };
+  // The usual call gives every name, and then the formula need not be walked.
+  std::uint32_t given = 0;
+  while (given < names.size() && has_value(given)) ++given;
+  if (given == names.size()) return;
+
+  std::vector<std::uint32_t> missing = formula_.names_needed(outputs);
+  std::erase_if(missing, has_value);
+  if (missing.empty()) return;
+
+  std::vector<std::string> quoted_names(missing.size());
+  std::ranges::transform(missing, quoted_names.begin(),
+                         [&](std::uint32_t name) { return syntax::quoted(names[name].name); });
+  std::vector<std::string_view> unused;
+  for (const Input& input : inputs) {
+    if (!formula_.find_name(input.name)) unused.emplace_back(input.name);
+  }
+  const syntax::FreeName& first = names[missing.front()];
+  syntax::fail_at(formula_.text(), first.first_use, ErrorKind::Name,
+                  fmt::format("missing input{} {}", missing.size() > 1 ? "s" : "",
+                              fmt::join(quoted_names, ", ")),
+                  syntax::suggestion(first.name, unused));
+}
+
+std::optional<std::uint32_t> BoundInputs::shape_giver(std::span<const std::uint32_t> names) const {
+  std::optional<std::uint32_t> first;
+  for (const std::uint32_t other : names) {
+    if (arrays_[other] == nullptr) continue;
+    if (!first) first = other;
+    if (arrays_[other]->shape() == arrays_[*first]->shape()) continue;
+    throw Error{ErrorKind::Shape,
+                fmt::format("the input {} has the shape {}, but {} has {}",
+                            syntax::quoted(name(other)), shape_text(arrays_[other]->shape()),
+                            syntax::quoted(name(*first)), shape_text(arrays_[*first]->shape())),
+                "the arrays of a formula must have one shape"};
+  }
+  return first;
+}
+
+std::string shape_text(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+}  // namespace cuexpr::runtime

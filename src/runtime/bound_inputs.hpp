@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cuexpr/formula.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/lowering.hpp"
+#include "runtime/formula_state.hpp"
+
+namespace cuexpr::runtime {
+
+/// A call's inputs, matched to the formula's free names and indexed as those are.
+class BoundInputs {
+ public:
+  /// Throws, naming them all, if `outputs` need inputs that are missing.
+  BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
+              std::span<const compiler::OutputType> outputs);
+
+  [[nodiscard]] const std::vector<compiler::InputType>& types() const { return types_; }
+  /// A cell for each input that is a scalar.
+  [[nodiscard]] const std::vector<compiler::Cell>& cells() const { return cells_; }
+  /// Null unless the input has a value for each row.
+  [[nodiscard]] const ArrayView* array(std::uint32_t name) const { return arrays_[name]; }
+  [[nodiscard]] std::string_view name(std::uint32_t name) const {
+    return formula_.expression().names[name].name;
+  }
+
+  /// The first of `names` that is an array, after checking that the others have its shape.
+  [[nodiscard]] std::optional<std::uint32_t> shape_giver(
+      std::span<const std::uint32_t> names) const;
+
+ private:
+  void bind(std::uint32_t name, const Input& input);
+  void require_present(const Inputs& inputs, std::span<const compiler::OutputType> outputs) const;
+
+  const detail::FormulaState& formula_;
+  std::vector<compiler::InputType> types_;
+  std::vector<compiler::Cell> cells_;
+  std::vector<const ArrayView*> arrays_;
+};
+
+/// As NumPy writes it, such as "(3, 4)".
+std::string shape_text(const Shape& shape);
+
+}  // namespace cuexpr::runtime

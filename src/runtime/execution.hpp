@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cuexpr/formula.hpp>
+
+#include <span>
+
+#include "runtime/passes.hpp"
+
+namespace cuexpr::runtime {
+
+/// Chooses one device for a call, and runs its passes there.
+CallInfo execute(std::span<const Pass> passes, const CallOptions& options);
+
+}  // namespace cuexpr::runtime

@@ -1,0 +1,104 @@
+#include <cuexpr/formula.hpp>
+
+#include <algorithm>
+
+#include "compiler/listing.hpp"
+#include "runtime/bound_inputs.hpp"
+#include "runtime/execution.hpp"
+#include "runtime/formula_state.hpp"
+#include "runtime/passes.hpp"
+
+namespace cuexpr {
+namespace {
+
+using compiler::OutputType;
+using detail::FormulaState;
+
+std::vector<OutputType> find_outputs(const FormulaState& state,
+                                     std::span<const std::string> names) {
+  std::vector<OutputType> outputs(names.size());
+  std::ranges::transform(names, outputs.begin(), [&](const std::string& name) {
+    return OutputType{state.find_output(name), std::nullopt};
+  });
+  return outputs;
+}
+
+std::vector<OutputType> every_output(const FormulaState& state) {
+  std::vector<OutputType> outputs{{state.expression().result, std::nullopt}};
+  for (const syntax::Assignment& assignment : state.expression().assignments) {
+    outputs.push_back({assignment.value, std::nullopt});
+  }
+  return outputs;
+}
+
+std::vector<std::string> free_names(const FormulaState& state, std::span<const OutputType> outputs,
+                                    bool builtin) {
+  std::vector<std::string> names;
+  for (const std::uint32_t index : state.names_needed(outputs)) {
+    const syntax::FreeName& name = state.expression().names[index];
+    if (name.builtin.has_value() == builtin) names.push_back(name.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Formula::Formula(std::string_view text, FormulaOptions options)
+    : state_(std::make_shared<const FormulaState>(text, std::move(options))) {}
+
+const std::string& Formula::text() const noexcept { return state_->text(); }
+
+const FormulaOptions& Formula::options() const noexcept { return state_->options(); }
+
+std::vector<std::string> Formula::variables() const {
+  return free_names(*state_, every_output(*state_), false);
+}
+
+std::vector<std::string> Formula::variables(const std::vector<std::string>& outputs) const {
+  return free_names(*state_, find_outputs(*state_, outputs), false);
+}
+
+std::vector<std::string> Formula::constants_used() const {
+  return free_names(*state_, every_output(*state_), true);
+}
+
+std::vector<std::string> Formula::assigned_names() const {
+  const std::vector<syntax::Assignment>& assignments = state_->expression().assignments;
+  std::vector<std::string> names(assignments.size());
+  std::ranges::transform(assignments, names.begin(), &syntax::Assignment::name);
+  return names;
+}
+
+ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
+  const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
+  const runtime::BoundInputs bound{*state_, inputs, outputs};
+  const compiler::TypedFormula typed = compiler::lower(state_->source(), {bound.types(), outputs});
+  const auto giver = bound.shape_giver(typed.used_names);
+  return {typed.results[0].dtype, giver ? bound.array(*giver)->shape() : Shape{}};
+}
+
+CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
+                           const CallOptions& options) const {
+  const runtime::NamedOutput unnamed{{}, &output};
+  return runtime::execute(runtime::plan_passes(*state_, inputs, {&unnamed, 1}), options);
+}
+
+CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
+                           const CallOptions& options) const {
+  std::vector<runtime::NamedOutput> named(outputs.size());
+  std::ranges::transform(outputs, named.begin(), [](const Output& output) {
+    return runtime::NamedOutput{output.name, &output.array};
+  });
+  return runtime::execute(runtime::plan_passes(*state_, inputs, named), options);
+}
+
+std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {
+  const std::vector<std::string> names = outputs.empty() ? std::vector<std::string>{""} : outputs;
+  runtime::check_output_count(names.size());
+  const std::vector<OutputType> types = find_outputs(*state_, names);
+  const runtime::BoundInputs bound{*state_, inputs, types};
+  const compiler::Source source = state_->source();
+  return compiler::list_program(source, compiler::compile(source, {bound.types(), types}), names);
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,99 @@
+#include "runtime/formula_state.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace cuexpr::detail {
+namespace {
+
+constexpr std::size_t most_cached_programs = 16;
+
+template <class Named>
+auto name_at(const std::vector<Named>& items) {
+  return [&items](std::uint32_t index) { return std::string_view{items[index].name}; };
+}
+
+template <class Named>
+std::vector<std::uint32_t> sorted_by_name(const std::vector<Named>& items) {
+  std::vector<std::uint32_t> indices(items.size());
+  std::iota(indices.begin(), indices.end(), 0U);
+  std::ranges::sort(indices, {}, name_at(items));
+  return indices;
+}
+
+template <class Named>
+std::optional<std::uint32_t> find_by_name(const std::vector<Named>& items,
+                                          const std::vector<std::uint32_t>& sorted,
+                                          std::string_view name) {
+  const auto found = std::ranges::lower_bound(sorted, name, {}, name_at(items));
+  if (found == sorted.end() || items[*found].name != name) return std::nullopt;
+  return *found;
+}
+
+FormulaOptions checked(FormulaOptions options) {
+  if (options.dtype && options.dtype != DType::Float32 && options.dtype != DType::Float64) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("the option dtype must be float32 or float64, not {}",
+                            name_of(*options.dtype))};
+  }
+  return options;
+}
+
+}  // namespace
+
+FormulaState::FormulaState(std::string_view text, FormulaOptions options)
+    : text_(text),
+      options_(checked(std::move(options))),
+      expression_(syntax::read_expression(text_, options_.constants)),
+      sorted_names_(sorted_by_name(expression_.names)),
+      sorted_assignments_(sorted_by_name(expression_.assignments)) {}
+
+std::optional<std::uint32_t> FormulaState::find_name(std::string_view name) const {
+  return find_by_name(expression_.names, sorted_names_, name);
+}
+
+syntax::TermId FormulaState::find_output(std::string_view name) const {
+  if (name.empty()) return expression_.result;
+  if (const auto index = find_by_name(expression_.assignments, sorted_assignments_, name)) {
+    return expression_.assignments[*index].value;
+  }
+  std::vector<std::string_view> assigned(sorted_assignments_.size());
+  std::ranges::transform(sorted_assignments_, assigned.begin(), name_at(expression_.assignments));
+  throw Error{ErrorKind::Name,
+              fmt::format("the formula assigns nothing to the output {}", syntax::quoted(name)),
+              syntax::suggestion(name, assigned)};
+}
+
+std::vector<std::uint32_t> FormulaState::names_needed(
+    std::span<const compiler::OutputType> outputs) const {
+  const std::vector<bool> needed = compiler::needed_terms(expression_, outputs);
+  std::vector<std::uint32_t> names;
+  for (std::size_t id = 0; id < needed.size(); ++id) {
+    const syntax::Term& term = expression_.terms[id];
+    if (needed[id] && term.kind == syntax::Term::Kind::Name) names.push_back(term.operands[0]);
+  }
+  return names;
+}
+
+std::shared_ptr<const compiler::Program> FormulaState::program(
+    const compiler::Signature& signature) const {
+  // Held while compiling, so that threads that arrive together share one program.
+  const std::scoped_lock lock{mutex_};
+  auto found = std::ranges::find_if(
+      programs_, [&](const auto& program) { return program->signature == signature; });
+  if (found == programs_.end()) {
+    auto compiled =
+        std::make_shared<const compiler::Program>(compiler::compile(source(), signature));
+    if (programs_.size() == most_cached_programs) programs_.pop_back();
+    found = programs_.insert(programs_.end(), std::move(compiled));
+  }
+  std::rotate(programs_.begin(), found, found + 1);
+  return programs_.front();
+}
+
+}  // namespace cuexpr::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cuexpr/options.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/program.hpp"
+#include "syntax/expression.hpp"
+
+namespace cuexpr::detail {
+
+/// What the copies of a Formula share: the parsed text, and the programs compiled from it.
+class FormulaState {
+ public:
+  FormulaState(std::string_view text, FormulaOptions options);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const FormulaOptions& options() const { return options_; }
+  [[nodiscard]] const syntax::Expression& expression() const { return expression_; }
+  [[nodiscard]] compiler::Source source() const { return {text_, expression_, options_}; }
+
+  /// The index of a free name, if the formula has it.
+  [[nodiscard]] std::optional<std::uint32_t> find_name(std::string_view name) const;
+  /// The term that an output of this name receives. Throws if there is none.
+  [[nodiscard]] syntax::TermId find_output(std::string_view name) const;
+  /// The free names that these outputs depend on, in order of first use.
+  [[nodiscard]] std::vector<std::uint32_t> names_needed(
+      std::span<const compiler::OutputType> outputs) const;
+
+  /// From a small cache, or compiled now.
+  [[nodiscard]] std::shared_ptr<const compiler::Program> program(
+      const compiler::Signature& signature) const;
+
+ private:
+  std::string text_;
+  FormulaOptions options_;
+  syntax::Expression expression_;
+  std::vector<std::uint32_t> sorted_names_;
+  std::vector<std::uint32_t> sorted_assignments_;
+
+  mutable std::mutex mutex_;
+  mutable std::vector<std::shared_ptr<const compiler::Program>> programs_;  // latest used first
+};
+
+}  // namespace cuexpr::detail
