@@ -1,0 +1,19 @@
+find_package(CLI11 2.1 REQUIRED)
+
+add_executable(cuexpr_cli
+  command_line.cpp
+  eval.cpp
+  explain.cpp
+  job.cpp
+  listings.cpp
+  main.cpp
+  number.cpp
+  preview.cpp
+  source.cpp)
+set_target_properties(cuexpr_cli PROPERTIES
+  OUTPUT_NAME cuexpr
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(cuexpr_cli PRIVATE cuexpr cuexpr_io CLI11::CLI11 fmt::fmt)
+
+# Optimising CLI11 takes longer than compiling the rest of the command, and gains nothing.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,171 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/command_line.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+
+#include <cuexpr/error.hpp>
+#include <cuexpr/version.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+#include <utility>
+
+namespace cuexpr::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+template <class T>
+using Choices = std::vector<std::pair<std::string, T>>;
+
+const Choices<Device> devices{{"auto", Device::Auto}, {"gpu", Device::Gpu}, {"cpu", Device::Cpu}};
+const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto}, {"switch", Dispatch::Switch}};
+const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Float64}};
+
+constexpr const char* main_examples = R"(Examples:
+  cuexpr eval 'sin(x)/x' x=linspace:1:10:5
+  cuexpr eval 'a*sin(b) + c' a=a.npy b=b.npy c=2 -o result.npy
+  cuexpr explain 'a*sin(b) + c' a=float32 b=float32 c=2
+  cuexpr eval --help)";
+
+constexpr const char* eval_examples =
+    R"(A SOURCE is a number, FILE.npy or linspace:START:STOP:COUNT.
+Without -o, a terminal gets a preview and a pipe gets every value.
+
+Examples:
+  cuexpr eval '-b/(2*a)' a=4 b=3
+  cuexpr eval '(nir-red)/(nir+red)' nir=nir.npy red=red.npy --dtype float32 -o ndvi.npy
+  cuexpr eval 'x = cos(t); y = sin(t)' t=linspace:0:6.28:100 --outputs x,y -o circle.csv
+  cuexpr eval @beam.txt x=x.npy y=y.npy --device gpu -o beam.npy)";
+
+constexpr const char* explain_examples = R"(Names that are not given are float64 arrays.
+
+Examples:
+  cuexpr explain 'a*sin(b) + c'
+  cuexpr explain 'gain*image + offset' image=uint16 gain=gain.npy offset=0.5)";
+
+template <class Target, class T>
+void add_choice(CLI::App& command, const std::string& flag, Target& target,
+                const Choices<T>& choices, const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+  const auto choose = [&target, &choices, flag, names](const std::string& name) {
+    const auto choice = std::ranges::find(choices, name, &std::pair<std::string, T>::first);
+    if (choice == choices.end()) {
+      throw Error(ErrorKind::Argument, flag + " takes " + names + ", not '" + name + "'");
+    }
+    target = choice->second;
+  };
+  command.add_option_function<std::string>(flag, choose, help)->type_name(names);
+}
+
+void add_text(CLI::App& command, const std::string& flag, const std::string& value_name,
+              std::optional<std::string>& target, const std::string& help) {
+  const auto store = [&target](const std::string& text) { target = text; };
+  command.add_option_function<std::string>(flag, store, help)->type_name(value_name);
+}
+
+void add_formula_arguments(CLI::App& command, Arguments& arguments,
+                           const std::string& inputs_help) {
+  command.add_option("FORMULA", arguments.formula, "The formula, or @FILE to read it from a file")
+      ->type_name("")
+      ->required();
+  command.add_option("INPUTS", arguments.bindings, inputs_help)->type_name("");
+  add_text(command, "--outputs", "A,B", arguments.outputs,
+           "Assigned names to compute, in place of the last statement");
+  add_choice(command, "--dtype", arguments.formula_options.dtype, dtypes,
+             "Do all arithmetic on arrays in this type");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& evaluator = *app.add_subcommand("eval", "Evaluate a formula");
+  add_formula_arguments(evaluator, arguments, "NAME=SOURCE for each name in the formula");
+  add_text(evaluator, "-o", "FILE", arguments.output_file, "Write a .npy, .csv, .tsv or .txt file");
+  add_choice(evaluator, "--device", arguments.call_options.device, devices,
+             "Where to compute; auto keeps small jobs on the CPU");
+  add_choice(evaluator, "--dispatch", arguments.call_options.dispatch, dispatches,
+             "The GPU's strategy; naming one implies --device gpu");
+  evaluator.footer(eval_examples)->callback([&arguments] { eval(arguments); });
+
+  CLI::App& explainer = *app.add_subcommand("explain", "Show a formula's types and bytecode");
+  add_formula_arguments(explainer, arguments, "NAME=SOURCE, or NAME=TYPE for an array");
+  explainer.footer(explain_examples)->callback([&arguments] { explain(arguments); });
+
+  app.add_subcommand("functions", "List the built-in functions")->callback(list_functions);
+  app.add_subcommand("devices", "List the CPU and the GPUs")->callback(list_devices);
+}
+
+CLI::App& find_command(CLI::App& app, const std::string& name) {
+  std::string names;
+  for (CLI::App* command : app.get_subcommands({})) {
+    if (command->get_name() == name) return *command;
+    names += (names.empty() ? "" : ", ") + command->get_name();
+  }
+  throw Error(ErrorKind::Argument, "unknown command '" + name + "'", "the commands are " + names);
+}
+
+// CLI11 would read the formula `-omega*t` as `-o mega*t`. So where the formula is still due, a
+// word is an option only if it is exactly one, or looks like a long one.
+bool is_option(const CLI::App& command, const std::string& word, bool formula_due) {
+  if (!word.starts_with('-')) return false;
+  return !formula_due || command.get_option_no_throw(word) != nullptr ||
+         (word.starts_with("--") && std::isalpha(static_cast<unsigned char>(word[2])) != 0);
+}
+
+// Moves every word that is not an option or its value behind "--", where CLI11 leaves it alone.
+Words with_positionals_last(const CLI::App& command, const Words& words) {
+  Words options{words.front()};
+  Words positionals;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (*word == "--") {
+      positionals.insert(positionals.end(), word + 1, words.end());
+      break;
+    }
+    if (!is_option(command, *word, positionals.empty())) {
+      positionals.push_back(*word);
+      continue;
+    }
+    const std::string flag = word->substr(0, word->starts_with("--") ? word->find('=') : 2);
+    const CLI::Option* option = command.get_option_no_throw(flag);
+    if (option == nullptr) throw CLI::ParseError("unknown option '" + *word + "'", 1);
+    options.push_back(*word);
+    if (option->get_items_expected_min() > 0 && (*word == flag || *word == flag + '=')) {
+      if (*word != flag || ++word == words.end()) throw CLI::ParseError(flag + " needs a value", 1);
+      options.push_back(*word);
+    }
+  }
+  if (!positionals.empty()) options.emplace_back("--");
+  options.insert(options.end(), positionals.begin(), positionals.end());
+  return options;
+}
+
+}  // namespace
+
+void run_command_line(const Words& words) {
+  CLI::App app{"Evaluates formulas over arrays, on the GPU or the CPU.", "cuexpr"};
+  Arguments arguments;
+  add_commands(app, arguments);
+  app.set_version_flag("--version", std::string{"cuexpr "} + version());
+  app.require_subcommand(0, 1)->footer(main_examples);
+  if (words.empty()) throw Error(ErrorKind::Argument, "no command is given", "see 'cuexpr --help'");
+
+  const CLI::App* command = words[0].starts_with('-') ? nullptr : &find_command(app, words[0]);
+  try {
+    Words pending = command != nullptr ? with_positionals_last(*command, words) : words;
+    std::ranges::reverse(pending);  // CLI11 takes words from the back
+    app.parse(pending);
+  } catch (const CLI::Success& request) {
+    std::ostringstream help_or_version;
+    app.exit(request, help_or_version);
+    print(help_or_version.str());
+  } catch (const CLI::ParseError& error) {
+    const std::string topic = command != nullptr ? words[0] + ' ' : "";
+    throw Error(ErrorKind::Argument, error.what(), "see 'cuexpr " + topic + "--help'");
+  }
+}
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cuexpr/scalar.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace cuexpr::cli {
+
+/// The number, spelled as in a formula and perhaps signed, that `text` is; an integer stays an
+/// integer. Throws Error if it is one but out of range.
+std::optional<Scalar> parse_number(std::string_view text);
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,41 @@
+// NAME=SOURCE on the command line.
+#pragma once
+
+#include "io/host_array.hpp"
+
+#include <cuexpr/dtype.hpp>
+#include <cuexpr/scalar.hpp>
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace cuexpr::cli {
+
+struct NpyFile {
+  std::string path;
+};
+
+/// `count` evenly spaced values, both ends included.
+struct Range {
+  double start = 0;
+  double stop = 0;
+  std::int64_t count = 0;
+};
+
+/// A DType stands for any array of that type.
+using Source = std::variant<Scalar, NpyFile, Range, DType>;
+
+struct Binding {
+  std::string name;
+  Source source;
+};
+
+/// Parses NAME=SOURCE words, opening no file. Throws Error for a bad word or a repeated name.
+std::vector<Binding> parse_bindings(const std::vector<std::string>& words);
+
+/// The same float64 values, bit for bit, as numpy.linspace gives.
+io::HostArray range_values(const Range& range);
+
+}  // namespace cuexpr::cli
