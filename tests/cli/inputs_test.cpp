@@ -11,8 +11,8 @@ TEST_CASE_FIXTURE(Shell, "numbers keep their kind and every digit") {
     return output_of("cuexpr eval k k=" + number);
   };
   for (const std::string number :
-       {"9007199254740993", "-9223372036854775808", "9223372036854775807", "0.1", "-1e-300",
-        "true", "false", "inf", "-inf", "nan"}) {
+       {"9007199254740993", "-9223372036854775808", "9223372036854775807", "0.1", "-1e-300", "true",
+        "false", "inf", "-inf", "nan"}) {
     CHECK(echo(number) == number + '\n');
   }
   CHECK(echo("+.5") == "0.5\n");
