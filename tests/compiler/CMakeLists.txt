@@ -1,0 +1,2 @@
+cuexpr_test_program(compiler_tests bytecode_test.cpp graph_test.cpp)
+cuexpr_add_test(compiler compiler_tests)
