@@ -113,7 +113,7 @@ TEST_SUITE("promotion") {
             job.formula += fmt::format("; {} = x", output.name);
             job.outputs.push_back(output);
           };
-          if (kind_of(target) < kind_of(source)) {
+          if (!can_store(source, target)) {
             refused.outputs = {{.name = "y"}, output};
             refused.formula = fmt::format("y = x; {} = x", output.name);
             check(backend, refused);

@@ -49,15 +49,17 @@ TEST_SUITE("spills") {
   }
 
   TEST_CASE("large formulas with maths functions") {
-    check_series(5, 0.7, [](std::uint64_t seed) { return spilling_formula(seed, Family::Maths); });
+    check_series(5, 0.8, [](std::uint64_t seed) { return spilling_formula(seed, Family::Maths); });
   }
 
-  TEST_CASE("spilled values over more rows than a GPU holds threads") {
-    check_series(2, 0.9, [](std::uint64_t seed) {
-      Job job = large_formula(seed, Family::Exact, 300, 4);
-      job.outputs = {{.name = "total2"}};
-      job.rows = 600'011;
-      return job;
+  TEST_CASE("spilled values over more rows than a back end takes at once") {
+    for_each_backend([](const Backend& backend) {
+      for (std::size_t index = 0; index < scaled(2); ++index) {
+        Job job = large_formula(base_seed() + index, Family::Exact, 300, 4);
+        job.outputs = {{.name = "total2"}};
+        job.rows = backend.dispatch ? 600'011 : 20'011;
+        if (backend.takes(index)) CHECK(check(backend, job).sharp_part() > 0.9);
+      }
     });
   }
 }

@@ -41,7 +41,7 @@ Texts calls_with(const std::string& scalar) {
       calls.push_back(write_call(operation->name(), arguments));
     }
   }
-  calls.push_back(write_call("where", {"x", scalar, "2"}));
+  calls.push_back(write_call("where", {"x", scalar, "0.5"}));
   return calls;
 }
 
@@ -136,7 +136,8 @@ TEST_SUITE("scalars") {
       check_each(backend, setting,
                  {"k * k * 1e-45 * x", "(k + 1e10 - k) * x", "x * (0.1 + 0.2)", "x * 0.1 * 0.2",
                   "(n + 1 - n) * x", "sin(k) * x", "float32(k) * k * x", "float64(0.1) * x",
-                  "(k > 1 ? 0.1 : 2) * x", "x ** (1 + 2)", "x ** minus_two"});
+                  "(k > 1 ? 0.1 : 2) * x", "x ** (1 + 2)", "x ** minus_two", "x > 0 ? n : 2",
+                  "x > 0 ? true : false"});
       // Only literals, and the constants that count as them, may change type with their value.
       check_each(backend, setting,
                  {"c * c", "n * n", "n * c", "10 ** 30", "2 ** 62", "2 ** minus_two", "n ** -1",

@@ -25,6 +25,20 @@ void check_refused(const Backend& backend, const Job& job, const Refusal& refusa
   }
 }
 
+/// The first output that gives an error by itself, if any, to keep the message short.
+std::string output_at_fault(const Backend& backend, const Job& job) {
+  Job alone = job;
+  for (const Request& output : job.outputs) {
+    alone.outputs = {output};
+    try {
+      run(backend, alone);
+    } catch (const Error&) {
+      return output.name;
+    }
+  }
+  return {};
+}
+
 Shape shape_of(const Job& job, const Column& column) {
   if (!column.has_rows) return {};
   return {static_cast<std::int64_t>(job.rows.value_or(column.rows.size()))};
@@ -35,7 +49,7 @@ Tally check_results(const Backend& backend, const Job& job, const std::vector<Co
   try {
     results = run(backend, job);
   } catch (const Error& error) {
-    report_failure(job, fmt::format("unexpected {}", error.what()));
+    report_failure(job, fmt::format("unexpected {}", error.what()), output_at_fault(backend, job));
   }
   Tally tally;
   for (std::size_t index = 0; index < results.size(); ++index) {
@@ -86,7 +100,7 @@ Tally check(const Backend& backend, const Job& job) {
     for (const Statement& statement : read_statements(job.formula)) evaluator.run(statement);
     for (const Request& output : job.outputs) {
       const DType type = expected.emplace_back(evaluator.output(output.name)).type.dtype;
-      if (kind_of(output.dtype.value_or(type)) < kind_of(type)) {
+      if (!can_store(type, output.dtype.value_or(type))) {
         throw Refusal{fmt::format("{} to {} is not same_kind", name_of(type),
                                   name_of(output.dtype.value_or(type)))};
       }

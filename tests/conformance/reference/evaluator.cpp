@@ -97,7 +97,13 @@ Column Evaluator::output(const std::string& name) const {
 
 Column Evaluator::evaluate(const Tree& tree, const Scope& scope) const {
   if (tree.form == Tree::Form::Literal) return literal(read_scalar(tree.text));
-  if (tree.form == Tree::Form::Name) return *scope.values.at(tree.text);
+  if (tree.form == Tree::Form::Name) {
+    const Column& value = *scope.values.at(tree.text);
+    if (value.type.strength == Strength::Scalar && value.type.dtype == DType::UInt64) {
+      throw Refusal{"only a literal may be beyond int64"};
+    }
+    return value;
+  }
 
   std::vector<Column> arguments;
   arguments.reserve(tree.arguments.size());

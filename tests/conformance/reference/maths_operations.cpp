@@ -13,6 +13,8 @@ namespace {
 using Row = const Operands&;
 
 Number power(Row x) {
+  // glibc's powl(-inf, -2^63) is inf instead of 0.
+  if (std::isinf(x.a)) return std::pow(static_cast<double>(x.a), static_cast<double>(x.b));
   if (is_float(x.type)) return std::pow(x.a, x.b);
   if (x.b < 0 && std::abs(x.a) != 1) return 0;
   std::uint64_t result = 1;

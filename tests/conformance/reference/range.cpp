@@ -61,7 +61,7 @@ Range over_corners(const Operation& operation, DType type, const std::array<Rang
     for (const Number b : ends(arguments[1])) {
       for (const Number c : ends(arguments[2])) {
         const Range corner = at_point(operation, {type, a, b, c}, accuracy);
-        if (std::isnan(corner.low)) return Range::anything();
+        if (result && std::isnan(result->low) != std::isnan(corner.low)) return Range::anything();
         result = hull(result.value_or(corner), corner);
       }
     }
@@ -73,7 +73,9 @@ Range over_corners(const Operation& operation, DType type, const std::array<Rang
 /// ends and middle by less than they differ.
 Range over_stretch(const Operation& operation, DType type, const Range& stretch,
                    Accuracy accuracy) {
-  if (stretch.high - stretch.low > 1e-3L) return Range::anything();
+  // The poles of lgamma are too slender for the samples to show.
+  const bool holds_negative_integer = stretch.low < 0 && std::ceil(stretch.low) <= stretch.high;
+  if (holds_negative_integer || stretch.high - stretch.low > 1e-3L) return Range::anything();
   Range result = at_point(operation, {type, stretch.low}, accuracy);
   for (const Number x : {(stretch.low + stretch.high) / 2, stretch.high}) {
     const Range sample = at_point(operation, {type, x}, accuracy);
@@ -136,6 +138,10 @@ Range apply(const Operation& operation, DType type, const std::array<Range, 3>& 
     return range.known && (of_one_sign || operation.course == Course::Steady);
   });
   if (!predictable || operation.course == Course::Erratic) return Range::anything();
+  // A negative base depends on whether the exponent is whole, and 1 ** NaN is 1.
+  if (operation.name() == "**" && ((std::signbit(a.low) && !b.exact()) || std::isnan(b.low))) {
+    return Range::anything();
+  }
   if (operation.course == Course::Smooth) return over_stretch(operation, type, a, accuracy);
   return over_corners(operation, type, arguments, accuracy);
 }

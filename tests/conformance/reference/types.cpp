@@ -45,7 +45,9 @@ bool any_float(std::span<const Type> types) {
 
 DType computing_type(Rule rule, std::span<const Type> types, std::optional<DType> dtype_option) {
   const DType promoted = promote(types);
-  const DType counted = promoted == DType::Bool ? DType::Int32 : promoted;
+  const bool all_weak = std::ranges::all_of(types, &Type::weak);
+  const DType bools_counted = all_weak ? DType::Int64 : DType::Int32;
+  const DType counted = promoted == DType::Bool ? bools_counted : promoted;
   switch (rule) {
     case Rule::Arithmetic: return dtype_option.value_or(counted);
     case Rule::Float: return dtype_option.value_or(is_float(promoted) ? promoted : DType::Float64);
@@ -54,7 +56,7 @@ DType computing_type(Rule rule, std::span<const Type> types, std::optional<DType
       if (is_float(promoted)) throw Refusal{"a bit operation needs a common integer type"};
       return rule == Rule::Shift ? counted : promoted;
     case Rule::Where: {
-      const bool keeps_integers = !any_float(types) && !std::ranges::all_of(types, &Type::weak);
+      const bool keeps_integers = !is_float(promoted) && !all_weak;
       return keeps_integers ? promoted : dtype_option.value_or(promoted);
     }
     default: return dtype_option.value_or(promoted);
@@ -68,6 +70,8 @@ DType widen(DType type) {
   if (type == DType::Bool || bits_of(type) >= 32) return type;
   return is_float(type) ? DType::Float32 : DType::Int64;
 }
+
+bool can_store(DType result, DType output) { return kind_of(result) <= kind_of(output); }
 
 Signature signature_of(const Operation& operation, const std::vector<Type>& arguments,
                        std::optional<DType> dtype_option) {

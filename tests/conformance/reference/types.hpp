@@ -35,6 +35,9 @@ struct Signature {
 /// The type that stands in for a narrow one.
 DType widen(DType type);
 
+/// Whether an output array can take a result: NumPy's `same_kind`.
+bool can_store(DType result, DType output);
+
 Signature signature_of(const Operation& operation, const std::vector<Type>& arguments,
                        std::optional<DType> dtype_option);
 
