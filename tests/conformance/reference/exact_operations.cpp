@@ -137,7 +137,7 @@ const std::vector<Operation>& exact_operations() {
       {{"/"}, 2, Float, Monotonic, divide},
       {{"//"}, 2, Arithmetic, Erratic, floored_quotient},
       {{"%", "mod"}, 2, Arithmetic, Erratic, floored_remainder},
-      {{"fmod"}, 2, Arithmetic, Erratic, truncated_remainder},
+      {{"fmod"}, 2, Arithmetic, Monotonic, truncated_remainder},
       {{"square"}, 1, Arithmetic, Monotonic, [](Row x) { return multiply({x.type, x.a, x.a}); }},
       {{"sqrt"}, 1, Float, Monotonic, square_root},
       {{"fma"}, 3, Float, Monotonic, fused_multiply_add},

@@ -27,7 +27,7 @@ enum class Rule : std::uint8_t {
 /// How an operation varies with each argument.
 enum class Course : std::uint8_t {
   Steady,     ///< It only rises, or only falls.
-  Monotonic,  ///< The same on either side of zero.
+  Monotonic,  ///< It does so on each side of zero.
   Smooth,     ///< It has turns, and perhaps poles.
   Erratic,    ///< It jumps, or its rounding does.
 };

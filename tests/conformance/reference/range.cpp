@@ -87,6 +87,14 @@ Range over_stretch(const Operation& operation, DType type, const Range& stretch,
   return convert(type, Range{.low = result.low - (spread / 4), .high = result.high + (spread / 4)});
 }
 
+/// A remainder is monotonic only while the quotient's whole part stays the same.
+bool remainder_may_jump(const Range& dividend, const Range& divisor) {
+  const auto [least, most] =
+      std::minmax({dividend.low / divisor.low, dividend.low / divisor.high,
+                   dividend.high / divisor.low, dividend.high / divisor.high});
+  return std::trunc(least) != std::trunc(most) || std::abs(most) > 1000;
+}
+
 bool reads_sign_of_nan(const Operation& operation, const std::array<Range, 3>& arguments) {
   return (std::isnan(arguments[0].low) && operation.name() == "signbit") ||
          (std::isnan(arguments[1].low) && operation.name() == "copysign");
@@ -142,6 +150,7 @@ Range apply(const Operation& operation, DType type, const std::array<Range, 3>& 
   if (operation.name() == "**" && ((std::signbit(a.low) && !b.exact()) || std::isnan(b.low))) {
     return Range::anything();
   }
+  if (operation.name() == "fmod" && remainder_may_jump(a, b)) return Range::anything();
   if (operation.course == Course::Smooth) return over_stretch(operation, type, a, accuracy);
   return over_corners(operation, type, arguments, accuracy);
 }
