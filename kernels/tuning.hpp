@@ -7,13 +7,14 @@ namespace cuexpr::kernels::tuning {
 
 /// 16-byte chunks that a thread handles in one dispatch: four are 16 float32 or 8 float64 rows.
 inline constexpr int wide_chunks = 4;
+/// A long program tends to need many slots, and narrower tiles leave room for more warps.
 inline constexpr int narrow_chunks = 2;
 
-/// With more slots, so few wide warps fit a multiprocessor that narrow ones are faster.
-inline constexpr int most_wide_slots = 12;
-
 inline constexpr int warps_in_block = 4;
-inline constexpr int registers = 64;
+
+/// With fewer, the cold functions' needs push the 64-bit accumulator out to local memory.
+template <int CellBytes>
+inline constexpr int registers = CellBytes == 4 ? 64 : 80;
 
 inline constexpr std::int64_t spill_budget_bytes = std::int64_t{256} << 20;
 

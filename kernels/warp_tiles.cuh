@@ -101,13 +101,14 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
 }
 
 template <class Strategy, class Layout>
-__global__ void __maxnreg__(tuning::registers)
+__global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
     interpret_short(const __grid_constant__ InlineJob inline_job) {
   for_each_tile<Strategy, Layout, false>(inline_job.job, inline_job.code);
 }
 
 template <class Strategy, class Layout>
-__global__ void __maxnreg__(tuning::registers) interpret_long(const __grid_constant__ Job job) {
+__global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
+    interpret_long(const __grid_constant__ Job job) {
   for_each_tile<Strategy, Layout, true>(job, job.device_code);
 }
 

@@ -36,7 +36,7 @@ class Assembler {
     find_next_reads();
     for (const Fetch& fetch : selection_.fetches) {
       const Slot slot = fetch.result == no_node ? no_slot : place(fetch.result);
-      append({0, slot, no_slot, static_cast<Slot>(fetch.element_bytes), 0},
+      append({.save = slot, .operand = static_cast<Slot>(fetch.element_bytes)},
              {Argument::Kind::Input, fetch.input});
     }
     bytecode_.fetches = static_cast<int>(bytecode_.code.size());
@@ -77,13 +77,13 @@ class Assembler {
     }
 
     if (step.handler.action == Action::Cold) {
-      const detail::ColdCall call{
-          step.handler.first.op, step.handler.first.type, {slots[1], slots[2]}};
-      const Slot result = place(step.result);
-      emit({Action::Cold}, {.operand = result, .value = std::bit_cast<detail::UInt64>(call)});
+      const detail::ColdCall call{step.handler.first.op, step.handler.first.type,
+                                  place(step.result), 0};
+      emit({Action::Cold},
+           {.operand = slots[1], .second = slots[2], .value = std::bit_cast<detail::UInt32>(call)});
       return;
     }
-    emit(step.handler, {.load = slots[0], .operand = slots[1], .value = slots[2]}, step.argument);
+    emit(step.handler, {.load = slots[0], .operand = slots[1], .second = slots[2]}, step.argument);
     if (step.result != no_node && values_[step.result].next_read != never) {
       pending_save_ = place(step.result);
     }

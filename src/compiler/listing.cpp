@@ -113,10 +113,12 @@ class Lister {
       case Action::Compute:
       case Action::Pair: return computation_text(handler.first, instruction, argument);
       case Action::Cold: {
-        const auto call = std::bit_cast<detail::ColdCall>(instruction.value);
-        const bool unary = detail::operation(call.op).arity == 1;
-        return fmt::format("s{} = cold {} s{}{}", instruction.operand, label(call.op, call.type),
-                           call.operands[0], unary ? "" : fmt::format(" s{}", call.operands[1]));
+        const auto call =
+            std::bit_cast<detail::ColdCall>(static_cast<detail::UInt32>(instruction.value));
+        const bool unary = instruction.second == detail::no_slot;
+        return fmt::format("s{} = cold {} s{}{}", call.result, label(call.op, call.type),
+                           instruction.operand,
+                           unary ? "" : fmt::format(" s{}", instruction.second));
       }
       case Action::Constant: return "acc = " + argument;
       case Action::Load: return "acc = Load " + argument;
@@ -137,7 +139,7 @@ class Lister {
         "{1} acc", "acc s{0} s{2}", "acc s{0} {1}", "acc {1} s{0}"};
     return fmt::format("acc = {} ", label(computation.op, computation.type)) +
            fmt::format(fmt::runtime(patterns[static_cast<std::size_t>(computation.form)]),
-                       instruction.operand, constant, instruction.value);
+                       instruction.operand, constant, instruction.second);
   }
 
   [[nodiscard]] std::string argument_text(Argument argument) const {

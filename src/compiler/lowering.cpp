@@ -70,6 +70,8 @@ class Lowering {
     Graph& graph = typed_.graph;
     const Type type = machine_type(input.dtype);
     if (input.kind == InputType::Kind::Weak) return {graph.scalar(name, type), input.dtype, true};
+    has_signed_array_ |= is_signed_integer(input.dtype);
+    has_unsigned_array_ |= is_unsigned_integer(input.dtype);
 
     const DType dtype =
         is_float(input.dtype) ? source_.options.dtype.value_or(input.dtype) : input.dtype;
@@ -87,25 +89,31 @@ class Lowering {
     Graph& graph = typed_.graph;
     const Value value = rules_.settle(values_[output.term]);
     const DType target = output.dtype.value_or(value.dtype);
-    if ((is_float(value.dtype) && !is_float(target)) ||
-        (target == DType::Bool && value.dtype != DType::Bool)) {
+    if (const std::string_view cast = cast_needed(value.dtype, target); !cast.empty()) {
       throw Error{ErrorKind::Type,
                   fmt::format("the {} result{} cannot be written to an output of {}",
                               name_of(value.dtype), origins(output.term), name_of(target)),
-                  target == DType::Bool ? "cast it in the formula, with bool(...)"
-                                        : "cast it in the formula, as with int64(...)"};
+                  fmt::format("cast it in the formula, with {}(...)", cast)};
     }
 
     NodeId node = value.node;
     if (is_float(target)) {
-      const bool is_exact_in_float32 = value.dtype == DType::Float32 || value.dtype == DType::Bool;
-      node = size_of(target) == 2 && !is_exact_in_float32
-                 ? graph.apply(Op::RoundToOdd, graph.convert(node, Type::Float64))
-                 : graph.convert(node, machine_type(target));
+      node = size_of(target) == 2 ? graph.apply(Op::RoundToOdd, node)
+                                  : graph.convert(node, machine_type(target));
     } else if (size_of(target) == 8 && graph.type_of(node) == Type::Int32) {
       node = graph.convert(node, Type::Int64);  // a narrower integer is just the cell's low bytes
     }
     return {node, value.dtype, storage_to_store(target)};
+  }
+
+  /// The cast without which NumPy's same_kind rule refuses this output, or empty.
+  [[nodiscard]] std::string_view cast_needed(DType result, DType target) const {
+    if (result == DType::Bool || is_float(target)) return {};
+    if (target == DType::Bool) return "bool";
+    if (is_signed_integer(target)) return is_float(result) ? "int64" : "";
+    // An int64 made from unsigned arrays alone is signed only because it was widened.
+    const bool widened = result == DType::Int64 && has_unsigned_array_ && !has_signed_array_;
+    return result == DType::UInt64 || widened ? "" : "uint64";
   }
 
   /// " (from 'x': float32, 'n': int32)", naming the first few inputs of a term.
@@ -131,6 +139,8 @@ class Lowering {
   TypedFormula typed_;
   TypeRules rules_;
   std::vector<Value> values_;
+  bool has_signed_array_ = false;
+  bool has_unsigned_array_ = false;
 };
 
 }  // namespace

@@ -20,6 +20,9 @@ constexpr bool is_float(DType dtype) { return dtype >= DType::Float16; }
 constexpr bool is_signed_integer(DType dtype) {
   return dtype >= DType::Int8 && dtype <= DType::Int64;
 }
+constexpr bool is_unsigned_integer(DType dtype) {
+  return dtype >= DType::UInt8 && dtype <= DType::UInt64;
+}
 
 /// NumPy's promotion, widened so that no result is narrow.
 DType promote(std::span<const Value> values);

@@ -20,6 +20,10 @@ using detail::Instruction;
 using kernels::InlineJob;
 using kernels::Job;
 
+static_assert(compiler::most_slots * kernels::tuning::wide_chunks * kernels::warp_size *
+                  kernels::chunk_bytes <=
+              kernels::block_shared_bytes);
+
 struct Grid {
   std::int64_t blocks = 0;
   int warps = 0;
@@ -124,8 +128,7 @@ void run_long(const Bytecode& bytecode, const Arguments& arguments, Stream strea
 Dispatch run(const compiler::Program& program, const Arguments& arguments,
              const CallOptions& options) {
   const Bytecode& bytecode = program.bytecode;
-  if (bytecode.code.size() <= InlineJob::capacity && bytecode.spills == 0 &&
-      bytecode.slots <= kernels::tuning::most_wide_slots) {
+  if (bytecode.code.size() <= InlineJob::capacity && bytecode.spills == 0) {
     run_short(bytecode, arguments, options.stream);
   } else {
     run_long(bytecode, arguments, options.stream);

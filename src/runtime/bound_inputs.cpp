@@ -49,7 +49,7 @@ void BoundInputs::bind(std::uint32_t name, const Input& input) {
     throw Error{ErrorKind::Value,
                 fmt::format("the scalar input {} is {}, which doesn't fit int64",
                             syntax::quoted(input.name), cells_[name]),
-                "write it in the formula, or give it in the option constants"};
+                "write it in the formula as a literal"};
   }
   const auto& array = std::get<ArrayView>(input.value);
   if (array.shape().empty() && array.place() == Place::Host) {

@@ -65,7 +65,7 @@ TEST_SUITE("promotion") {
     });
   }
 
-  TEST_CASE("three types promote together") {
+  TEST_CASE("three types promote together, but in min they do so in pairs") {
     for_each_backend([](const Backend& backend) {
       Random random{base_seed()};
       const Job setting{.inputs = one_of_each_type(random, 53)};

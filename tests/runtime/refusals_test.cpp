@@ -47,6 +47,14 @@ TEST_CASE_FIXTURE(Arrays, "shape and type errors name the inputs") {
                 [&] { Formula{"2*x"}.evaluate({{"x", x}}, n); });
 }
 
+TEST_CASE_FIXTURE(Arrays, "a result that is signed only by widening can go to an unsigned output") {
+  std::vector<std::uint8_t> pixels{1, 2, 3, 255};
+  Formula{"p+1"}.evaluate({{"p", pixels}}, pixels);
+  CHECK(pixels == std::vector<std::uint8_t>{2, 3, 4, 0});
+  check_refused(ErrorKind::Type, {"uint8", "uint64(...)"},
+                [&] { Formula{"p+n"}.evaluate({{"p", pixels}, {"n", n}}, pixels); });
+}
+
 TEST_CASE_FIXTURE(Arrays, "a scalar's value is checked at every call") {
   const Formula formula{"n + k*k"};
   formula.evaluate({{"n", n}, {"k", 2}}, out);

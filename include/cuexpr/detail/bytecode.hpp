@@ -2,8 +2,8 @@
 //
 // A machine has an accumulator and numbered slots, each holding one cell for every row of a tile.
 //
-//    0            16       32       48        64                           128
-//    | S L handler | save   | load   | operand | value                      |
+//    0               32     40     48        56       64              128
+//    | S L handler   | save | load | operand | second | value         |
 //
 // An instruction takes three steps: with the S bit, it copies the accumulator to the slot `save`;
 // with the L bit, it copies the slot `load` to the accumulator; then its handler runs. The two
@@ -19,8 +19,8 @@
 
 namespace cuexpr::detail {
 
-using Opcode = std::uint16_t;
-using Slot = std::uint16_t;  ///< From 1.
+using Opcode = std::uint32_t;
+using Slot = std::uint8_t;  ///< From 1.
 inline constexpr Slot no_slot = 0;
 
 inline constexpr Opcode saves_bit = 1;
@@ -32,28 +32,28 @@ struct alignas(16) Instruction {
   Slot save = no_slot;
   Slot load = no_slot;
   Slot operand = no_slot;
-  UInt64 value = 0;  ///< A constant cell, an array's address, or more slots, as the handler says.
+  Slot second = no_slot;
+  UInt64 value = 0;  ///< A constant cell or an array's address, unless the handler says otherwise.
 };
 static_assert(std::is_trivially_copyable_v<Instruction> && sizeof(Instruction) == 16);
 
 enum class Action : std::uint8_t {
-  End,       ///< the tile is done
   Compute,   ///< accumulator = a hot operation, on the operands that its Form names
   Pair,      ///< this instruction's Compute and the next one's, in one dispatch
-  Cold,      ///< slot `operand` = the ColdCall in `value`; the accumulator is lost
+  Cold,      ///< the ColdCall in `value`, on `operand` and `second`; the accumulator is lost
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
   Store,     ///< the array at `value` = accumulator
   Spill,     ///< spill cell number `value` = slot `operand`
   Reload,    ///< slot `operand` = spill cell number `value`
+  End,       ///< the tile is done
 };
 
 // A program opens with fetches, which have no opcode and are all started before any is awaited.
 // One copies the array at `value`, of `operand`-byte elements, to the slot `save`. An array that
 // needs converting has no slot: it is only brought to the cache, and a Load follows later.
 
-/// Where a hot operation's operands are, in order. The first slot is `operand`; a constant, or
-/// else a second slot, is `value`.
+/// Where a hot operation's operands are, in order. The slots are `operand`, then `second`.
 enum class Form : std::uint8_t {
   Acc,
   AccSlot,
@@ -71,10 +71,11 @@ constexpr int arity_of_form(Form form) {
   return form < Form::AccSlotSlot ? 2 : 3;
 }
 
-struct ColdCall {
+struct alignas(4) ColdCall {
   Op op;
   Type type;
-  Slot operands[3];  ///< Unused ones are `no_slot`.
+  Slot result;
+  std::uint8_t padding;
 };
 
 struct Computation {
@@ -147,8 +148,7 @@ constexpr void add_pairs(HandlerTable& table, Type type) {
 
 constexpr HandlerTable make_handler_table(int cell_bytes) {
   HandlerTable table;
-  for (const Action action :
-       {Action::End, Action::Cold, Action::Constant, Action::Spill, Action::Reload}) {
+  for (const Action action : {Action::Cold, Action::Constant, Action::Spill, Action::Reload}) {
     table.add({action});
   }
   for (int kind = 0; kind < storage_count; ++kind) {
@@ -167,6 +167,7 @@ constexpr HandlerTable make_handler_table(int cell_bytes) {
     }
   }
   add_pairs(table, cell_bytes == 4 ? Type::Float32 : Type::Float64);
+  table.add({Action::End});
   return table;
 }
 

@@ -50,13 +50,22 @@ CUEXPR_INLINE Unsigned opaque(Unsigned value) {
 
 /// An Instruction in registers. Its fields are unpacked by the handler that uses them.
 struct Decoded {
-  UInt32 opcode_and_save;
-  UInt32 load_and_operand;
+  Opcode opcode;
+  UInt32 slots;
   UInt64 value;
 
-  [[nodiscard]] CUEXPR_INLINE UInt32 save() const { return opaque(opcode_and_save) >> 16U; }
-  [[nodiscard]] CUEXPR_INLINE UInt32 load() const { return opaque(load_and_operand) & 0xffffU; }
-  [[nodiscard]] CUEXPR_INLINE UInt32 operand() const { return opaque(load_and_operand) >> 16U; }
+  [[nodiscard]] CUEXPR_INLINE UInt32 save() const { return slot(0); }
+  [[nodiscard]] CUEXPR_INLINE UInt32 load() const { return slot(1); }
+  [[nodiscard]] CUEXPR_INLINE UInt32 operand() const { return slot(2); }
+  [[nodiscard]] CUEXPR_INLINE UInt32 second() const { return slot(3); }
+
+  [[nodiscard]] CUEXPR_INLINE UInt32 slot(UInt32 field) const {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(opaque(slots), 0, 0x4440U + field);
+#else
+    return (slots >> (8 * field)) & 0xffU;
+#endif
+  }
 };
 
 /// A place in a program. It counts bytes in 32 bits, so that a GPU needs no address arithmetic.
@@ -71,9 +80,10 @@ struct Cursor {
   CUEXPR_INLINE Decoded take() {
     Packet<UInt64, 2> words;
     copy_aligned<Packet<UInt64, 2>>(&words, reinterpret_cast<const char*>(code) + offset);
+    const Decoded decoded{opaque(static_cast<UInt32>(words.items[0])),
+                          static_cast<UInt32>(words.items[0] >> 32U), opaque(words.items[1])};
     offset = opaque<UInt32>(offset + sizeof(Instruction));
-    return {opaque(static_cast<UInt32>(words.items[0])), static_cast<UInt32>(words.items[0] >> 32U),
-            words.items[1]};
+    return decoded;
   }
 };
 

@@ -252,10 +252,17 @@ template <class T> CUEXPR_INLINE UInt64 to_uint64(T x) { return saturate<UInt64>
 
 /// Narrows, setting the last bit if anything is lost. Rounding that on to 16 bits gives what
 /// rounding `x` directly would, which rounding to nearest twice does not.
-CUEXPR_INLINE float round_to_odd(double x) {
+template <class T>
+CUEXPR_INLINE float round_to_odd(T x) {
   const auto nearest = static_cast<float>(x);
-  if (nearest == x || is_nan(x)) return nearest;
-  const UInt32 truncated = bit_cast<UInt32>(nearest) - (fabs(nearest) > fabs(x) ? 1 : 0);
+  T kept{};
+  if constexpr (is_real<T>) {
+    kept = nearest;
+  } else {
+    kept = saturate<T>(nearest);
+  }
+  if (kept == x || is_nan(nearest)) return nearest;
+  const UInt32 truncated = bit_cast<UInt32>(nearest) - ((kept > x) != is_negative(x) ? 1 : 0);
   return bit_cast<float>(truncated | 1U);
 }
 

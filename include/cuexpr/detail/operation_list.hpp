@@ -29,7 +29,7 @@
   X(BitOr,       bit_or,        "",               "a, b",     Bitwise,    ints,   ints,   commutes|wraps,   1, "") \
   X(ShiftLeft,   shift_left,    "",               "a, b",     Shift,      ints,   none,   wraps,            2, "") \
   X(ShiftRight,  shift_right,   "",               "a, b",     Shift,      ints,   none,   none,             2, "") \
-  X(RoundToOdd,  round_to_odd,  "",               "x",        Cast,       f64,    none,   none,             8, "") \
+  X(RoundToOdd,  round_to_odd,  "",               "x",        Cast,       all,    none,   none,             8, "") \
   X(Sin,         sin,           "sin",            "x",        Float,      floats, floats, none,            25, "sine of an angle in radians") \
   X(Cos,         cos,           "cos",            "x",        Float,      floats, floats, none,            25, "cosine") \
   X(Tan,         tan,           "tan",            "x",        Float,      floats, none,   none,            30, "tangent") \

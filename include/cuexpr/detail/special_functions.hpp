@@ -36,6 +36,12 @@ CUEXPR_INLINE T of_whole_order(T order, Bessel bessel) {
 template <class T>
 CUEXPR_INLINE T jn(T order, T x) {
   return of_whole_order(order, [x](int n) {
+    // CUDA's recurrence divides by x and gives NaN near 0, where two terms of the series are exact.
+    if (fabs(x) < T{1e-4F}) {
+      T term = 1 - x * x / static_cast<T>(4 * (n + 1));
+      for (int factor = 1; factor <= n; ++factor) term *= x / static_cast<T>(2 * factor);
+      return term;
+    }
     if constexpr (sizeof(T) == 4) {
       return ::jnf(n, x);
     } else {
@@ -47,6 +53,7 @@ CUEXPR_INLINE T jn(T order, T x) {
 template <class T>
 CUEXPR_INLINE T yn(T order, T x) {
   return of_whole_order(order, [x](int n) {
+    if (x == 0) return -infinity<T>();  // CUDA's has the wrong sign
     if constexpr (sizeof(T) == 4) {
       return ::ynf(n, x);
     } else {

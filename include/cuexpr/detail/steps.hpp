@@ -49,13 +49,15 @@ CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const Tile<Layout>& tile,
   constexpr bool reads_slot =
       Operands != Form::Acc && Operands != Form::AccConst && Operands != Form::ConstAcc;
   const auto* first_slot = reads_slot ? tile.slot(instruction.operand()) : nullptr;
+  const auto* second_slot =
+      Operands == Form::AccSlotSlot ? tile.slot(instruction.second()) : nullptr;
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
     typename Layout::Chunk first{};
     typename Layout::Chunk second{};
     if constexpr (reads_slot) first = first_slot[chunk * Layout::lanes];
     if constexpr (Operands == Form::AccSlotSlot) {
-      second = tile.slot(static_cast<UInt32>(instruction.value))[chunk * Layout::lanes];
+      second = second_slot[chunk * Layout::lanes];
     }
     CUEXPR_UNROLL
     for (int item = 0; item < Layout::width; ++item) {
@@ -85,14 +87,14 @@ template <class Layout>
 struct ColdLoop {
   using Chunk = typename Layout::Chunk;
   typename Layout::Slots slots;
-  ColdCall call;
+  Decoded instruction;
   UInt32 result;
 
   template <Op Which, Type T>
   CUEXPR_INLINE void visit() const {
     if constexpr (is_cold_on<Which, T, Layout::cell_bytes>) {
-      const Chunk* a = Layout::slot(slots, call.operands[0]);
-      const Chunk* b = arity_of<Which> > 1 ? Layout::slot(slots, call.operands[1]) : a;
+      const Chunk* a = Layout::slot(slots, instruction.operand());
+      const Chunk* b = arity_of<Which> > 1 ? Layout::slot(slots, instruction.second()) : a;
       Chunk* out = Layout::slot(slots, result);
       static_assert(arity_of<Which> <= 2, "an operation on three values must be hot");
       CUEXPR_NO_UNROLL
@@ -119,9 +121,10 @@ struct ColdLoop {
 };
 
 template <class Layout>
-CUEXPR_NOINLINE void run_cold(typename Layout::Slots slots, UInt64 packed_call, UInt32 result) {
-  const ColdLoop<Layout> loop{slots, bit_cast<ColdCall>(packed_call), result};
-  visit_operation(loop.call.op, loop.call.type, loop);
+CUEXPR_NOINLINE void run_cold(typename Layout::Slots slots, UInt32 operands, UInt32 packed_call) {
+  const auto call = bit_cast<ColdCall>(packed_call);
+  const ColdLoop<Layout> loop{slots, {0, operands, 0}, call.result};
+  visit_operation(call.op, call.type, loop);
 }
 
 template <int CellBytes, int Index>
@@ -141,7 +144,7 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
     run_hot<handler.first.op, handler.first.type, handler.first.form>(acc, tile, instruction);
     run_hot<handler.second.op, handler.second.type, handler.second.form>(acc, tile, second);
   } else if constexpr (action == Action::Cold) {
-    run_cold<Layout>(tile.slots, instruction.value, instruction.operand());
+    run_cold<Layout>(tile.slots, instruction.slots, static_cast<UInt32>(instruction.value));
   } else if constexpr (action == Action::Constant) {
     Rows<Layout>::for_each([&](int chunk, int item) {
       acc.chunks[chunk].items[item] = static_cast<typename Layout::Cell>(instruction.value);
@@ -170,34 +173,32 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
 /// Runs a program on one tile.
 template <class Layout>
 CUEXPR_INLINE void interpret(const Tile<Layout>& tile, Cursor cursor) {
-  constexpr int count = handler_count<Layout::cell_bytes>;
-  constexpr unsigned last_opcode = HandlerTable::capacity * entries_in_handler - 1;
+  constexpr int end = handler_count<Layout::cell_bytes> - 1;
   Rows<Layout> acc;
   acc.template redefine<false>();
   for (;;) {
     const Decoded instruction = cursor.take();
-    // With a case at each end of the mask's range, the jump needs no range check.
-    switch (instruction.opcode_and_save & last_opcode) {
+    switch (instruction.opcode) {
       // clang-format off
 #define CUEXPR_CASES(index) \
       case (index) * entries_in_handler + saves_bit + loads_bit: \
-        if constexpr ((index) == HandlerTable::capacity - 1) return; \
-        if constexpr ((index) > 0 && (index) < count) acc.write(tile.slot(instruction.save())); \
+        if constexpr ((index) < end) acc.write(tile.slot(instruction.save())); else __builtin_unreachable(); \
         [[fallthrough]]; \
       case (index) * entries_in_handler + loads_bit: \
-        if constexpr ((index) > 0 && (index) < count) acc.read(tile.slot(instruction.load())); \
+        if constexpr ((index) < end) acc.read(tile.slot(instruction.load())); else __builtin_unreachable(); \
         if (false) { \
       case (index) * entries_in_handler + saves_bit: \
-          if constexpr ((index) > 0 && (index) < count) acc.write(tile.slot(instruction.save())); \
+          if constexpr ((index) < end) acc.write(tile.slot(instruction.save())); else __builtin_unreachable(); \
         } \
         [[fallthrough]]; \
       case (index) * entries_in_handler: \
-        if constexpr ((index) == 0) return; \
-        if constexpr ((index) < count) run_handler<index>(acc, tile, instruction, cursor); \
+        if constexpr ((index) == end) return; \
+        if constexpr ((index) < end) run_handler<index>(acc, tile, instruction, cursor); else __builtin_unreachable(); \
         break;
       CUEXPR_FOR_EACH_HANDLER(CUEXPR_CASES)
 #undef CUEXPR_CASES
-      // clang-format on
+      default: __builtin_unreachable();
+        // clang-format on
     }
   }
 }

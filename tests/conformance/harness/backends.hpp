@@ -19,7 +19,9 @@ struct Backend {
   double share = 1;
 
   [[nodiscard]] Place place() const { return dispatch ? Place::Device : Place::Host; }
-  [[nodiscard]] Accuracy accuracy() const { return dispatch ? Accuracy::Cuda : Accuracy::Glibc; }
+  [[nodiscard]] MathsLibrary library() const {
+    return dispatch ? MathsLibrary::Cuda : MathsLibrary::Glibc;
+  }
   [[nodiscard]] CallOptions options() const;
   /// Whether the formula at `index` of a series is in this back end's seeded sample.
   [[nodiscard]] bool takes(std::size_t index) const;

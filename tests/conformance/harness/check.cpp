@@ -96,7 +96,7 @@ class Batch {
 Tally check(const Backend& backend, const Job& job) {
   std::vector<Column> expected;
   try {
-    Evaluator evaluator{job.inputs, job.options, backend.accuracy()};
+    Evaluator evaluator{job.inputs, job.options, backend.library()};
     for (const Statement& statement : read_statements(job.formula)) evaluator.run(statement);
     for (const Request& output : job.outputs) {
       const DType type = expected.emplace_back(evaluator.output(output.name)).type.dtype;
@@ -114,7 +114,7 @@ Tally check(const Backend& backend, const Job& job) {
 
 void check_each(const Backend& backend, const Job& setting,
                 const std::vector<std::string>& expressions) {
-  Evaluator evaluator{setting.inputs, setting.options, backend.accuracy()};
+  Evaluator evaluator{setting.inputs, setting.options, backend.library()};
   Batch all{setting};
   // One 64-bit value moves a whole formula to the wider machine, so the rest also run apart.
   Batch narrow{setting};

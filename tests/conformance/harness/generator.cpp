@@ -134,7 +134,7 @@ class Generator {
     std::vector<Argument> first_rows = job_.inputs;
     for (Argument& input : first_rows) input.values.resize(input.has_rows ? trial_rows : 1);
     // Every back end gets the same formula, so the trial takes the wider bounds.
-    trial_.emplace(first_rows, job_.options, Accuracy::Cuda);
+    trial_.emplace(first_rows, job_.options, MathsLibrary::Cuda);
   }
 
   void add_statement(const std::string& text) {

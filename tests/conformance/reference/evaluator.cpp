@@ -53,8 +53,8 @@ Column convert(DType type, Column column) {
 }
 
 Evaluator::Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& options,
-                     Accuracy accuracy)
-    : dtype_(options.dtype), accuracy_(accuracy) {
+                     MathsLibrary library)
+    : dtype_(options.dtype), library_(library) {
   define("pi", literal(std::numbers::pi));
   define("e", literal(std::numbers::e));
   define("inf", literal(infinity));
@@ -131,6 +131,13 @@ Column Evaluator::call(const std::string& name, std::vector<Column> arguments) c
   if ((name == "jn" || name == "yn") && first.type.weak() && std::abs(first.at(0).low) > 1000) {
     throw Refusal{"the order is beyond the limit"};
   }
+  if (arguments.size() > operation->arity) {
+    Column folded = first;
+    for (std::size_t next = 1; next < arguments.size(); ++next) {
+      folded = compute(*operation, {folded, arguments[next]});
+    }
+    return folded;
+  }
   if (operation->name() == "**") return power(*operation, std::move(arguments));
   return compute(*operation, std::move(arguments));
 }
@@ -193,18 +200,14 @@ Column Evaluator::compute_as(const Operation& operation, const Signature& signat
     result.wide = result.wide || argument.wide;
   }
 
-  const bool may_stay_on_host = accuracy_ == Accuracy::Cuda && !result.has_rows;
-  const Accuracy accuracy = may_stay_on_host ? Accuracy::Either : accuracy_;
+  const MathsLibrary library = result.has_rows ? library_ : MathsLibrary::Glibc;
   result.rows.reserve(rows);
   for (std::size_t row = 0; row < rows; ++row) {
     std::array<Range, 3> operands{};
     for (std::size_t index = 0; index < operation.arity; ++index) {
       operands.at(index) = arguments[index].at(row);
     }
-    Range value = apply(operation, type, operands, accuracy);
-    for (std::size_t more = operation.arity; more < arguments.size(); ++more) {
-      value = apply(operation, type, {value, arguments[more].at(row), {}}, accuracy);
-    }
+    const Range value = apply(operation, type, operands, library);
     // Integer operations wrap, so they cannot carry a range along.
     result.rows.push_back(value.exact() || is_float(result.type.dtype) ? value : Range::anything());
   }

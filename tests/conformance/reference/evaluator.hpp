@@ -46,7 +46,8 @@ struct Column {
 class Evaluator {
  public:
   /// The arrays among `inputs` have one length, which is not zero.
-  Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& options, Accuracy accuracy);
+  Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& options,
+            MathsLibrary library);
 
   void run(const Statement& statement);
   [[nodiscard]] Column evaluate(const Tree& tree) const { return evaluate(tree, scope_); }
@@ -74,7 +75,7 @@ class Evaluator {
 
   Scope scope_;
   std::optional<DType> dtype_;
-  Accuracy accuracy_;
+  MathsLibrary library_;
 };
 
 /// `column` in another type. A weak integer must fit; a typed one wraps.

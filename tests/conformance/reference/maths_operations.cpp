@@ -65,7 +65,9 @@ Number bessel_order_slack(Row x, Number value, MathsLibrary library) {
   const Number order = std::abs(x.a);
   const Number relative = 2.5L * order * epsilon(x.type) * std::abs(value);
   if (library == MathsLibrary::Cuda) {
-    return relative + (std::max(1.0L, order / 128) * cuda_bessel_error(x.type));
+    // yn grows from y0 and y1, which swing by 1/sqrt(x), and their absolute error grows with it.
+    const Number growth = std::max(1.0L, std::abs(value) * std::sqrt(1 + std::abs(x.b)));
+    return relative + (std::max(1.0L, order / 128) * growth * cuda_bessel_error(x.type));
   }
   const Number swing = std::abs(x.b) > order ? (1 + order) * swing_error(x.type, x.b) : 0;
   return relative + swing + smallest_normal(x.type);

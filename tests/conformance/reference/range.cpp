@@ -39,20 +39,15 @@ Range with_error(const Operation& operation, const Operands& operands, Number va
   return convert(type, Range{.low = range.low - slack, .high = range.high + slack});
 }
 
-Range at_point(const Operation& operation, const Operands& operands, Accuracy accuracy) {
+Range at_point(const Operation& operation, const Operands& operands, MathsLibrary library) {
   const Number value = operation.meaning(operands);
   if (operation.exact() || !is_float(operands.type)) return Range::exactly(value);
-  const auto from = [&](MathsLibrary library) {
-    return with_error(operation, operands, value, library);
-  };
-  if (accuracy == Accuracy::Glibc) return from(MathsLibrary::Glibc);
-  if (accuracy == Accuracy::Cuda) return from(MathsLibrary::Cuda);
-  return hull(from(MathsLibrary::Glibc), from(MathsLibrary::Cuda));
+  return with_error(operation, operands, value, library);
 }
 
 /// A function that is monotonic in each argument has its extremes at the corners.
 Range over_corners(const Operation& operation, DType type, const std::array<Range, 3>& arguments,
-                   Accuracy accuracy) {
+                   MathsLibrary library) {
   const auto ends = [](const Range& range) {
     return range.exact() ? std::vector{range.low} : std::vector{range.low, range.high};
   };
@@ -60,7 +55,7 @@ Range over_corners(const Operation& operation, DType type, const std::array<Rang
   for (const Number a : ends(arguments[0])) {
     for (const Number b : ends(arguments[1])) {
       for (const Number c : ends(arguments[2])) {
-        const Range corner = at_point(operation, {type, a, b, c}, accuracy);
+        const Range corner = at_point(operation, {type, a, b, c}, library);
         if (result && std::isnan(result->low) != std::isnan(corner.low)) return Range::anything();
         result = hull(result.value_or(corner), corner);
       }
@@ -72,13 +67,13 @@ Range over_corners(const Operation& operation, DType type, const std::array<Rang
 /// Over a short stretch without a pole, a smooth function is all but a parabola, which passes its
 /// ends and middle by less than they differ.
 Range over_stretch(const Operation& operation, DType type, const Range& stretch,
-                   Accuracy accuracy) {
+                   MathsLibrary library) {
   // The poles of lgamma are too slender for the samples to show.
   const bool holds_negative_integer = stretch.low < 0 && std::ceil(stretch.low) <= stretch.high;
   if (holds_negative_integer || stretch.high - stretch.low > 1e-3L) return Range::anything();
-  Range result = at_point(operation, {type, stretch.low}, accuracy);
+  Range result = at_point(operation, {type, stretch.low}, library);
   for (const Number x : {(stretch.low + stretch.high) / 2, stretch.high}) {
-    const Range sample = at_point(operation, {type, x}, accuracy);
+    const Range sample = at_point(operation, {type, x}, library);
     if (!std::isfinite(sample.low)) return Range::anything();
     result = hull(result, sample);
   }
@@ -134,12 +129,12 @@ Range convert(DType type, const Range& range) {
 }
 
 Range apply(const Operation& operation, DType type, const std::array<Range, 3>& arguments,
-            Accuracy accuracy) {
+            MathsLibrary library) {
   const auto& [a, b, c] = arguments;
   if (operation.rule == Rule::Where && a.exact()) return a.low != 0 ? b : c;
   if (reads_sign_of_nan(operation, arguments)) return Range::anything();
   if (a.exact() && b.exact() && c.exact()) {
-    return at_point(operation, {type, a.low, b.low, c.low}, accuracy);
+    return at_point(operation, {type, a.low, b.low, c.low}, library);
   }
   const bool predictable = std::ranges::all_of(arguments, [&](const Range& range) {
     const bool of_one_sign = std::signbit(range.low) == std::signbit(range.high);
@@ -151,8 +146,8 @@ Range apply(const Operation& operation, DType type, const std::array<Range, 3>& 
     return Range::anything();
   }
   if (operation.name() == "fmod" && remainder_may_jump(a, b)) return Range::anything();
-  if (operation.course == Course::Smooth) return over_stretch(operation, type, a, accuracy);
-  return over_corners(operation, type, arguments, accuracy);
+  if (operation.course == Course::Smooth) return over_stretch(operation, type, a, library);
+  return over_corners(operation, type, arguments, library);
 }
 
 }  // namespace cuexpr::conformance

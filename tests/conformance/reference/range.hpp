@@ -32,11 +32,8 @@ std::string to_text(DType type, const Range& range);
 
 Range convert(DType type, const Range& range);
 
-/// Which library computes an operation. One without rows may be left to either.
-enum class Accuracy : std::uint8_t { Glibc, Cuda, Either };
-
 /// The result of `operation` on one row, whose arguments are already of `type`.
 Range apply(const Operation& operation, DType type, const std::array<Range, 3>& arguments,
-            Accuracy accuracy);
+            MathsLibrary library);
 
 }  // namespace cuexpr::conformance

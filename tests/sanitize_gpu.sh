@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# tests/sanitize_gpu.sh [BACKEND ...]  runs the GPU tests that ./run test built under
+# compute-sanitizer's memcheck, racecheck and initcheck, on a sample of the random formulas.
+set -euo pipefail
+cd "$(dirname "$0")/../build/tests"
+
+export CUEXPR_REQUIRE_GPU=1 CUEXPR_RANDOM_SCALE=${CUEXPR_RANDOM_SCALE:-0.05}
+(($#)) || set -- switch
+
+# TOOL BACKEND AREA
+sanitize() {
+  local options=(--error-exitcode 1 --tool "$1") log
+  [[ $1 != memcheck ]] || options+=(--leak-check full)
+  if log=$(compute-sanitizer "${options[@]}" conformance/conformance_tests --subcase="$2" \
+    --test-suite="$3" --test-case-exclude='spilled values over*' 2>&1); then
+    echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
+  else
+    echo "$*: FAILED"$'\n'"$(head -n 40 <<<"$log")"
+    return 1
+  fi
+}
+export -f sanitize
+
+for area in layout spills operations random cases; do
+  for backend; do
+    printf "%s $backend $area\n" racecheck memcheck initcheck
+  done
+done | xargs -L 1 -P "$(nproc)" bash -c 'sanitize "$@"' sanitize
