@@ -3,3 +3,7 @@ target_sources(cuexpr PRIVATE switch_64.cu switch_32.cu copy_code.cu)
 # Exact mode forbids contraction, which would also change CUDA's double log and pow. Without the
 # density, nvcc turns the interpreter's switch into a tree of compares.
 target_compile_options(cuexpr PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--jump-table-density=20>")
+
+# A spill in the dispatch loop can halve the speed, and no test would notice.
+set_source_files_properties(switch_32.cu switch_64.cu TARGET_DIRECTORY cuexpr
+  PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)

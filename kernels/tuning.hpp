@@ -12,9 +12,9 @@ inline constexpr int narrow_chunks = 2;
 
 inline constexpr int warps_in_block = 4;
 
-/// With fewer, the cold functions' needs push the 64-bit accumulator out to local memory.
+/// With fewer, the cold functions push the dispatch loop's state out to local memory.
 template <int CellBytes>
-inline constexpr int registers = CellBytes == 4 ? 64 : 80;
+inline constexpr int registers = CellBytes == 4 ? 64 : 96;
 
 inline constexpr std::int64_t spill_budget_bytes = std::int64_t{256} << 20;
 

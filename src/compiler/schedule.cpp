@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 namespace cuexpr::compiler {
 namespace {
@@ -68,9 +69,9 @@ std::uint32_t most_live(const Graph& graph, const std::vector<NodeId>& order) {
   std::vector<bool> is_live(graph.size());
   std::uint32_t live = 0;
   std::uint32_t most = 0;
-  for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    if (is_live[*id]) --live;
-    for (const NodeId operand : graph[*id].inputs()) {
+  for (const NodeId id : std::views::reverse(order)) {
+    if (is_live[id]) --live;
+    for (const NodeId operand : graph[id].inputs()) {
       if (is_live[operand] || graph.is_uniform(operand)) continue;
       is_live[operand] = true;
       most = std::max(most, ++live);

@@ -26,6 +26,7 @@ class Selector {
     selection_.steps.reserve(order.size() + typed_.results.size());
     // Each result is stored as soon as it exists, which frees its slot.
     std::vector<std::pair<NodeId, std::uint32_t>> waiting;
+    waiting.reserve(typed_.results.size());
     for (std::uint32_t output = 0; output < typed_.results.size(); ++output) {
       waiting.emplace_back(typed_.results[output].node, output);
     }

@@ -24,7 +24,7 @@ class DeviceScope {
   explicit DeviceScope(int device);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();
+  ~DeviceScope();  // NOLINT(performance-trivially-destructible): it is, only without CUDA
 
  private:
   std::optional<int> previous_;
