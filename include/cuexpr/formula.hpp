@@ -47,6 +47,13 @@ struct CallInfo {
   Dispatch dispatch = Dispatch::Auto;  ///< The strategy that ran on the GPU; Auto on the CPU.
 };
 
+/// What `warm_up` made ready.
+struct WarmInfo {
+  Device device = Device::Cpu;
+  Dispatch dispatch = Dispatch::Auto;  ///< As the next call's CallInfo will have it.
+  int registers = 0;                   ///< That each thread of the kernel uses; 0 on the CPU.
+};
+
 namespace detail {
 class FormulaState;
 }
@@ -81,6 +88,14 @@ class Formula {
   /// Writes several assigned names in one pass.
   CallInfo evaluate(const Inputs& inputs, const Outputs& outputs,
                     const CallOptions& options = {}) const;
+
+  /// Does now, and waits for, all the compiling and loading that calls with these types would do,
+  /// and writes nothing. With `Dispatch::Auto` on a GPU, later calls then run the compiled kernel,
+  /// if NVRTC is there. It may be called from any thread.
+  WarmInfo warm_up(const Inputs& inputs, const ArrayView& output,
+                   const CallOptions& options = {}) const;
+  WarmInfo warm_up(const Inputs& inputs, const Outputs& outputs,
+                   const CallOptions& options = {}) const;
 
   /// Describes the compiled program: types, bytecode, slots and bytes moved a row. The text is for
   /// people and may change between releases. Of arrays with axes, only the types are looked at.

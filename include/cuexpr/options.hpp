@@ -18,6 +18,8 @@ using Constants = std::map<std::string, Scalar, std::less<>>;
 struct FormulaOptions {
   /// Float32 or Float64: the type of all arithmetic that isn't weak.
   std::optional<DType> dtype{};
+  /// Trades a little accuracy for speed, as docs/language.md describes.
+  bool fast = false;
   /// Names with fixed values, which count as literals.
   Constants constants{};
 };
@@ -30,8 +32,11 @@ enum class Device : std::uint8_t {
 
 /// How a GPU finds the code for each operation. Naming a strategy implies `Device::Gpu`.
 enum class Dispatch : std::uint8_t {
-  Auto,
-  Switch,  ///< The bytecode interpreter.
+  Auto,      ///< Switch at once, then Jit when compiling in the background has paid for itself.
+  Switch,    ///< The bytecode interpreter.
+  Pointers,  ///< The same bytecode, through a table of device functions. For comparison.
+  Virtual,   ///< A tree of objects built in device memory. For comparison.
+  Jit,       ///< A kernel compiled by NVRTC. The first call waits for the compiler.
 };
 
 /// Options for one call.
