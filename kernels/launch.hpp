@@ -13,7 +13,7 @@ inline constexpr int block_shared_bytes = 48 * 1024;  ///< What every GPU gives 
 
 struct Job {
   detail::Int64 rows;
-  detail::Instruction* device_code;  ///< Null in an InlineJob that is run.
+  const detail::Instruction* device_code;  ///< Null in an InlineJob.
   void* spill_memory;
   int fetches;
   int slots;
@@ -40,10 +40,36 @@ struct KernelPair {
   Kernel for_long;   ///< Takes a Job.
 };
 
+/// Room for any one of the virtual strategy's objects.
+struct alignas(16) ObjectSpace {
+  unsigned char bytes[32];
+};
+
+struct TreeJob {
+  const detail::Instruction* records;
+  ObjectSpace* objects;
+  unsigned count;
+};
+
+struct TreeKernels {
+  const void* construct;  ///< Takes a TreeJob, and a thread for each record.
+  Kernel evaluate;        ///< Takes a Job.
+  const void* destroy;    ///< As `construct`.
+};
+
 KernelPair switch_kernels_32();
 KernelPair switch_kernels_64();
+KernelPair pointer_kernels_32();
+KernelPair pointer_kernels_64();
+TreeKernels virtual_kernels_32();
+TreeKernels virtual_kernels_64();
 
-/// Takes an InlineJob, and copies an instruction a thread from its `code` to its `device_code`.
-const void* copy_code_kernel();
+struct UploadPiece {
+  detail::UInt64* target;
+  detail::UInt64 words[511];
+};
+
+/// Takes an UploadPiece, and copies a word for each thread.
+const void* upload_kernel();
 
 }  // namespace cuexpr::kernels

@@ -17,10 +17,8 @@ struct SwitchStrategy {
 
 template <class Cell>
 KernelPair switch_kernels() {
-  using Wide = WarpLayout<Cell, tuning::wide_chunks>;
-  using Narrow = WarpLayout<Cell, tuning::narrow_chunks>;
-  return {{reinterpret_cast<const void*>(interpret_short<SwitchStrategy, Wide>), Wide::chunks},
-          {reinterpret_cast<const void*>(interpret_long<SwitchStrategy, Narrow>), Narrow::chunks}};
+  return {short_kernel<SwitchStrategy, WarpLayout<Cell, tuning::wide_chunks>>(),
+          long_kernel<SwitchStrategy, WarpLayout<Cell, tuning::narrow_chunks>>()};
 }
 
 }  // namespace cuexpr::kernels

@@ -9,12 +9,17 @@ namespace cuexpr::kernels::tuning {
 inline constexpr int wide_chunks = 4;
 /// A long program tends to need many slots, and narrower tiles leave room for more warps.
 inline constexpr int narrow_chunks = 2;
+/// The pointers and virtual strategies pass a thread's rows through every call.
+inline constexpr int comparison_chunks = 2;
 
 inline constexpr int warps_in_block = 4;
 
 /// With fewer, the cold functions push the dispatch loop's state out to local memory.
 template <int CellBytes>
 inline constexpr int registers = CellBytes == 4 ? 64 : 96;
+
+/// CUDA's default, which the deepest tree of the virtual strategy fits.
+inline constexpr unsigned tree_stack_bytes = 1024;
 
 inline constexpr std::int64_t spill_budget_bytes = std::int64_t{256} << 20;
 

@@ -112,4 +112,14 @@ __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
   for_each_tile<Strategy, Layout, true>(job, job.device_code);
 }
 
+template <class Strategy, class Layout>
+Kernel short_kernel() {
+  return {reinterpret_cast<const void*>(interpret_short<Strategy, Layout>), Layout::chunks};
+}
+
+template <class Strategy, class Layout>
+Kernel long_kernel() {
+  return {reinterpret_cast<const void*>(interpret_long<Strategy, Layout>), Layout::chunks};
+}
+
 }  // namespace cuexpr::kernels

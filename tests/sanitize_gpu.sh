@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../build/tests"
 
 export CUEXPR_REQUIRE_GPU=1 CUEXPR_RANDOM_SCALE=${CUEXPR_RANDOM_SCALE:-0.05}
-(($#)) || set -- switch
+(($#)) || set -- switch pointers virtual jit
 
 # TOOL BACKEND AREA
 sanitize() {

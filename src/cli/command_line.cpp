@@ -23,7 +23,11 @@ template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 
 const Choices<Device> devices{{"auto", Device::Auto}, {"gpu", Device::Gpu}, {"cpu", Device::Cpu}};
-const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto}, {"switch", Dispatch::Switch}};
+const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto},
+                                   {"switch", Dispatch::Switch},
+                                   {"pointers", Dispatch::Pointers},
+                                   {"virtual", Dispatch::Virtual},
+                                   {"jit", Dispatch::Jit}};
 const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Float64}};
 
 constexpr const char* main_examples = R"(Examples:
@@ -77,6 +81,8 @@ void add_formula_arguments(CLI::App& command, Arguments& arguments,
   command.add_option("INPUTS", arguments.bindings, inputs_help)->type_name("");
   add_text(command, "--outputs", "A,B", arguments.outputs,
            "Assigned names to compute, in place of the last statement");
+  command.add_flag("--fast", arguments.formula_options.fast,
+                   "Trade a little accuracy for speed on the GPU");
   add_choice(command, "--dtype", arguments.formula_options.dtype, dtypes,
              "Do all arithmetic on arrays in this type");
 }

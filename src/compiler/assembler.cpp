@@ -35,11 +35,8 @@ class Assembler {
   Bytecode run() && {
     find_next_reads();
     for (const Fetch& fetch : selection_.fetches) {
-      const Slot slot = fetch.result == no_node ? no_slot : place(fetch.result);
-      append({.save = slot, .operand = static_cast<Slot>(fetch.element_bytes)},
-             {Argument::Kind::Input, fetch.input});
+      bytecode_.add_fetch(fetch, fetch.result == no_node ? no_slot : place(fetch.result));
     }
-    bytecode_.fetches = static_cast<int>(bytecode_.code.size());
     for (StepIndex index = 0; index < selection_.steps.size(); ++index) assemble_step(index);
     emit({Action::End}, {});
     return std::move(bytecode_);
@@ -136,7 +133,7 @@ class Assembler {
     instruction.opcode = find_opcode(handler, bytecode_.cell_bytes).value() + moves;
     const bool paired = moves == 0 && pair_with_previous(handler);
     previous_ = paired ? Handler{} : handler;
-    append(instruction, argument);
+    bytecode_.add(instruction, argument);
   }
 
   bool pair_with_previous(const Handler& handler) {
@@ -146,13 +143,6 @@ class Assembler {
     detail::Opcode& opcode = bytecode_.code.back().opcode;
     if (pair) opcode = *pair + opcode % detail::entries_in_handler;
     return pair.has_value();
-  }
-
-  void append(const Instruction& instruction, Argument argument) {
-    if (argument.kind != Argument::Kind::None) {
-      bytecode_.patches.push_back({static_cast<std::uint32_t>(bytecode_.code.size()), argument});
-    }
-    bytecode_.code.push_back(instruction);
   }
 
   const Selection& selection_;
@@ -166,6 +156,23 @@ class Assembler {
 };
 
 }  // namespace
+
+void Bytecode::add(const Instruction& instruction, Argument argument) {
+  if (argument.kind != Argument::Kind::None) {
+    patches.push_back({static_cast<std::uint32_t>(code.size()), argument});
+  }
+  code.push_back(instruction);
+  for (const Slot slot :
+       {instruction.save, instruction.load, instruction.operand, instruction.second}) {
+    if (slot != no_slot) ++slot_accesses;
+  }
+}
+
+void Bytecode::add_fetch(const Fetch& fetch, Slot slot) {
+  add({.save = slot}, {Argument::Kind::Input, fetch.input});
+  code.back().operand = static_cast<Slot>(fetch.element_bytes);
+  ++fetches;
+}
 
 Bytecode assemble(const Selection& selection, int cell_bytes) {
   return Assembler{selection, cell_bytes}.run();

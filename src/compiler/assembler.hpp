@@ -25,6 +25,10 @@ struct Bytecode {
   int fetches = 0;
   int slots = 0;
   int spills = 0;
+  int slot_accesses = 0;  ///< For each row.
+
+  void add(const detail::Instruction& instruction, Argument argument);
+  void add_fetch(const Fetch& fetch, detail::Slot slot);
 };
 
 Bytecode assemble(const Selection& selection, int cell_bytes);

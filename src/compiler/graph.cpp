@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/approximations.hpp"
 #include "compiler/rewrites.hpp"
 
 namespace cuexpr::compiler {
@@ -51,7 +52,7 @@ Cell compute_on_host(Op op, Type type, const std::array<Cell, 3>& operands) {
   return computer.result;
 }
 
-Graph::Graph(std::size_t expected_nodes) {
+Graph::Graph(std::size_t expected_nodes, bool fast) : fast_(fast) {
   const std::size_t capacity = expected_nodes + expected_nodes / 2 + 8;
   nodes_.reserve(capacity);
   uniform_index_.reserve(capacity);
@@ -99,7 +100,8 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
   if (detail::operation(op).obeys(detail::sets::commutes) && rank(a) > rank(b)) {
     std::swap(node.operands[0], node.operands[1]);
   }
-  const NodeId simpler = rewrite(*this, node);
+  NodeId simpler = rewrite(*this, node);
+  if (simpler == no_node && fast_) simpler = approximate(*this, node);
   return simpler != no_node ? simpler : intern(node);
 }
 

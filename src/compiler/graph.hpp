@@ -45,7 +45,7 @@ struct Node {
 
 class Graph {
  public:
-  explicit Graph(std::size_t expected_nodes = 0);
+  explicit Graph(std::size_t expected_nodes = 0, bool fast = false);
 
   NodeId constant(Type type, Cell cell);
   /// `value` converted to `type`.
@@ -75,6 +75,7 @@ class Graph {
   NodeId intern(const Node& node);
   NodeId& bucket_for(const Node& node);
 
+  bool fast_;
   std::vector<Node> nodes_;
   std::vector<std::uint32_t> uniform_index_;
   std::vector<NodeId> uniforms_;

@@ -24,8 +24,10 @@ class Lowering {
   Lowering(const Source& source, const Signature& signature)
       : source_(source),
         signature_(signature),
-        typed_{
-            .graph = Graph{source.expression.terms.size()}, .results{}, .checks{}, .used_names{}},
+        typed_{.graph = Graph{source.expression.terms.size(), source.options.fast},
+               .results{},
+               .checks{},
+               .used_names{}},
         rules_(typed_.graph, typed_.checks, source.text, source.options.dtype),
         values_(source.expression.terms.size()) {}
 

@@ -23,6 +23,7 @@ class Selector {
   }
 
   Selection run(std::span<const NodeId> order, bool stores_last) && {
+    selection_.fetches = plan_fetches(graph_, order, cell_bytes_);
     selection_.steps.reserve(order.size() + typed_.results.size());
     // Each result is stored as soon as it exists, which frees its slot.
     std::vector<std::pair<NodeId, std::uint32_t>> waiting;
@@ -63,29 +64,18 @@ class Selector {
   }
 
   void load(NodeId id) {
+    const auto is_this = [id](const Fetch& fetch) { return fetch.result == id; };
+    if (std::ranges::any_of(selection_.fetches, is_this)) return;
     const Node& node = graph_[id];
-    const auto input = static_cast<std::uint32_t>(node.payload);
-    const int bytes = element_bytes(node.storage);
-    const bool fetched = bytes == cell_bytes_ && node.storage != Storage::Float64AsFloat32 &&
-                         fetched_count_ < most_fetched;
-    if (fetched || selection_.fetches.size() < most_fetched_or_prefetched) {
-      selection_.fetches.push_back({input, bytes, fetched ? id : no_node});
-    }
-    if (fetched) {
-      ++fetched_count_;
-    } else {
-      add({.handler = {Action::Load, node.storage},
-           .argument = {Argument::Kind::Input, input},
-           .result = id},
-          no_node);
-    }
+    const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
+    add({.handler = {Action::Load, node.storage}, .argument = array, .result = id}, no_node);
   }
 
   void hot(NodeId id) {
     const Node& node = graph_[id];
     auto [a, b, c] = node.operands;
     const detail::Operation& row = detail::operation(node.op);
-    const bool commutes = row.obeys(detail::sets::commutes) || node.op == Op::Fma;
+    const bool commutes = row.obeys(detail::sets::commutes);
     const bool swapped = (row.arity == 2 || commutes) && !graph_.is_uniform(b) &&
                          (graph_.is_uniform(a) || (b == accumulator_ && a != b));
     if (swapped) std::swap(a, b);
@@ -150,10 +140,27 @@ class Selector {
   int cell_bytes_;
   Selection selection_;
   ValueId accumulator_ = no_node;
-  std::size_t fetched_count_ = 0;
 };
 
 }  // namespace
+
+std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> order, int cell_bytes) {
+  std::vector<Fetch> fetches;
+  std::size_t in_slots = 0;
+  for (const NodeId id : order) {
+    const Node& node = graph[id];
+    if (node.kind != Node::Kind::Load) continue;
+    const int bytes = element_bytes(node.storage);
+    const bool gets_slot =
+        bytes == cell_bytes && node.storage != Storage::Float64AsFloat32 && in_slots < most_fetched;
+    if (gets_slot) ++in_slots;
+    if (gets_slot || fetches.size() < most_fetched_or_prefetched) {
+      fetches.push_back(
+          {static_cast<std::uint32_t>(node.payload), bytes, gets_slot ? id : no_node});
+    }
+  }
+  return fetches;
+}
 
 Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
                        bool stores_last) {

@@ -44,6 +44,9 @@ struct Selection {
   ValueId value_count = 0;
 };
 
+/// The first few arrays that `order` loads.
+std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> order, int cell_bytes);
+
 Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
                        bool stores_last);
 

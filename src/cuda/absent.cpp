@@ -30,10 +30,15 @@ void copy(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/, Strea
   require_gpu();
 }
 
-Dispatch run(const compiler::Program& /*program*/, const compiler::Arguments& /*arguments*/,
+Dispatch run(const Executable& /*executable*/, const compiler::Arguments& /*arguments*/,
              const CallOptions& options) {
   require_gpu();
   return options.dispatch;
+}
+
+WarmInfo warm_up(const Executable& /*executable*/, Dispatch /*dispatch*/) {
+  require_gpu();
+  return {};
 }
 
 }  // namespace cuda

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cuexpr/devices.hpp>
-#include <cuexpr/options.hpp>
+#include <cuexpr/formula.hpp>
 
 #include <cstddef>
 #include <optional>
 
-#include "compiler/program.hpp"
+#include "cuda/executable.hpp"
 
 namespace cuexpr::cuda {
 
@@ -36,7 +36,10 @@ void release(void* memory, int device, Stream stream) noexcept;
 void copy(void* target, const void* source, std::size_t bytes, Stream stream);
 
 /// Queues a program whose arrays are all on the current GPU. Returns the strategy that runs it.
-Dispatch run(const compiler::Program& program, const compiler::Arguments& arguments,
+Dispatch run(const Executable& executable, const compiler::Arguments& arguments,
              const CallOptions& options);
+
+/// Compiles and loads, on the current GPU, what `run` needs.
+WarmInfo warm_up(const Executable& executable, Dispatch dispatch);
 
 }  // namespace cuexpr::cuda

@@ -1,13 +1,18 @@
-// Chooses an interpreting kernel and its grid for a program, and launches it.
-#include <cuexpr/device_array.hpp>
+#include "cuda/interpreter.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 #include <vector>
 
+#include "compiler/tree_builder.hpp"
 #include "cuda/api.hpp"
 #include "cuda/check.hpp"
+#include "cuda/launching.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/tuning.hpp"
 
@@ -48,10 +53,8 @@ std::size_t shared_bytes(const Grid& grid, int slots) {
 void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& bytecode) {
   const std::int64_t warp_bytes = std::int64_t{bytecode.spills} * grid.slot_bytes;
   const std::int64_t affordable_warps = kernels::tuning::spill_budget_bytes / warp_bytes;
-  int multiprocessors = 0;
+  const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, current_device());
   int resident_blocks = 0;
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, current_device()),
-        "cudaDeviceGetAttribute");
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident_blocks, kernel.entry,
                                                       grid.warps * kernels::warp_size,
                                                       shared_bytes(grid, bytecode.slots)),
@@ -61,79 +64,116 @@ void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& by
 }
 
 Job describe(const Bytecode& bytecode, const Arguments& arguments) {
-  std::uintptr_t addresses = 0;
-  for (const void* input : arguments.inputs) addresses |= std::bit_cast<std::uintptr_t>(input);
-  for (const void* output : arguments.outputs) addresses |= std::bit_cast<std::uintptr_t>(output);
   return {.rows = arguments.rows,
           .device_code = nullptr,
           .spill_memory = nullptr,
           .fetches = bytecode.fetches,
           .slots = bytecode.slots,
           .spills = bytecode.spills,
-          .aligned = addresses % kernels::chunk_bytes == 0};
+          .aligned = is_aligned(arguments)};
 }
 
-void launch(const void* entry, dim3 blocks, dim3 threads, std::size_t shared, void* argument,
-            Stream stream) {
-  check(cudaLaunchKernel(entry, blocks, threads, &argument, shared, stream), "cudaLaunchKernel");
+void launch_grid(const kernels::Kernel& kernel, const Grid& grid, int slots, void* job,
+                 Stream stream) {
+  launch(kernel.entry, static_cast<unsigned>(grid.blocks), dim3(kernels::warp_size, grid.warps),
+         shared_bytes(grid, slots), job, stream);
 }
 
-void launch(const kernels::Kernel& kernel, const Grid& grid, int slots, void* job, Stream stream) {
-  launch(kernel.entry, dim3(static_cast<unsigned>(grid.blocks)),
-         dim3(kernels::warp_size, grid.warps), shared_bytes(grid, slots), job, stream);
-}
-
-/// The code travels in kernel arguments: a copy from pageable memory could wait for the stream.
-DeviceArray<Instruction> upload_code(const Bytecode& bytecode, const Arguments& arguments,
-                                     Stream stream) {
+std::vector<Instruction> linked(const Bytecode& bytecode, const Arguments& arguments) {
   std::vector<Instruction> code(bytecode.code.size());
   compiler::link(bytecode, arguments, code.data());
-  DeviceArray<Instruction> device_code(code.size(), stream);
-  InlineJob piece{};
-  for (std::size_t first = 0; first < code.size(); first += InlineJob::capacity) {
-    const std::size_t count = std::min<std::size_t>(code.size() - first, InlineJob::capacity);
-    std::copy_n(&code[first], count, piece.code);
-    piece.job.device_code = device_code.data() + first;
-    launch(kernels::copy_code_kernel(), dim3(1), dim3(static_cast<unsigned>(count)), 0, &piece,
-           stream);
-  }
-  return device_code;
+  return code;
 }
 
-void run_short(const Bytecode& bytecode, const Arguments& arguments, Stream stream) {
-  const kernels::Kernel kernel = bytecode.cell_bytes == 4 ? kernels::switch_kernels_32().for_short
-                                                          : kernels::switch_kernels_64().for_short;
+void run_short(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
+               Stream stream) {
   InlineJob job{describe(bytecode, arguments), {}};
   compiler::link(bytecode, arguments, job.code);
-  launch(kernel, plan_grid(kernel, bytecode, arguments.rows), bytecode.slots, &job, stream);
+  launch_grid(kernel, plan_grid(kernel, bytecode, arguments.rows), bytecode.slots, &job, stream);
 }
 
-void run_long(const Bytecode& bytecode, const Arguments& arguments, Stream stream) {
-  const kernels::Kernel kernel = bytecode.cell_bytes == 4 ? kernels::switch_kernels_32().for_long
-                                                          : kernels::switch_kernels_64().for_long;
+void run_long(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
+              const DeviceArray<std::byte>& code, Stream stream) {
   Grid grid = plan_grid(kernel, bytecode, arguments.rows);
   grid.blocks = std::min<std::int64_t>(grid.blocks, std::numeric_limits<int>::max());
   if (bytecode.spills > 0) fit_to_spills(grid, kernel, bytecode);
   DeviceArray<std::byte> spill_memory(shared_bytes(grid, bytecode.spills) * grid.blocks, stream);
-  DeviceArray<Instruction> code = upload_code(bytecode, arguments, stream);
 
   Job job = describe(bytecode, arguments);
-  job.device_code = code.data();
+  job.device_code = reinterpret_cast<const Instruction*>(code.data());
   job.spill_memory = spill_memory.data();
-  launch(kernel, grid, bytecode.slots, &job, stream);
+  launch_grid(kernel, grid, bytecode.slots, &job, stream);
+}
+
+kernels::TreeKernels tree_kernels(const Bytecode& bytecode) {
+  return bytecode.cell_bytes == 4 ? kernels::virtual_kernels_32() : kernels::virtual_kernels_64();
+}
+
+/// The limit is the host program's to set, so it is only read.
+void require_stack_for_trees() {
+  std::size_t limit = 0;
+  check(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "cudaDeviceGetLimit");
+  if (limit >= kernels::tuning::tree_stack_bytes) return;
+  throw Error{ErrorKind::Device,
+              fmt::format("the virtual strategy needs CUDA's default stack of {} bytes, but "
+                          "cudaLimitStackSize is {}",
+                          kernels::tuning::tree_stack_bytes, limit)};
+}
+
+void run_trees(const Executable& executable, const Arguments& arguments, Stream stream) {
+  require_stack_for_trees();
+  std::call_once(executable.trees_built,
+                 [&] { executable.trees = compiler::build_trees(executable.program); });
+  const Bytecode& trees = executable.trees;
+  const kernels::TreeKernels kernels = tree_kernels(trees);
+
+  std::vector<Instruction> records = linked(trees, arguments);
+  DeviceArray<kernels::ObjectSpace> arena(records.size() - trees.fetches, stream);
+  records[trees.fetches].value = std::bit_cast<detail::UInt64>(arena.data());
+  const DeviceArray<std::byte> code = upload(std::as_bytes(std::span{records}), stream);
+
+  kernels::TreeJob job{reinterpret_cast<const Instruction*>(code.data()) + trees.fetches,
+                       arena.data(), static_cast<unsigned>(arena.size())};
+  constexpr unsigned threads = 128;
+  const unsigned blocks = (job.count + threads - 1) / threads;
+  launch(kernels.construct, blocks, threads, 0, &job, stream);
+  run_long(kernels.evaluate, trees, arguments, code, stream);
+  launch(kernels.destroy, blocks, threads, 0, &job, stream);
+}
+
+bool is_short(const Bytecode& bytecode) {
+  return bytecode.code.size() <= InlineJob::capacity && bytecode.spills == 0;
+}
+
+kernels::Kernel kernel_for(Dispatch strategy, const Bytecode& bytecode) {
+  if (strategy == Dispatch::Virtual) return tree_kernels(bytecode).evaluate;
+  const bool narrow = bytecode.cell_bytes == 4;
+  const kernels::KernelPair pair =
+      strategy == Dispatch::Pointers
+          ? (narrow ? kernels::pointer_kernels_32() : kernels::pointer_kernels_64())
+          : (narrow ? kernels::switch_kernels_32() : kernels::switch_kernels_64());
+  return is_short(bytecode) ? pair.for_short : pair.for_long;
 }
 
 }  // namespace
 
-Dispatch run(const compiler::Program& program, const Arguments& arguments,
-             const CallOptions& options) {
-  const Bytecode& bytecode = program.bytecode;
-  if (bytecode.code.size() <= InlineJob::capacity && bytecode.spills == 0) {
-    run_short(bytecode, arguments, options.stream);
+void interpret(Dispatch strategy, const Executable& executable, const Arguments& arguments,
+               Stream stream) {
+  const Bytecode& bytecode = executable.program.bytecode;
+  if (strategy == Dispatch::Virtual) {
+    run_trees(executable, arguments, stream);
+  } else if (is_short(bytecode)) {
+    run_short(kernel_for(strategy, bytecode), bytecode, arguments, stream);
   } else {
-    run_long(bytecode, arguments, options.stream);
+    const std::vector<Instruction> code = linked(bytecode, arguments);
+    run_long(kernel_for(strategy, bytecode), bytecode, arguments,
+             upload(std::as_bytes(std::span{code}), stream), stream);
   }
-  return Dispatch::Switch;
+}
+
+int load_interpreter(Dispatch strategy, const Executable& executable) {
+  load_kernel(kernels::upload_kernel());
+  return load_kernel(kernel_for(strategy, executable.program.bytecode).entry);
 }
 
 }  // namespace cuexpr::cuda

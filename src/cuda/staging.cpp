@@ -19,7 +19,7 @@ constexpr std::size_t row_granule = 256;  // keeps every run of every array alig
 
 }  // namespace
 
-Dispatch run_staged(const compiler::Program& program, const compiler::Arguments& arguments,
+Dispatch run_staged(const Executable& executable, const compiler::Arguments& arguments,
                     std::span<const ArrayArgument> arrays, const CallOptions& options) {
   std::size_t row_bytes = 0;
   for (const ArrayArgument& array : arrays) row_bytes += array.on_host ? array.element_bytes : 0;
@@ -49,7 +49,7 @@ Dispatch run_staged(const compiler::Program& program, const compiler::Arguments&
       if (array.on_host) copy(place, original(array), count * array.element_bytes, options.stream);
     }
     staged.rows = static_cast<std::int64_t>(count);
-    dispatch = run(program, staged, options);
+    dispatch = run(executable, staged, options);
     for (const ArrayArgument& array : arrays) {
       if (!array.on_host || array.argument.kind != Argument::Kind::Output) continue;
       copy(original(array), staged.outputs[array.argument.index], count * array.element_bytes,

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "compiler/program.hpp"
+#include "cuda/executable.hpp"
 
 namespace cuexpr::cuda {
 
@@ -17,7 +17,7 @@ struct ArrayArgument {
 
 /// Runs a program on the GPU with some arrays in host memory. They pass through a bounded amount
 /// of device memory, a run of rows at a time. Returns when the outputs are written.
-Dispatch run_staged(const compiler::Program& program, const compiler::Arguments& arguments,
+Dispatch run_staged(const Executable& executable, const compiler::Arguments& arguments,
                     std::span<const ArrayArgument> arrays, const CallOptions& options);
 
 /// An estimate from fixed rates, starting CUDA included, for choosing between CPU and GPU.

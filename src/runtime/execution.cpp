@@ -31,8 +31,8 @@ bool wants_gpu(std::span<const Pass> passes, const CallOptions& options) {
   if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
 
   const auto pays = [](const Pass& pass) {
-    return cuda::expected_staged_seconds(*pass.program, pass.arguments.rows) <
-           cpu::expected_seconds(*pass.program, pass.arguments.rows);
+    return cuda::expected_staged_seconds(pass.executable->program, pass.arguments.rows) <
+           cpu::expected_seconds(pass.executable->program, pass.arguments.rows);
   };
   return std::ranges::any_of(passes, pays) && why_no_gpu().empty();
 }
@@ -64,20 +64,20 @@ int gpu_for(std::span<const Pass> passes) {
 
 Dispatch run_on_gpu(const Pass& pass, const CallOptions& options) {
   if (std::ranges::all_of(pass.arrays, is_on_device)) {
-    return cuda::run(*pass.program, pass.arguments, options);
+    return cuda::run(*pass.executable, pass.arguments, options);
   }
   std::vector<cuda::ArrayArgument> arrays(pass.arrays.size());
   std::ranges::transform(pass.arrays, arrays.begin(), [](const PassArray& array) {
     return cuda::ArrayArgument{array.argument, size_of(array.view->dtype()), !is_on_device(array)};
   });
-  return cuda::run_staged(*pass.program, pass.arguments, arrays, options);
+  return cuda::run_staged(*pass.executable, pass.arguments, arrays, options);
 }
 
 }  // namespace
 
 CallInfo execute(std::span<const Pass> passes, const CallOptions& options) {
   if (!wants_gpu(passes, options)) {
-    for (const Pass& pass : passes) cpu::run(*pass.program, pass.arguments);
+    for (const Pass& pass : passes) cpu::run(pass.executable->program, pass.arguments);
     return {Device::Cpu, Dispatch::Auto};
   }
   cuda::require_gpu();
@@ -87,6 +87,15 @@ CallInfo execute(std::span<const Pass> passes, const CallOptions& options) {
   for (const Pass& pass : passes) {
     if (pass.arguments.rows > 0) info.dispatch = run_on_gpu(pass, options);
   }
+  return info;
+}
+
+WarmInfo warm_up(std::span<const Pass> passes, const CallOptions& options) {
+  WarmInfo info;
+  if (!wants_gpu(passes, options)) return info;
+  cuda::require_gpu();
+  const cuda::DeviceScope scope{gpu_for(passes)};
+  for (const Pass& pass : passes) info = cuda::warm_up(*pass.executable, options.dispatch);
   return info;
 }
 

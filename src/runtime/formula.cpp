@@ -41,6 +41,21 @@ std::vector<std::string> free_names(const FormulaState& state, std::span<const O
   return names;
 }
 
+std::vector<runtime::Pass> plan(const FormulaState& state, const Inputs& inputs,
+                                const ArrayView& output) {
+  const runtime::NamedOutput unnamed{{}, &output};
+  return runtime::plan_passes(state, inputs, {&unnamed, 1});
+}
+
+std::vector<runtime::Pass> plan(const FormulaState& state, const Inputs& inputs,
+                                const Outputs& outputs) {
+  std::vector<runtime::NamedOutput> named(outputs.size());
+  std::ranges::transform(outputs, named.begin(), [](const Output& output) {
+    return runtime::NamedOutput{output.name, &output.array};
+  });
+  return runtime::plan_passes(state, inputs, named);
+}
+
 }  // namespace
 
 Formula::Formula(std::string_view text, FormulaOptions options)
@@ -79,17 +94,22 @@ ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const 
 
 CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
                            const CallOptions& options) const {
-  const runtime::NamedOutput unnamed{{}, &output};
-  return runtime::execute(runtime::plan_passes(*state_, inputs, {&unnamed, 1}), options);
+  return runtime::execute(plan(*state_, inputs, output), options);
 }
 
 CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
                            const CallOptions& options) const {
-  std::vector<runtime::NamedOutput> named(outputs.size());
-  std::ranges::transform(outputs, named.begin(), [](const Output& output) {
-    return runtime::NamedOutput{output.name, &output.array};
-  });
-  return runtime::execute(runtime::plan_passes(*state_, inputs, named), options);
+  return runtime::execute(plan(*state_, inputs, outputs), options);
+}
+
+WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
+                          const CallOptions& options) const {
+  return runtime::warm_up(plan(*state_, inputs, output), options);
+}
+
+WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
+                          const CallOptions& options) const {
+  return runtime::warm_up(plan(*state_, inputs, outputs), options);
 }
 
 std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {

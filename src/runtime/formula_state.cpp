@@ -80,15 +80,14 @@ std::vector<std::uint32_t> FormulaState::names_needed(
   return names;
 }
 
-std::shared_ptr<const compiler::Program> FormulaState::program(
+std::shared_ptr<const cuda::Executable> FormulaState::program(
     const compiler::Signature& signature) const {
   // Held while compiling, so that threads that arrive together share one program.
   const std::scoped_lock lock{mutex_};
   auto found = std::ranges::find_if(
-      programs_, [&](const auto& program) { return program->signature == signature; });
+      programs_, [&](const auto& cached) { return cached->program.signature == signature; });
   if (found == programs_.end()) {
-    auto compiled =
-        std::make_shared<const compiler::Program>(compiler::compile(source(), signature));
+    auto compiled = std::make_shared<cuda::Executable>(compiler::compile(source(), signature));
     if (programs_.size() == most_cached_programs) programs_.pop_back();
     found = programs_.insert(programs_.end(), std::move(compiled));
   }

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/program.hpp"
+#include "cuda/executable.hpp"
 #include "syntax/expression.hpp"
 
 namespace cuexpr::detail {
@@ -35,7 +35,7 @@ class FormulaState {
       std::span<const compiler::OutputType> outputs) const;
 
   /// From a small cache, or compiled now.
-  [[nodiscard]] std::shared_ptr<const compiler::Program> program(
+  [[nodiscard]] std::shared_ptr<const cuda::Executable> program(
       const compiler::Signature& signature) const;
 
  private:
@@ -46,7 +46,7 @@ class FormulaState {
   std::vector<std::uint32_t> sorted_assignments_;
 
   mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const compiler::Program>> programs_;  // latest used first
+  mutable std::vector<std::shared_ptr<const cuda::Executable>> programs_;  // latest used first
 };
 
 }  // namespace cuexpr::detail

@@ -99,8 +99,8 @@ Pass plan_pass(const detail::FormulaState& formula, const BoundInputs& inputs,
     signature.stores_last |= array != nullptr && written.overlapping(*array) != nullptr;
   }
 
-  pass.program = formula.program(signature);
-  const compiler::TypedFormula& typed = pass.program->typed;
+  pass.executable = formula.program(signature);
+  const compiler::TypedFormula& typed = pass.executable->program.typed;
   const auto giver = inputs.shape_giver(typed.used_names);
   if (giver && inputs.array(*giver)->shape() != first_output.shape()) {
     throw Error{ErrorKind::Shape,

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/program.hpp"
+#include "cuda/executable.hpp"
 #include "runtime/formula_state.hpp"
 
 namespace cuexpr::runtime {
@@ -31,7 +31,7 @@ struct PassArray {
 
 /// The outputs of one shape, which are computed together.
 struct Pass {
-  std::shared_ptr<const compiler::Program> program;
+  std::shared_ptr<const cuda::Executable> executable;
   compiler::Arguments arguments;
   std::vector<PassArray> arrays;
 };

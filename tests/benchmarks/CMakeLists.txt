@@ -1,7 +1,7 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
 set(benchmarks compile_time)
 if(CUEXPR_CUDA)
-  list(APPEND benchmarks first_result throughput)
+  list(APPEND benchmarks first_result throughput tiers)
 endif()
 
 foreach(name IN LISTS benchmarks)

@@ -1,7 +1,11 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <cuexpr/detail/tree_code.hpp>
+
+#include <bit>
 
 #include "compiled.hpp"
+#include "compiler/tree_builder.hpp"
 
 namespace cuexpr::testing {
 namespace {
@@ -77,6 +81,23 @@ TEST_CASE("a product and a sum share a dispatch") {
 TEST_CASE("rare operations share the cold handler") {
   CHECK(count_of(Action::Cold, compiled("sin(x)/sqrt(y)").bytecode) == 0);
   CHECK(count_of(Action::Cold, compiled("gamma(x)+j0(x)").bytecode) == 2);
+}
+
+TEST_CASE("trees are cut where a value is shared, and where they grow too deep") {
+  const auto records = [](const std::string& text, detail::TreeKind kind) {
+    const compiler::Bytecode trees = compiler::build_trees(compiled(text));
+    return std::count_if(trees.code.begin() + trees.fetches, trees.code.end(),
+                         [&](const detail::Instruction& record) {
+                           return std::bit_cast<detail::TreeTag>(record.opcode).kind == kind;
+                         });
+  };
+  CHECK(records("sin(x)*cos(y) + exp(x)/y", detail::TreeKind::ToSlot) == 0);
+  CHECK(records("s = sin(x); s/(s+1)", detail::TreeKind::ToSlot) == 1);
+  CHECK(records("s = sin(x); s/(s+1)", detail::TreeKind::Compute) == 3);
+  std::string chain = "x";
+  for (int link = 0; link < 100 * detail::most_tree_depth; ++link) chain += "+1";
+  CHECK(records(chain, detail::TreeKind::ToSlot) == 100);
+  CHECK(records(all_live(100), detail::TreeKind::ToSpill) >= 100 - compiler::most_slots);
 }
 
 TEST_CASE("a program knows the bytes it moves") {

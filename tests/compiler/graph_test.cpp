@@ -64,6 +64,17 @@ TEST_CASE("rewrites that fail for some input are not") {
                     {"x^k", "Power"}});
 }
 
+TEST_CASE("fast mode fuses, and approximates in float32") {
+  const auto fast = [](const char* text, DType dtype) {
+    return operations_of(compiled(text, dtype, {.fast = true}));
+  };
+  CHECK(fast("x*y+z", DType::Float64) == "MulAdd");
+  CHECK(fast("z-x*2", DType::Float64) == "SubMul");
+  CHECK(fast("sin(x/3)/y", DType::Float64) == "Multiply Sin Divide");
+  CHECK(fast("sin(x/3)/y", DType::Float32) == "Multiply FastSin FastDivide");
+  CHECK(fast("x*y+z", DType::Int32) == "Multiply Add");
+}
+
 TEST_CASE("the constants option counts as literals") {
   CHECK(operations_of(compiled("x^n", DType::Float32, {.constants{{"n", 2}}})) == "Square");
 }

@@ -16,6 +16,7 @@ cuexpr_test_program(conformance_tests
   harness/backends.cpp
   harness/check.cpp
   harness/failures.cpp
+  harness/generated_source.cpp
   harness/generator.cpp
   harness/job.cpp
   harness/json.cpp
@@ -24,6 +25,7 @@ cuexpr_test_program(conformance_tests
   harness/values.cpp
   cases_test.cpp
   corpus_test.cpp
+  fast_test.cpp
   huge_test.cpp
   layout_test.cpp
   operations_test.cpp
@@ -39,9 +41,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/backends.
 file(STRINGS harness/backends.cpp backends REGEX "Backend{.name = ")
 list(TRANSFORM backends REPLACE ".*\"(.*)\".*" "\\1")
 
+if(CUEXPR_CUDA)
+  target_compile_definitions(conformance_tests PRIVATE CUEXPR_HAS_CUDA)
+else()
+  list(REMOVE_ITEM backends nvrtc)
+endif()
+
 foreach(backend IN LISTS backends)
-  set(areas cases operations promotion scalars random spills layout corpus umath)
-  if(NOT backend STREQUAL "cpu")
+  set(areas cases operations promotion scalars random spills layout corpus umath fast)
+  if(NOT backend MATCHES "cpu|nvrtc")
     list(APPEND areas huge)
   endif()
   foreach(area IN LISTS areas)

@@ -124,6 +124,7 @@ struct HandlerTable {
   static constexpr int capacity = 256;
   Handler handlers[capacity]{};
   int count = 0;
+  int first_compute = 0;  ///< From here on all are Compute or Pair, but for End.
 
   constexpr void add(const Handler& handler) { handlers[count++] = handler; }
 };
@@ -157,6 +158,7 @@ constexpr HandlerTable make_handler_table(int cell_bytes) {
     table.add({Action::Load, storage});
     if (storage >= first_storable) table.add({Action::Store, storage});
   }
+  table.first_compute = table.count;
   for (int index = 0; index < op_count * type_count; ++index) {
     const auto op = static_cast<Op>(index / type_count);
     const auto type = static_cast<Type>(index % type_count);

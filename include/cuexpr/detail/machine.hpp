@@ -116,13 +116,18 @@ struct Rows {
 #endif
   }
 
+  CUEXPR_INLINE void fill(typename Layout::Cell cell) {
+    for_each([&](int chunk, int item) { chunks[chunk].items[item] = cell; });
+  }
   CUEXPR_INLINE void read(const typename Layout::Chunk* source) {
+    if constexpr (Layout::lanes == 1) return copy_aligned<Rows>(this, source);
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
       chunks[chunk] = source[chunk * Layout::lanes];
     }
   }
   CUEXPR_INLINE void write(typename Layout::Chunk* target) const {
+    if constexpr (Layout::lanes == 1) return copy_aligned<Rows>(target, this);
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
       target[chunk * Layout::lanes] = chunks[chunk];
@@ -144,6 +149,10 @@ struct Tile {
 
   [[nodiscard]] CUEXPR_INLINE Chunk* slot(UInt32 number) const {
     return Layout::slot(slots, number);
+  }
+
+  [[nodiscard]] CUEXPR_INLINE Chunk* spill(UInt64 number) const {
+    return spills + opaque(number) * Layout::chunks_in_tile;
   }
 
   /// The offset of one of the thread's rows from its first.

@@ -1,6 +1,7 @@
 // Joins the operation list to the functions in math.hpp, on untyped cells.
 #pragma once
 
+#include <cuexpr/detail/fast_math.hpp>
 #include <cuexpr/detail/math.hpp>
 #include <cuexpr/detail/operations.hpp>
 #include <cuexpr/detail/special_functions.hpp>

@@ -2,8 +2,8 @@
 // opcodes, the disassembler and the function reference all derive from these two lists.
 //
 //   op          its enumerator
-//   function    its meaning, in math.hpp
-//   names       what formulas call it, aliases after the first; empty for an operator
+//   function    its meaning, in math.hpp, special_functions.hpp or fast_math.hpp
+//   names       what formulas call it, aliases after the first; empty if they cannot
 //   parameters  their names, which also give the arity
 //   typing      how the operands' types become one; see Typing
 //   domain      the types it is computed in: ints, floats, all, or one type
@@ -30,6 +30,15 @@
   X(ShiftLeft,   shift_left,    "",               "a, b",     Shift,      ints,   none,   wraps,            2, "") \
   X(ShiftRight,  shift_right,   "",               "a, b",     Shift,      ints,   none,   none,             2, "") \
   X(RoundToOdd,  round_to_odd,  "",               "x",        Cast,       all,    none,   none,             8, "") \
+  X(MulAdd,      multiply_add,  "",               "a, b, c",  Float,      floats, floats, commutes,         1, "") \
+  X(MulSub,      multiply_subtract, "",           "a, b, c",  Float,      floats, floats, commutes,         1, "") \
+  X(SubMul,      subtract_product, "",            "a, b, c",  Float,      floats, floats, commutes,         1, "") \
+  X(FastDivide,  fast_divide,   "",               "a, b",     Float,      f32,    f32,    none,             5, "") \
+  X(FastSqrt,    fast_sqrt,     "",               "x",        Float,      f32,    f32,    none,             4, "") \
+  X(FastSin,     fast_sin,      "",               "x",        Float,      f32,    f32,    none,             4, "") \
+  X(FastCos,     fast_cos,      "",               "x",        Float,      f32,    f32,    none,             4, "") \
+  X(FastExp,     fast_exp,      "",               "x",        Float,      f32,    f32,    none,             5, "") \
+  X(FastLog,     fast_log,      "",               "x",        Float,      f32,    f32,    none,             5, "") \
   X(Sin,         sin,           "sin",            "x",        Float,      floats, floats, none,            25, "sine of an angle in radians") \
   X(Cos,         cos,           "cos",            "x",        Float,      floats, floats, none,            25, "cosine") \
   X(Tan,         tan,           "tan",            "x",        Float,      floats, none,   none,            30, "tangent") \
@@ -75,7 +84,7 @@
   X(Fmin,        fmin,          "fmin",           "a, b",     KeepsBool,  all,    none,   commutes,         2, "the lesser, ignoring a NaN") \
   X(Fmax,        fmax,          "fmax",           "a, b",     KeepsBool,  all,    none,   commutes,         2, "the greater, ignoring a NaN") \
   X(Heaviside,   heaviside,     "heaviside",      "x, at_zero", Float,    floats, none,   none,             4, "0 below zero, 1 above") \
-  X(Fma,         fma,           "fma",            "a, b, c",  Float,      floats, floats, none,             1, "a*b + c, rounded once") \
+  X(Fma,         fma,           "fma",            "a, b, c",  Float,      floats, floats, commutes,         1, "a*b + c, rounded once") \
   X(Erf,         erf,           "erf",            "x",        Float,      floats, none,   none,            25, "error function") \
   X(Erfc,        erfc,          "erfc",           "x",        Float,      floats, none,   none,            50, "1 - erf(x), accurate for large x") \
   X(Gamma,       tgamma,        "gamma",          "x",        Float,      floats, none,   none,           100, "gamma function") \

@@ -43,7 +43,7 @@ inline constexpr unsigned all = ints | floats;
 inline constexpr unsigned usual = all & ~only(Type::UInt64);
 
 // The Laws.
-inline constexpr unsigned commutes = 1;  ///< The two operands can be swapped.
+inline constexpr unsigned commutes = 1;  ///< The first two operands can be swapped.
 inline constexpr unsigned wraps = 2;     ///< It gives the same bits for int64 and uint64.
 inline constexpr unsigned chains = 4;    ///< A call may have more than two arguments.
 }  // namespace sets
@@ -56,6 +56,7 @@ enum class Op : std::uint8_t {
 
 struct Operation {
   std::string_view label;  ///< The enumerator's spelling.
+  std::string_view function;
   std::string_view names;
   std::string_view parameters;
   std::string_view summary;
@@ -82,11 +83,11 @@ namespace sets {
 // clang-format off
 inline constexpr Operation operations[] = {
 #define CUEXPR_ROW(op, function, names, parameters, typing, domain, hot, laws, cost, summary) \
-  {#op, names, parameters, summary, count_parameters(parameters), Typing::typing, domain, hot, laws, cost},
+  {#op, #function, names, parameters, summary, count_parameters(parameters), Typing::typing, domain, hot, laws, cost},
   CUEXPR_PRIMITIVE_OPERATIONS(CUEXPR_ROW)
 #undef CUEXPR_ROW
 #define CUEXPR_ROW(op, names, parameters, typing, summary) \
-  {#op, names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, none, 0},
+  {#op, "", names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, none, 0},
   CUEXPR_COMPOSITE_OPERATIONS(CUEXPR_ROW)
 #undef CUEXPR_ROW
 };

@@ -9,8 +9,8 @@
 namespace cuexpr::detail {
 
 template <Op Which, Type T, class Cell>
-CUEXPR_NOINLINE Cell compute_out_of_line(Cell x) {
-  return compute<Which, T>(x, x, x);
+CUEXPR_NOINLINE Cell compute_out_of_line(Cell a, Cell b) {
+  return compute<Which, T>(a, b, b);
 }
 
 /// CUDA's sin and cos branch, for each value, to a long path for huge angles. Testing all of a
@@ -27,7 +27,7 @@ CUEXPR_INLINE void run_sin_or_cos(Rows<Layout>& acc) {
   if (any_huge) {
     Rows<Layout>::for_each([&](int chunk, int item) {
       auto& cell = acc.chunks[chunk].items[item];
-      cell = compute_out_of_line<Which, T>(cell);
+      cell = compute_out_of_line<Which, T>(cell, cell);
     });
     return;
   }
@@ -81,6 +81,10 @@ CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const Tile<Layout>& tile,
 template <Op Which, Type T, int CellBytes>
 inline constexpr bool is_cold_on =
     fits_machine(Which, T, CellBytes) && !is_hot_on(Which, T, CellBytes);
+
+template <Op Which, Type T, int CellBytes>
+inline constexpr bool has_handler_or_loop =
+    fits_machine(Which, T, CellBytes) && handler_type(Which, T, CellBytes) == T;
 
 /// Loops over the rows in slots, which needs one copy of an operation's code and few registers.
 template <class Layout>
@@ -146,16 +150,14 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
   } else if constexpr (action == Action::Cold) {
     run_cold<Layout>(tile.slots, instruction.slots, static_cast<UInt32>(instruction.value));
   } else if constexpr (action == Action::Constant) {
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      acc.chunks[chunk].items[item] = static_cast<typename Layout::Cell>(instruction.value);
-    });
+    acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {
     tile.template load<handler.storage>(instruction.value, acc);
   } else if constexpr (action == Action::Store) {
     tile.template store<handler.storage>(instruction.value, acc);
   } else if constexpr (action == Action::Spill || action == Action::Reload) {
     auto* slot = tile.slot(instruction.operand());
-    auto* spill = tile.spills + opaque(instruction.value) * Layout::chunks_in_tile;
+    auto* spill = tile.spill(instruction.value);
     Rows<Layout> moved;
     moved.read(action == Action::Spill ? slot : spill);
     moved.write(action == Action::Spill ? spill : slot);

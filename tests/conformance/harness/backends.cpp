@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <cstdlib>
+#include <string>
 
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/random.hpp"
@@ -15,6 +17,10 @@ namespace {
 constexpr std::array backends{
     Backend{.name = "cpu", .dispatch = std::nullopt},
     Backend{.name = "switch", .dispatch = Dispatch::Switch},
+    Backend{.name = "pointers", .dispatch = Dispatch::Pointers},
+    Backend{.name = "virtual", .dispatch = Dispatch::Virtual},
+    Backend{.name = "jit", .dispatch = Dispatch::Jit, .share = 0.05},
+    Backend{.name = "nvrtc", .dispatch = std::nullopt, .share = 0.05, .compiles_source = true},
 };
 
 }  // namespace
@@ -24,6 +30,10 @@ CallOptions Backend::options() const {
 }
 
 bool Backend::takes(std::size_t index) const {
+  if (const char* shard = std::getenv("CUEXPR_SHARD")) {
+    const std::string text = shard;
+    return index % std::stoul(text.substr(text.find('/') + 1)) == std::stoul(text);
+  }
   return index == 0 || share >= 1 || Random{base_seed() + index}.chance(share);
 }
 

@@ -17,13 +17,17 @@ struct Backend {
   std::optional<Dispatch> dispatch;
   /// The part of each long series of formulas that it runs: less where each one is compiled.
   double share = 1;
+  /// Whether each formula's generated source also goes through NVRTC, which needs no GPU.
+  bool compiles_source = false;
 
   [[nodiscard]] Place place() const { return dispatch ? Place::Device : Place::Host; }
   [[nodiscard]] MathsLibrary library() const {
     return dispatch ? MathsLibrary::Cuda : MathsLibrary::Glibc;
   }
   [[nodiscard]] CallOptions options() const;
-  /// Whether the formula at `index` of a series is in this back end's seeded sample.
+  /// Whether the formula at `index` of a series is in this back end's seeded sample, or, with
+  /// CUEXPR_SHARD=K/N, is the Kth of every N, so that N processes run the whole series between
+  /// them.
   [[nodiscard]] bool takes(std::size_t index) const;
 };
 

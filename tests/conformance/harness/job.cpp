@@ -10,6 +10,7 @@
 #include <span>
 
 #include "conformance/harness/failures.hpp"
+#include "conformance/harness/generated_source.hpp"
 #include "conformance/harness/memory.hpp"
 
 namespace cuexpr::conformance {
@@ -56,6 +57,7 @@ class Call {
       if (extents_[0].size != 0 && (info.device != device || info.dispatch != options.dispatch)) {
         report_failure(job_, "the call ran on another device or strategy");
       }
+      if (backend_.compiles_source) compile_generated_source(formula_, inputs, outputs);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Device && memory.read() != before_) {
         report_failure(job_, fmt::format("an output was written before: {}", error.what()));

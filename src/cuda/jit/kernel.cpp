@@ -1,0 +1,108 @@
+#include "cuda/jit/kernel.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "cuda/api.hpp"
+#include "cuda/check.hpp"
+#include "cuda/launching.hpp"
+
+namespace cuexpr::cuda::jit {
+namespace {
+
+/// Keeps this thread's housekeeping from breaking a graph that the host program is capturing.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+bool has_finished(cudaEvent_t event) {
+  const OutsideCapture outside;
+  const cudaError_t status = cudaEventQuery(event);
+  if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
+  return status == cudaSuccess;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::vector<char> cubin)
+    : cubin_(std::move(cubin)),
+      device_(current_device()),
+      last_used_(std::chrono::steady_clock::now()) {
+  const OutsideCapture outside;
+  check(cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+        "cudaLibraryLoadData");
+  try {
+    check(cudaLibraryGetKernel(&entry_, library_, kernel_name), "cudaLibraryGetKernel");
+    registers_ = load_kernel(entry_);  // here, or else the first launch would wait for it
+  } catch (...) {
+    cudaLibraryUnload(library_);
+    throw;
+  }
+}
+
+Kernel::~Kernel() {
+  const OutsideCapture outside;
+  bool failed = false;
+  for (const LastLaunch& launch : launches_) {
+    failed |= cudaEventSynchronize(launch.finished) != cudaSuccess;
+    failed |= cudaEventDestroy(launch.finished) != cudaSuccess;
+  }
+  if (!captured_) failed |= cudaLibraryUnload(library_) != cudaSuccess;
+  if (failed) cudaGetLastError();  // a destructor has no one to tell
+}
+
+void Kernel::launch(const Source& source, const compiler::Arguments& arguments, Stream stream) {
+  constexpr std::size_t header_words = 2;
+  std::vector<compiler::Cell> words(header_words + source.values.size());
+  words[0] = arguments.rows;
+  words[1] = is_aligned(arguments) ? 1 : 0;
+  std::ranges::transform(source.values, words.begin() + header_words,
+                         [&](compiler::Argument value) { return arguments.value_of(value); });
+  DeviceArray<std::byte> values;
+  if (!source.values_are_inline()) {
+    values = upload(std::as_bytes(std::span{words}.subspan(header_words)), stream);
+    words[header_words] = std::bit_cast<compiler::Cell>(values.data());
+  }
+  const int block_rows = block_size * source.rows_in_thread;
+  const auto blocks = static_cast<unsigned>((arguments.rows + block_rows - 1) / block_rows);
+  cuda::launch(entry_, blocks, block_size, 0, words.data(), stream);
+  note_launch(stream);
+}
+
+void Kernel::note_launch(Stream stream) {
+  last_used_ = std::chrono::steady_clock::now();
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing");
+  const std::scoped_lock lock{mutex_};
+  if (capture != cudaStreamCaptureStatusNone) {
+    captured_ = true;
+    return;
+  }
+  unsigned long long stream_id = 0;
+  check(cudaStreamGetId(stream, &stream_id), "cudaStreamGetId");
+  auto last = std::ranges::find(launches_, stream_id, &LastLaunch::stream_id);
+  if (last == launches_.end())
+    last = std::ranges::find_if(launches_, has_finished, &LastLaunch::finished);
+  if (last == launches_.end()) {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreateWithFlags");
+    last = launches_.insert(last, {stream_id, event});
+  }
+  last->stream_id = stream_id;
+  check(cudaEventRecord(last->finished, stream), "cudaEventRecord");
+}
+
+bool Kernel::is_idle() {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::all_of(launches_, has_finished, &LastLaunch::finished);
+}
+
+}  // namespace cuexpr::cuda::jit

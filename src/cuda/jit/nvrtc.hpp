@@ -1,0 +1,19 @@
+// NVRTC, loaded when it is first needed. Nothing here needs a GPU.
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace cuexpr::cuda::jit {
+
+/// Whether NVRTC is there, and of the toolkit that built the library. Another version's maths
+/// functions may differ from the interpreter's in the last place.
+bool may_compile_unasked();
+
+/// Machine code for one GPU generation, such as 90. Throws if NVRTC is missing, if it fails, or if
+/// `stop` is requested meanwhile.
+std::vector<char> compile_to_cubin(const std::string& source, int compute_capability,
+                                   const std::stop_token& stop = {});
+
+}  // namespace cuexpr::cuda::jit

@@ -1,0 +1,129 @@
+#include "cuda/jit/source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "compiler/promotion.hpp"
+
+namespace cuexpr::cuda::jit {
+namespace {
+
+using compiler::Argument;
+using compiler::Node;
+using compiler::NodeId;
+
+constexpr int access_bytes = 16;
+// Each further row is another copy of the formula's code, for NVRTC and for the instruction cache.
+constexpr std::int64_t most_unrolled_cost = 4'000;
+
+constexpr auto frame = R"(#include "kernels/jit_frame.cuh"
+using namespace cuexpr::detail;
+struct Formula {{
+  template <int Width>
+  static __device__ __forceinline__ void run(const UInt64* values, Int64 row) {{
+{before}#pragma unroll
+    for (int item = 0; item < Width; ++item) {{
+{body}    }}
+{after}  }}
+}};
+struct Parameter {{ Int64 rows; UInt64 aligned; {values}; }};
+extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
+  run_formula<Formula, {width}, {block}>(p.values, p.rows, p.aligned != 0);
+}}
+)";
+
+const char* type_name(detail::Type type) {
+  constexpr std::array names{"Int32", "Int64", "UInt64", "float", "double"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+/// Values are named by their place in the order, so the text depends on the structure alone.
+class Generator {
+ public:
+  explicit Generator(const compiler::Program& program)
+      : program_(program), graph_(program.typed.graph), numbers_(graph_.size()) {}
+
+  Source run() && {
+    for (std::uint32_t place = 0; place < program_.order.size(); ++place) {
+      const NodeId id = program_.order[place];
+      numbers_[id] = place;
+      const std::string value = graph_[id].kind == Node::Kind::Load ? load(id) : call(graph_[id]);
+      body_ +=
+          fmt::format("      const {} v{} = {};\n", type_name(graph_.type_of(id)), place, value);
+    }
+    for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) store(output);
+
+    int& width = source_.rows_in_thread;
+    width = access_bytes / widest_element_;
+    while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
+    const std::string values = source_.values_are_inline()
+                                   ? fmt::format("UInt64 values[{}]", source_.values.size())
+                                   : "const UInt64* values";
+    source_.text = fmt::format(frame, fmt::arg("before", before_), fmt::arg("body", body_),
+                               fmt::arg("after", after_), fmt::arg("values", values),
+                               fmt::arg("block", block_size), fmt::arg("name", kernel_name),
+                               fmt::arg("width", width));
+    return std::move(source_);
+  }
+
+ private:
+  std::string load(NodeId id) {
+    const Node& node = graph_[id];
+    const std::string name = fmt::format("in{}", numbers_[id]);
+    declare(name, node.storage);
+    before_ +=
+        fmt::format("    {}.load({}, row);\n", name,
+                    value_of({Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)}));
+    return fmt::format("{}.template get<{}>(item)", name, type_name(node.type));
+  }
+
+  std::string call(const Node& node) {
+    std::string operands;
+    for (const NodeId id : node.inputs()) operands += (operands.empty() ? "" : ", ") + operand(id);
+    return fmt::format("math::{}({})", detail::operation(node.op).function, operands);
+  }
+
+  void store(std::uint32_t output) {
+    const compiler::Result& result = program_.typed.results[output];
+    const std::string name = fmt::format("out{}", output);
+    declare(name, result.storage);
+    body_ += fmt::format("      {}.set(item, {});\n", name, operand(result.node));
+    after_ +=
+        fmt::format("    {}.store({}, row);\n", name, value_of({Argument::Kind::Output, output}));
+  }
+
+  void declare(const std::string& name, detail::Storage storage) {
+    widest_element_ = std::max(widest_element_, compiler::element_bytes(storage));
+    before_ += fmt::format("    Elements<{}, Width> {};\n", static_cast<int>(storage), name);
+  }
+
+  /// Each use of a uniform is a value of its own, so that two equal literals don't change the text.
+  std::string operand(NodeId id) {
+    if (!graph_.is_uniform(id)) return fmt::format("v{}", numbers_[id]);
+    return fmt::format("from_cell<{}>({})", type_name(graph_.type_of(id)),
+                       value_of({Argument::Kind::Uniform, graph_.uniform_index(id)}));
+  }
+
+  std::string value_of(Argument argument) {
+    source_.values.push_back(argument);
+    return fmt::format("values[{}]", source_.values.size() - 1);
+  }
+
+  const compiler::Program& program_;
+  const compiler::Graph& graph_;
+  std::vector<std::uint32_t> numbers_;
+  Source source_;
+  std::string before_;
+  std::string body_;
+  std::string after_;
+  int widest_element_ = 1;
+};
+
+}  // namespace
+
+Source generate_source(const compiler::Program& program) { return Generator{program}.run(); }
+
+}  // namespace cuexpr::cuda::jit

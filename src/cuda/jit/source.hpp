@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/program.hpp"
+
+namespace cuexpr::cuda::jit {
+
+inline constexpr const char* kernel_name = "formula";
+inline constexpr int block_size = 256;
+
+/// A program as CUDA C++. The text has none of the user's names or numbers, so formulas that differ
+/// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
+///
+/// The kernel's one parameter is a run of 64-bit words: the number of rows, whether the arrays are
+/// aligned, and then the values, or else the address of the values.
+struct Source {
+  std::string text;
+  std::vector<compiler::Argument> values;
+  int rows_in_thread = 1;
+
+  [[nodiscard]] bool values_are_inline() const { return values.size() <= 500; }
+};
+
+Source generate_source(const compiler::Program& program);
+
+}  // namespace cuexpr::cuda::jit

@@ -1,0 +1,88 @@
+#include "cuda/jit/worker.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace cuexpr::cuda::jit {
+namespace {
+
+using Task = std::function<void(const std::stop_token&)>;
+
+class Worker {
+ public:
+  /// Never destroyed: a static destructor would run after NVRTC's own, too late to stop a compile.
+  static Worker& instance() {
+    static auto* const worker = new Worker;
+    return *worker;
+  }
+
+  void submit(Task task) {
+    constexpr std::size_t most_waiting = 16;
+    const std::scoped_lock lock{mutex_};
+    if (closed_ || tasks_.size() >= most_waiting) return;
+    if (!thread_.joinable()) {
+      process_ = getpid();
+      thread_ = std::jthread{[this](const std::stop_token& stop) { serve(stop); }};
+    }
+    tasks_.push_back(std::move(task));
+    has_tasks_.notify_all();
+  }
+
+  void stop(bool for_good) {
+    if (process_ != getpid()) return;  // there is no thread yet, or this is a forked child
+    std::jthread stopping;             // stops and joins, after the lock is released
+    const std::scoped_lock lock{mutex_};
+    closed_ = closed_ || for_good;
+    tasks_.clear();
+    stopping = std::move(thread_);
+  }
+
+ private:
+  void serve(const std::stop_token& stop) {
+    while (const Task task = next_task(stop)) {
+      task(stop);
+      // Handlers run last first, so only one registered after NVRTC has run precedes its own.
+      static const int registered = std::atexit([] { instance().stop(true); });
+      static_cast<void>(registered);
+    }
+  }
+
+  Task next_task(const std::stop_token& stop) {
+    std::unique_lock lock{mutex_};
+    if (!has_tasks_.wait(lock, stop, [this] { return !tasks_.empty(); })) return nullptr;
+    Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    return task;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any has_tasks_;
+  std::deque<Task> tasks_;
+  std::jthread thread_;
+  std::atomic<pid_t> process_ = 0;
+  bool closed_ = false;
+};
+
+/// The main thread's thread-local objects are destroyed before any exit handler runs, which covers
+/// an exit during the very first compile too.
+struct StopAtThreadExit {
+  ~StopAtThreadExit() { Worker::instance().stop(false); }
+};
+
+[[maybe_unused]] const bool main_thread_is_watched = [] {
+  thread_local const StopAtThreadExit watcher;
+  return true;
+}();
+
+}  // namespace
+
+void run_in_background(Task task) { Worker::instance().submit(std::move(task)); }
+
+}  // namespace cuexpr::cuda::jit

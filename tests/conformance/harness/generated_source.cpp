@@ -1,0 +1,35 @@
+#include "conformance/harness/generated_source.hpp"
+
+#include <doctest/doctest.h>
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cuda/jit/nvrtc.hpp"
+#include "cuda/jit/source.hpp"
+#include "runtime/passes.hpp"
+#include "support/skip.hpp"
+
+namespace cuexpr::conformance {
+
+void compile_generated_source([[maybe_unused]] const Formula& formula,
+                              [[maybe_unused]] const Inputs& inputs,
+                              [[maybe_unused]] const Outputs& outputs) {
+#ifdef CUEXPR_HAS_CUDA
+  static std::set<std::string> compiled;
+  const detail::FormulaState state{formula.text(), formula.options()};
+  std::vector<runtime::NamedOutput> named;
+  named.reserve(outputs.size());
+  for (const Output& output : outputs) named.push_back({output.name, &output.array});
+  for (const runtime::Pass& pass : runtime::plan_passes(state, inputs, named)) {
+    const auto [source, is_new] =
+        compiled.insert(cuda::jit::generate_source(pass.executable->program).text);
+    if (is_new) CHECK_FALSE(cuda::jit::compile_to_cubin(*source, 90).empty());
+  }
+#else
+  testing::report_skip("this build has no CUDA");
+#endif
+}
+
+}  // namespace cuexpr::conformance

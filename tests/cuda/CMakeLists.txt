@@ -1,0 +1,16 @@
+cuexpr_test_program(jit_tests source_test.cpp)
+cuexpr_add_test(jit jit_tests)
+
+cuexpr_test_program(tiers_tests tiers_test.cpp)
+target_link_libraries(tiers_tests PRIVATE CUDA::cudart_static)
+cuexpr_add_test(tiers.gpu tiers_tests --test-suite=gpu)
+cuexpr_add_test(tiers.without_nvrtc tiers_tests --test-suite=without_nvrtc --no-skip)
+set_tests_properties(tiers.without_nvrtc PROPERTIES ENVIRONMENT CUEXPR_NVRTC=no-such-library.so)
+
+add_executable(exit_while_compiling exit_while_compiling.cpp)
+target_include_directories(exit_while_compiling PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+target_link_libraries(exit_while_compiling PRIVATE cuexpr)
+foreach(delay 0 20 80 400)
+  add_test(NAME jit.exit.first.${delay} COMMAND exit_while_compiling ${delay})
+  add_test(NAME jit.exit.later.${delay} COMMAND exit_while_compiling ${delay} later)
+endforeach()
