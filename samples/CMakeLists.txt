@@ -1,0 +1,34 @@
+if(NOT CUEXPR_CUDA)
+  return()
+endif()
+
+add_subdirectory(dispatch_compare)
+add_executable(polymorphism polymorphism.cu)
+set_target_properties(dispatch_compare polymorphism PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(NOT CUEXPR_BUILD_TESTS)
+  return()
+endif()
+
+# A sample checks its own results, so running it is the test.
+function(cuexpr_add_sample_test name sample)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=$<TARGET_FILE:${sample}>;${ARGN}"
+                                -P ${CMAKE_CURRENT_SOURCE_DIR}/run_sample.cmake)
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped for want of a GPU")
+endfunction()
+
+cuexpr_add_sample_test(sample_polymorphism polymorphism 100003)
+cuexpr_add_sample_test(sample_dispatch_suite dispatch_compare
+  --rows 100004 --csv suite.csv --svg suite.svg)
+cuexpr_add_sample_test(sample_dispatch_formula dispatch_compare
+  "where(price < cost, int32(1000*price) % 7, int32(100*lgamma(cost)) + (price > 0.5))"
+  --rows 100003)
+
+# Mistakes are reported before a GPU is looked for.
+add_test(NAME sample_dispatch_bad_usage COMMAND dispatch_compare --rows many)
+add_test(NAME sample_dispatch_bad_formula COMMAND dispatch_compare "sine(x)")
+set_tests_properties(sample_dispatch_bad_usage PROPERTIES
+  PASS_REGULAR_EXPRESSION "error: --rows needs a whole number")
+set_tests_properties(sample_dispatch_bad_formula PROPERTIES
+  PASS_REGULAR_EXPRESSION "error: .*unknown function")

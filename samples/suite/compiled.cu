@@ -127,6 +127,13 @@ void run_compiled(std::string_view name, Data<T>& data) {
   check(cudaGetLastError());
 }
 
+template <class T>
+int compiled_registers(std::string_view name) {
+  return registers_of(kernel_named<T>(name));
+}
+
+template int compiled_registers<float>(std::string_view);
+template int compiled_registers<double>(std::string_view);
 template void run_compiled(std::string_view, Data<float>&);
 template void run_compiled(std::string_view, Data<double>&);
 

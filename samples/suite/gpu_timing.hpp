@@ -2,7 +2,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <stdexcept>
 #include <vector>
 
@@ -17,10 +16,8 @@ inline void check(cudaError_t status) {
 /// The median time that the GPU spends on what `queue_work` queues on the default stream. The runs
 /// are queued back to back, after some to warm up, so the time to launch is not counted.
 template <class Work>
-double gpu_milliseconds(Work queue_work) {
-  constexpr int warm_ups = 3;
-  constexpr int runs = 15;
-  std::array<cudaEvent_t, runs + 1> marks{};
+double gpu_milliseconds(const Work& queue_work, int runs = 15, int warm_ups = 3) {
+  std::vector<cudaEvent_t> marks(runs + 1);
   for (cudaEvent_t& mark : marks) check(cudaEventCreate(&mark));
   for (int run = 1; run < warm_ups; ++run) queue_work();
   for (cudaEvent_t mark : marks) {
@@ -36,6 +33,21 @@ double gpu_milliseconds(Work queue_work) {
   }
   for (cudaEvent_t mark : marks) check(cudaEventDestroy(mark));
   return median(samples);
+}
+
+/// The same, with fewer runs of work that is slow enough to be steady.
+template <class Work>
+double gpu_milliseconds_briefly(const Work& queue_work) {
+  const bool slow = gpu_milliseconds(queue_work, 1, 1) > 4;
+  return slow ? gpu_milliseconds(queue_work, 3, 1) : gpu_milliseconds(queue_work);
+}
+
+/// The registers that each thread of a kernel uses.
+template <class... Parameters>
+int registers_of(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
+  return attributes.numRegs;
 }
 
 }  // namespace suite

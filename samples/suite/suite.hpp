@@ -61,4 +61,8 @@ struct Data {
 template <class T>
 void run_compiled(std::string_view name, Data<T>& data);
 
+/// The registers that each thread of that kernel uses.
+template <class T>
+int compiled_registers(std::string_view name);
+
 }  // namespace suite
