@@ -49,12 +49,12 @@ struct TreeJob {
   const detail::Instruction* records;
   ObjectSpace* objects;
   unsigned count;
+  bool destroy = false;
 };
 
 struct TreeKernels {
-  const void* construct;  ///< Takes a TreeJob, and a thread for each record.
-  Kernel evaluate;        ///< Takes a Job.
-  const void* destroy;    ///< As `construct`.
+  const void* construct_or_destroy;  ///< Takes a TreeJob, and a thread for each record.
+  Kernel evaluate;                   ///< Takes a Job.
 };
 
 KernelPair switch_kernels_32();

@@ -1,5 +1,5 @@
 // The virtual strategy. An object copied from the host would carry the address of the host's
-// vtable, so one kernel constructs the objects, a second evaluates them, and a third destroys them.
+// vtable, so the objects are constructed and destroyed by a kernel.
 #pragma once
 
 #include <cuexpr/detail/tree_code.hpp>
@@ -84,16 +84,16 @@ struct NodeMaker {
   }
 };
 
+/// One kernel for both, since each kernel is built with its own copy of every virtual function.
 template <class Layout>
-__global__ void construct_nodes(TreeJob job) {
+__global__ void construct_or_destroy(TreeJob job) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index < job.count) NodeMaker<Layout>{job.records + index, job.objects + index}.make_node();
-}
-
-template <class Layout>
-__global__ void destroy_nodes(TreeJob job) {
-  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index < job.count) reinterpret_cast<Node<Layout>*>(job.objects + index)->~Node();
+  if (index >= job.count) return;
+  if (job.destroy) {
+    reinterpret_cast<Node<Layout>*>(job.objects + index)->~Node();
+  } else {
+    NodeMaker<Layout>{job.records + index, job.objects + index}.make_node();
+  }
 }
 
 struct VirtualStrategy {
@@ -109,9 +109,8 @@ struct VirtualStrategy {
 template <class Cell>
 TreeKernels virtual_kernels() {
   using Layout = WarpLayout<Cell, tuning::comparison_chunks>;
-  return {reinterpret_cast<const void*>(construct_nodes<Layout>),
-          long_kernel<VirtualStrategy, Layout>(),
-          reinterpret_cast<const void*>(destroy_nodes<Layout>)};
+  return {reinterpret_cast<const void*>(construct_or_destroy<Layout>),
+          long_kernel<VirtualStrategy, Layout>()};
 }
 
 }  // namespace cuexpr::kernels

@@ -136,9 +136,10 @@ void run_trees(const Executable& executable, const Arguments& arguments, Stream 
                        arena.data(), static_cast<unsigned>(arena.size())};
   constexpr unsigned threads = 128;
   const unsigned blocks = (job.count + threads - 1) / threads;
-  launch(kernels.construct, blocks, threads, 0, &job, stream);
+  launch(kernels.construct_or_destroy, blocks, threads, 0, &job, stream);
   run_long(kernels.evaluate, trees, arguments, code, stream);
-  launch(kernels.destroy, blocks, threads, 0, &job, stream);
+  job.destroy = true;
+  launch(kernels.construct_or_destroy, blocks, threads, 0, &job, stream);
 }
 
 bool is_short(const Bytecode& bytecode) {

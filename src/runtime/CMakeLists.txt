@@ -1,4 +1,4 @@
 target_sources(cuexpr PRIVATE
   about.cpp array_view.cpp bound_inputs.cpp execution.cpp formula.cpp formula_state.cpp passes.cpp)
 set_source_files_properties(about.cpp TARGET_DIRECTORY cuexpr
-  PROPERTIES COMPILE_DEFINITIONS CUEXPR_VERSION_TEXT="${PROJECT_VERSION}")
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS CUEXPR_VERSION_TEXT="${PROJECT_VERSION}")

@@ -1,7 +1,10 @@
 // The compiled tier beside hand-written kernels, and where Dispatch::Auto settles.
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <functional>
 #include <stdexcept>
+#include <thread>
 
 #include "benchmark_main.hpp"
 #include "gpu_timing.hpp"
@@ -19,11 +22,31 @@ struct Ratios {
   std::vector<double> exact_jit, fast_jit, fast_switch, settled;
 };
 
+/// A long run makes a card lower its clock, so the contenders rest first, and then take turns.
+template <std::size_t Count>
+std::array<double, Count> time_in_turns(
+    const std::array<std::function<void()>, Count>& contenders) {
+  std::array<std::vector<double>, Count> rounds;
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t index = 0; index < Count; ++index) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+      rounds[index].push_back(suite::gpu_milliseconds(contenders[index]));
+    }
+  }
+  std::array<double, Count> times{};
+  std::ranges::transform(rounds, times.begin(), suite::median);
+  return times;
+}
+
 template <class T>
 void measure(const suite::Case& test, suite::Data<T>& data, Ratios& ratios) {
   const cuexpr::Inputs inputs = data.inputs();
-  const auto time = [&](const cuexpr::Formula& formula, Dispatch dispatch) {
-    const auto run = [&] { formula.evaluate(inputs, data.result, {.dispatch = dispatch}); };
+  suite::run_compiled(test.name, data);
+  const auto checked = [&](const cuexpr::Formula& formula,
+                           Dispatch dispatch) -> std::function<void()> {
+    const auto run = [&, dispatch] {
+      formula.evaluate(inputs, data.result, {.dispatch = dispatch});
+    };
     suite::poison(data.result);
     run();
     // Fast float32 sines have an absolute error, which haversine multiplies by 12,742.
@@ -31,7 +54,7 @@ void measure(const suite::Case& test, suite::Data<T>& data, Ratios& ratios) {
                               ? suite::count_differences(data.result, data.expected, 2e-2) == 0
                               : data.result_is_right();
     if (!is_right) throw std::runtime_error{test.name + " gave a wrong result"};
-    return suite::gpu_milliseconds(run);
+    return run;
   };
 
   // First, while no kernel of this formula is in the cache.
@@ -49,13 +72,14 @@ void measure(const suite::Case& test, suite::Data<T>& data, Ratios& ratios) {
 
   const cuexpr::Formula exact{test.formula};
   const cuexpr::Formula fast{test.formula, {.fast = true}};
-  const double hand = suite::gpu_milliseconds([&] { suite::run_compiled(test.name, data); });
-  const double settled = time(automatic, Dispatch::Auto);
-  const double interpreted = time(exact, Dispatch::Switch);
-  const double compiled = time(exact, Dispatch::Jit);
+  const auto [hand, settled, interpreted, compiled, fast_interpreted, fast_compiled] =
+      time_in_turns(std::array{std::function<void()>{[&] { suite::run_compiled(test.name, data); }},
+                               checked(automatic, Dispatch::Auto), checked(exact, Dispatch::Switch),
+                               checked(exact, Dispatch::Jit), checked(fast, Dispatch::Switch),
+                               checked(fast, Dispatch::Jit)});
   ratios.exact_jit.push_back(compiled / hand);
-  ratios.fast_jit.push_back(time(fast, Dispatch::Jit) / hand);
-  ratios.fast_switch.push_back(time(fast, Dispatch::Switch) / hand);
+  ratios.fast_jit.push_back(fast_compiled / hand);
+  ratios.fast_switch.push_back(fast_interpreted / hand);
   ratios.settled.push_back(settled / std::min(interpreted, compiled));
   fmt::print("{:14} {:8} {:7.3f} {:6.2f} {:5.2f} {:11.2f} {:8.2f} {:9.3f} {:>9} {:12.0f}\n",
              test.name, cuexpr::name_of(cuexpr::dtype_of<T>), hand, interpreted / hand,

@@ -10,7 +10,7 @@ namespace cuexpr::detail::math {
 #define CUEXPR_FROM_LIBM(name) \
   template <class... Rest> CUEXPR_INLINE float name(float x, Rest... rest) { return ::name##f(x, rest...); } \
   template <class... Rest> CUEXPR_INLINE double name(double x, Rest... rest) { return ::name(x, rest...); }
-CUEXPR_FROM_LIBM(sin)   CUEXPR_FROM_LIBM(cos)   CUEXPR_FROM_LIBM(tan)   CUEXPR_FROM_LIBM(atan2)
+CUEXPR_FROM_LIBM(tan)   CUEXPR_FROM_LIBM(atan2)
 CUEXPR_FROM_LIBM(asin)  CUEXPR_FROM_LIBM(acos)  CUEXPR_FROM_LIBM(atan)  CUEXPR_FROM_LIBM(hypot)
 CUEXPR_FROM_LIBM(sinh)  CUEXPR_FROM_LIBM(cosh)  CUEXPR_FROM_LIBM(tanh)  CUEXPR_FROM_LIBM(pow)
 CUEXPR_FROM_LIBM(asinh) CUEXPR_FROM_LIBM(acosh) CUEXPR_FROM_LIBM(atanh) CUEXPR_FROM_LIBM(fma)
@@ -21,6 +21,14 @@ CUEXPR_FROM_LIBM(floor) CUEXPR_FROM_LIBM(ceil)  CUEXPR_FROM_LIBM(trunc) CUEXPR_F
 CUEXPR_FROM_LIBM(erf)   CUEXPR_FROM_LIBM(erfc)  CUEXPR_FROM_LIBM(tgamma) CUEXPR_FROM_LIBM(nextafter)
 CUEXPR_FROM_LIBM(j0)    CUEXPR_FROM_LIBM(j1)    CUEXPR_FROM_LIBM(y0)    CUEXPR_FROM_LIBM(y1)
 #undef CUEXPR_FROM_LIBM
+
+/// From here on, CUDA's sin and cos take a long path. In float32 they inline it, at every use.
+template <class T> CUEXPR_INLINE bool is_huge_angle(T x) { return fabs(x) >= static_cast<T>(sizeof x == 4 ? 105615.0 : 2147483648.0); }
+template <bool Sine> CUEXPR_NOINLINE float of_huge_angle(float x) { return Sine ? ::sinf(x) : ::cosf(x); }
+CUEXPR_INLINE float sin(float x) { return is_huge_angle(x) ? of_huge_angle<true>(x) : ::sinf(x); }
+CUEXPR_INLINE float cos(float x) { return is_huge_angle(x) ? of_huge_angle<false>(x) : ::cosf(x); }
+CUEXPR_INLINE double sin(double x) { return ::sin(x); }
+CUEXPR_INLINE double cos(double x) { return ::cos(x); }
 
 // Integers wrap, which C++ promises only of unsigned ones.
 template <class T> CUEXPR_INLINE auto wrapping(T x) {

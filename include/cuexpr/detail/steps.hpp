@@ -19,8 +19,7 @@ template <Op Which, Type T, class Layout>
 CUEXPR_INLINE void run_sin_or_cos(Rows<Layout>& acc) {
   using Value = Native<T>;
   const auto is_huge = [&](int chunk, int item) {
-    constexpr auto threshold = static_cast<Value>(T == Type::Float32 ? 105615.0 : 2147483648.0);
-    return math::fabs(from_cell<Value>(acc.chunks[chunk].items[item])) >= threshold;
+    return math::is_huge_angle(from_cell<Value>(acc.chunks[chunk].items[item]));
   };
   bool any_huge = false;
   Rows<Layout>::for_each([&](int chunk, int item) { any_huge |= is_huge(chunk, item); });

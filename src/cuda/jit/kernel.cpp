@@ -65,7 +65,11 @@ void Kernel::launch(const Source& source, const compiler::Arguments& arguments, 
   words[0] = arguments.rows;
   words[1] = is_aligned(arguments) ? 1 : 0;
   std::ranges::transform(source.values, words.begin() + header_words,
-                         [&](compiler::Argument value) { return arguments.value_of(value); });
+                         [&](const Source::Word& word) {
+                           const compiler::Cell value = arguments.value_of(word.value);
+                           if (word.high_half.kind == compiler::Argument::Kind::None) return value;
+                           return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
+                         });
   DeviceArray<std::byte> values;
   if (!source.values_are_inline()) {
     values = upload(std::as_bytes(std::span{words}.subspan(header_words)), stream);

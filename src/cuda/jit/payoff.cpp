@@ -1,6 +1,6 @@
 #include "cuda/jit/payoff.hpp"
 
-#include <algorithm>
+#include <cmath>
 
 namespace cuexpr::cuda::jit {
 namespace {
@@ -12,6 +12,11 @@ constexpr double instructions_a_second = 33e12;
 constexpr double dispatch_cost = 2;
 constexpr double slot_access_cost = 4;
 
+constexpr double least_gain = 1.04;
+
+/// The longer of two waits hides most of the shorter.
+double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
+
 }  // namespace
 
 double seconds_saved(const compiler::Program& program, std::int64_t rows) {
@@ -21,11 +26,12 @@ double seconds_saved(const compiler::Program& program, std::int64_t rows) {
   const double arithmetic = scale * static_cast<double>(program.cost);
   const double overhead = scale * (dispatch_cost * static_cast<double>(bytecode.code.size()) +
                                    slot_access_cost * bytecode.slot_accesses);
-  // The interpreter has fewer warps than a compiled kernel, and hides less of one wait in the
-  // other.
-  constexpr double unhidden = 1.3;
-  const double interpreted = unhidden * (arithmetic + overhead);
-  return static_cast<double>(rows) * std::max(0.0, interpreted - std::max(memory, arithmetic));
+  // The interpreter has fewer warps than a compiled kernel, and so stalls more.
+  constexpr double stalls = 1.3;
+  const double interpreted = overlapped(memory, stalls * (arithmetic + overhead));
+  const double compiled = overlapped(memory, arithmetic);
+  return interpreted < least_gain * compiled ? 0
+                                             : static_cast<double>(rows) * (interpreted - compiled);
 }
 
 double seconds_to_compile(const compiler::Program& program) {

@@ -1,9 +1,12 @@
 #include "cuda/jit/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "compiler/promotion.hpp"
@@ -18,10 +21,13 @@ using compiler::NodeId;
 constexpr int access_bytes = 16;
 // Each further row is another copy of the formula's code, for NVRTC and for the instruction cache.
 constexpr std::int64_t most_unrolled_cost = 4'000;
+// For the same reasons, long functions are called and not inlined.
+constexpr int least_called_cost = 100;
+constexpr int least_called_cost_if_large = 9;
 
 constexpr auto frame = R"(#include "kernels/jit_frame.cuh"
 using namespace cuexpr::detail;
-struct Formula {{
+{functions}struct Formula {{
   template <int Width>
   static __device__ __forceinline__ void run(const UInt64* values, Int64 row) {{
 {before}#pragma unroll
@@ -62,10 +68,10 @@ class Generator {
     const std::string values = source_.values_are_inline()
                                    ? fmt::format("UInt64 values[{}]", source_.values.size())
                                    : "const UInt64* values";
-    source_.text = fmt::format(frame, fmt::arg("before", before_), fmt::arg("body", body_),
-                               fmt::arg("after", after_), fmt::arg("values", values),
-                               fmt::arg("block", block_size), fmt::arg("name", kernel_name),
-                               fmt::arg("width", width));
+    source_.text = fmt::format(
+        frame, fmt::arg("functions", fmt::join(functions_, "")), fmt::arg("before", before_),
+        fmt::arg("body", body_), fmt::arg("after", after_), fmt::arg("values", values),
+        fmt::arg("block", block_size), fmt::arg("name", kernel_name), fmt::arg("width", width));
     return std::move(source_);
   }
 
@@ -83,7 +89,16 @@ class Generator {
   std::string call(const Node& node) {
     std::string operands;
     for (const NodeId id : node.inputs()) operands += (operands.empty() ? "" : ", ") + operand(id);
-    return fmt::format("math::{}({})", detail::operation(node.op).function, operands);
+    const detail::Operation& operation = detail::operation(node.op);
+    const bool is_large = program_.cost > most_unrolled_cost;
+    if (operation.cost < (is_large ? least_called_cost_if_large : least_called_cost)) {
+      return fmt::format("math::{}({})", operation.function, operands);
+    }
+    functions_.insert(
+        fmt::format("template <class... T> __device__ __noinline__ auto call_{0}(T... x) {{ return "
+                    "math::{0}(x...); }}\n",
+                    operation.function));
+    return fmt::format("call_{}({})", operation.function, operands);
   }
 
   void store(std::uint32_t output) {
@@ -103,22 +118,37 @@ class Generator {
   /// Each use of a uniform is a value of its own, so that two equal literals don't change the text.
   std::string operand(NodeId id) {
     if (!graph_.is_uniform(id)) return fmt::format("v{}", numbers_[id]);
-    return fmt::format("from_cell<{}>({})", type_name(graph_.type_of(id)),
-                       value_of({Argument::Kind::Uniform, graph_.uniform_index(id)}));
+    const detail::Type type = graph_.type_of(id);
+    const Argument uniform{Argument::Kind::Uniform, graph_.uniform_index(id)};
+    return fmt::format("from_cell<{}>({})", type_name(type),
+                       bytes_of(type) == 4 ? half_for(uniform) : value_of(uniform));
   }
 
   std::string value_of(Argument argument) {
-    source_.values.push_back(argument);
+    source_.values.push_back({argument, {}});
     return fmt::format("values[{}]", source_.values.size() - 1);
+  }
+
+  /// A GPU fetches 64 bits of constants with one instruction, so 32-bit ones go in twos.
+  std::string half_for(Argument argument) {
+    if (!half_full_) {
+      half_full_ = source_.values.size();
+      return value_of(argument);
+    }
+    const std::size_t word = *std::exchange(half_full_, std::nullopt);
+    source_.values[word].high_half = argument;
+    return fmt::format("values[{}] >> 32", word);
   }
 
   const compiler::Program& program_;
   const compiler::Graph& graph_;
   std::vector<std::uint32_t> numbers_;
   Source source_;
+  std::set<std::string> functions_;
   std::string before_;
   std::string body_;
   std::string after_;
+  std::optional<std::size_t> half_full_;
   int widest_element_ = 1;
 };
 

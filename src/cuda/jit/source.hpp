@@ -16,8 +16,13 @@ inline constexpr int block_size = 256;
 /// The kernel's one parameter is a run of 64-bit words: the number of rows, whether the arrays are
 /// aligned, and then the values, or else the address of the values.
 struct Source {
+  struct Word {
+    compiler::Argument value;
+    compiler::Argument high_half;  ///< If there is one, both are 32 bits wide.
+  };
+
   std::string text;
-  std::vector<compiler::Argument> values;
+  std::vector<Word> values;
   int rows_in_thread = 1;
 
   [[nodiscard]] bool values_are_inline() const { return values.size() <= 500; }
