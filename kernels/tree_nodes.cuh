@@ -25,8 +25,7 @@ struct Node {
   Node() = default;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
-  __device__ virtual ~Node() {
-  }  // NOLINT(modernize-use-equals-default): nvcc ignores __device__ there
+  __device__ virtual ~Node() {}  // NOLINT(modernize-use-equals-default)
   /// The arena owns the memory. Without this, every class would link the device's heap.
   __device__ static void operator delete(void* /*object*/) {}  // NOLINT(misc-new-delete-overloads)
 

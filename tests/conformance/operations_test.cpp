@@ -33,7 +33,7 @@ void check_in_every_type(const Texts& expressions,
     std::size_t index = 0;
     for (const DType type : all_types) {
       Job setting{.inputs = make_inputs(type)};
-      check_each(backend, setting, expressions);
+      if (is_in_shard(index++)) check_each(backend, setting, expressions);
       // The option changes types and not operations, so a spread of the rows will do.
       for (Argument& input : setting.inputs) {
         const std::vector<Number> values = input.values;

@@ -34,7 +34,7 @@ template <class To, class From>
 CUEXPR_INLINE To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof to);
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 

@@ -25,7 +25,7 @@ namespace {
 
 struct Nvrtc {
 #define CUEXPR_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  CUEXPR_NVRTC_FUNCTIONS(CUEXPR_MEMBER)
+  CUEXPR_NVRTC_FUNCTIONS(CUEXPR_MEMBER)  // NOLINT(readability-identifier-naming)
 #undef CUEXPR_MEMBER
 
   void check(nvrtcResult result, const char* call, const std::string& log = {}) const {

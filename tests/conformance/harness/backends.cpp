@@ -30,11 +30,15 @@ CallOptions Backend::options() const {
 }
 
 bool Backend::takes(std::size_t index) const {
-  if (const char* shard = std::getenv("CUEXPR_SHARD")) {
-    const std::string text = shard;
-    return index % std::stoul(text.substr(text.find('/') + 1)) == std::stoul(text);
-  }
+  if (std::getenv("CUEXPR_SHARD") != nullptr) return is_in_shard(index);
   return index == 0 || share >= 1 || Random{base_seed() + index}.chance(share);
+}
+
+bool is_in_shard(std::size_t index) {
+  const char* shard = std::getenv("CUEXPR_SHARD");
+  if (shard == nullptr) return true;
+  const std::string text = shard;
+  return index % std::stoul(text.substr(text.find('/') + 1)) == std::stoul(text);
 }
 
 void for_each_backend(const std::function<void(const Backend&)>& test) {

@@ -25,11 +25,13 @@ struct Backend {
     return dispatch ? MathsLibrary::Cuda : MathsLibrary::Glibc;
   }
   [[nodiscard]] CallOptions options() const;
-  /// Whether the formula at `index` of a series is in this back end's seeded sample, or, with
-  /// CUEXPR_SHARD=K/N, is the Kth of every N, so that N processes run the whole series between
-  /// them.
+  /// Whether the formula at `index` of a series is in this back end's seeded sample, or else in
+  /// the shard, if there is one.
   [[nodiscard]] bool takes(std::size_t index) const;
 };
+
+/// With CUEXPR_SHARD=K/N, only the Kth of every N is, so that N processes can share a whole series.
+bool is_in_shard(std::size_t index);
 
 /// Runs `test` in one subcase for each back end, so `--subcase=cpu` picks one.
 void for_each_backend(const std::function<void(const Backend&)>& test);
