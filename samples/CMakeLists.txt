@@ -1,11 +1,21 @@
-if(NOT CUEXPR_CUDA)
-  return()
-endif()
+function(cuexpr_add_sample source)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE cuexpr::cuexpr)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
 
-add_subdirectory(dispatch_compare)
-add_executable(polymorphism polymorphism.cu)
-set_target_properties(dispatch_compare polymorphism PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+cuexpr_add_sample(quickstart.cpp)
+if(CUEXPR_CUDA)
+  cuexpr_add_sample(ode_ensemble.cu)
+  cuexpr_add_sample(custom_function.cu)
+  cuexpr_add_sample(thrust_transform.cu)
+
+  add_subdirectory(dispatch_compare)
+  add_executable(polymorphism polymorphism.cu)
+  set_target_properties(dispatch_compare polymorphism PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
 
 if(NOT CUEXPR_BUILD_TESTS)
   return()
@@ -18,6 +28,16 @@ function(cuexpr_add_sample_test name sample)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped for want of a GPU")
 endfunction()
 
+cuexpr_add_sample_test(sample_quickstart quickstart)
+if(NOT CUEXPR_CUDA)
+  return()
+endif()
+
+cuexpr_add_sample_test(sample_ode_ensemble ode_ensemble)
+cuexpr_add_sample_test(sample_ode_ensemble_file ode_ensemble
+  1003 ${CMAKE_CURRENT_SOURCE_DIR}/van_der_pol.txt)
+cuexpr_add_sample_test(sample_custom_function custom_function)
+cuexpr_add_sample_test(sample_thrust_transform thrust_transform)
 cuexpr_add_sample_test(sample_polymorphism polymorphism 100003)
 cuexpr_add_sample_test(sample_dispatch_suite dispatch_compare
   --rows 100004 --csv suite.csv --svg suite.svg)
