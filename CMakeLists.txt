@@ -9,6 +9,7 @@ option(CUEXPR_BUILD_CLI "Build the cuexpr command" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_BENCHMARKS "Build the benchmarks" ${CUEXPR_BUILD_TESTS})
+option(CUEXPR_INSTALL "Add cuexpr to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,18 +22,34 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/cuda.cmake)
 include(cmake/compile_options.cmake)
-find_package(fmt 9 REQUIRED)
+if(NOT TARGET fmt::fmt-header-only) # An embedding project may bring its own.
+  find_package(fmt 9 REQUIRED)
+endif()
 find_package(Threads REQUIRED)
 
 add_library(cuexpr)
 add_library(cuexpr::cuexpr ALIAS cuexpr)
-set_target_properties(cuexpr PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(cuexpr PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  # Headers carry the bytecode's layout into users' code, and any minor release may change it.
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  POSITION_INDEPENDENT_CODE ON
+  # An embedding project's defaults would hide the interface, or demand a device link.
+  CXX_VISIBILITY_PRESET default
+  CUDA_VISIBILITY_PRESET default
+  CUDA_SEPARABLE_COMPILATION OFF)
 target_compile_features(cuexpr INTERFACE cxx_std_17)
 target_include_directories(cuexpr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src .)
-target_link_libraries(cuexpr PRIVATE fmt::fmt Threads::Threads)
+
+# fmt is compiled in, so that users of the installed library don't need it.
+target_link_libraries(cuexpr PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> Threads::Threads)
 foreach(header algorithm fmt/format.h fmt/ranges.h map memory mutex optional span variant vector)
   target_precompile_headers(cuexpr PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
 endforeach()
+
+# Users' kernels instantiate the interpreter, whose switch nvcc would turn into a tree of compares.
+set(nvcc_13 $<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<VERSION_GREATER_EQUAL:$<CUDA_COMPILER_VERSION>,13>>)
+target_compile_options(cuexpr INTERFACE $<${nvcc_13}:--jump-table-density=20>)
 
 add_subdirectory(src/syntax)
 add_subdirectory(src/compiler)
@@ -46,6 +63,9 @@ endif()
 if(CUEXPR_BUILD_CLI)
   add_subdirectory(src/io)
   add_subdirectory(src/cli)
+endif()
+if(CUEXPR_INSTALL)
+  include(cmake/install.cmake)
 endif()
 if(CUEXPR_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,25 @@
+# The tests build their own copies. This one gives the linter the file's flags.
+add_executable(packaging_consumer consumer/main.cpp)
+set_target_properties(packaging_consumer PROPERTIES CXX_STANDARD 17)
+target_link_libraries(packaging_consumer PRIVATE cuexpr::cuexpr)
+
+find_package(Git QUIET)
+string(REPLACE " Multi-Config" "" generator "${CMAKE_GENERATOR}")
+configure_file(settings.cmake.in settings.cmake @ONLY)
+
+set(ways add_subdirectory fetch_content)
+if(CUEXPR_INSTALL)
+  list(APPEND ways find_package)
+endif()
+foreach(way IN LISTS ways)
+  add_test(NAME packaging.${way}
+    COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DCONFIG=$<CONFIG>
+            -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/consume.cmake)
+  set_tests_properties(packaging.${way} PROPERTIES LABELS packaging)
+endforeach()
+
+# These build the library again, on every core.
+set_tests_properties(packaging.add_subdirectory packaging.fetch_content PROPERTIES RUN_SERIAL ON)
+set_tests_properties(packaging.fetch_content PROPERTIES
+  SKIP_REGULAR_EXPRESSION "Skipped for want of a git checkout")

@@ -1,0 +1,123 @@
+# Builds and runs a consumer of cuexpr outside the checkout, in the way that WAY names. After a
+# failure its folder is kept.
+cmake_minimum_required(VERSION 3.25...4.1)
+include(${SETTINGS})
+
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+# Builds `project` in the folder `name`, with any further CMake arguments, and runs it. There is no
+# build type, because the library compiles fastest unoptimised.
+function(consume name project)
+  run(${CMAKE_COMMAND} -S ${work}/${project} -B ${work}/${name} -G ${generator} --no-warn-unused-cli
+      -DCMAKE_CXX_COMPILER=${cxx_compiler} -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+      -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON -DCMAKE_DISABLE_FIND_PACKAGE_doctest=ON ${ARGN})
+  check_commands(${name})
+  run(${CMAKE_COMMAND} --build ${work}/${name})
+  execute_process(COMMAND ${work}/${name}/consumer OUTPUT_VARIABLE output ECHO_OUTPUT_VARIABLE
+                  COMMAND_ERROR_IS_FATAL ANY)
+  if(has_cuda AND "$ENV{CUEXPR_REQUIRE_GPU}" STREQUAL "1" AND NOT output MATCHES "^Right on the GPU")
+    message(FATAL_ERROR "CUEXPR_REQUIRE_GPU=1, but the consumer found no GPU")
+  endif()
+endfunction()
+
+# Only the library may be built for a consumer, and only one of its flags may reach it.
+function(check_commands name)
+  file(READ ${work}/${name}/compile_commands.json entries)
+  string(JSON count LENGTH "${entries}")
+  math(EXPR last "${count} - 1")
+  foreach(index RANGE ${last})
+    string(JSON command GET "${entries}" ${index} command)
+    if(command MATCHES "CMakeFiles/cuexpr\\.dir/")
+      continue()
+    elseif(NOT command MATCHES "CMakeFiles/consumer\\.dir/")
+      message(FATAL_ERROR "more than the library is built: ${command}")
+    elseif(command MATCHES "-ffp-contract|--fmad|-Wno-|-DFMT_|-std=[a-z]+\\+\\+2|cmake_pch")
+      message(FATAL_ERROR "${CMAKE_MATCH_0} reached the consumer: ${command}")
+    elseif(command MATCHES "headers\\.cu" AND NOT command MATCHES "--jump-table-density=20")
+      message(FATAL_ERROR "the consumer's kernels lack --jump-table-density=20: ${command}")
+    endif()
+  endforeach()
+endfunction()
+
+# Installs `build`, and then moves it to `prefix`, which breaks any absolute path.
+function(install_and_move build)
+  run(${CMAKE_COMMAND} --install ${build} --prefix ${work}/before_moving ${ARGN})
+  file(RENAME ${work}/before_moving ${prefix})
+endfunction()
+
+function(test_find_package)
+  if(CONFIG)
+    set(config --config ${CONFIG})
+  endif()
+  install_and_move(${build_dir} ${config})
+
+  file(GLOB_RECURSE headers RELATIVE ${source_dir}/include ${source_dir}/include/*)
+  foreach(header IN LISTS headers)
+    if(NOT EXISTS ${prefix}/${include_dir}/${header})
+      message(FATAL_ERROR "${header} was not installed")
+    endif()
+  endforeach()
+  if(has_cli)
+    run(${prefix}/${bin_dir}/cuexpr --version)
+  endif()
+
+  # A library built with a sanitiser links only with the same flags.
+  set(ENV{CXXFLAGS} "${cxx_flags}")
+  consume(installed consumer ${from_prefix})
+  if(has_cuda)
+    consume(installed_cuda cuda_consumer ${from_prefix})
+  endif()
+endfunction()
+
+function(test_add_subdirectory)
+  consume(embedded consumer -DSOURCE_DIR=${source_dir} -Dfmt_DIR=${fmt_dir} -DCUEXPR_CUDA=${has_cuda})
+endfunction()
+
+# This sees the last commit, not the working tree. It covers the shared library too, without CUDA
+# to save time.
+function(test_fetch_content)
+  set(has_cuda OFF)
+  execute_process(COMMAND ${git} -C ${source_dir} rev-parse HEAD OUTPUT_VARIABLE commit
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  consume(fetched consumer -DGIT_URL=file://${source_dir} -DGIT_COMMIT=${commit} -Dfmt_DIR=${fmt_dir}
+          -DCUEXPR_CUDA=OFF -DBUILD_SHARED_LIBS=ON -DCUEXPR_INSTALL=ON -DCMAKE_INSTALL_LIBDIR=lib)
+
+  install_and_move(${work}/fetched)
+  file(REMOVE_RECURSE ${work}/fetched)
+  file(GLOB versioned ${prefix}/lib/libcuexpr.so.*)
+  if(NOT versioned)
+    message(FATAL_ERROR "no versioned shared library was installed")
+  endif()
+  consume(installed consumer ${from_prefix}
+          -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DCMAKE_DISABLE_FIND_PACKAGE_Threads=ON)
+endfunction()
+
+if(WAY STREQUAL "fetch_content" AND NOT (git AND EXISTS ${source_dir}/.git))
+  message("Skipped for want of a git checkout")
+  return()
+endif()
+
+# Consumers use the same toolkit as this build, and no flags but their own.
+unset(ENV{CXXFLAGS})
+unset(ENV{CUDAFLAGS})
+if(has_cuda)
+  set(ENV{CUDACXX} "${cuda_compiler}")
+  set(ENV{CUDAHOSTCXX} "${cuda_host_compiler}")
+  set(ENV{CUDAARCHS} "${cuda_architectures}")
+  set(ENV{PATH} "${cuda_bin_dir}:$ENV{PATH}")
+endif()
+if(NOT DEFINED ENV{CMAKE_BUILD_PARALLEL_LEVEL})
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set(ENV{CMAKE_BUILD_PARALLEL_LEVEL} ${cores})
+endif()
+
+execute_process(COMMAND mktemp -d -t cuexpr-consumer.XXXXXX OUTPUT_VARIABLE work
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer ${CMAKE_CURRENT_LIST_DIR}/cuda_consumer DESTINATION ${work})
+set(prefix ${work}/moved)
+set(from_prefix -DCMAKE_PREFIX_PATH=${prefix} -DWANTED_VERSION=${version} -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON)
+
+cmake_language(CALL test_${WAY})
+file(REMOVE_RECURSE ${work})
