@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cuexpr/detail/steps.hpp>
+#include <cuexpr/detail/warp_tiles.cuh>
 
 #include <utility>
 
-#include "kernels/warp_tiles.cuh"
+#include "kernels/launch.hpp"
 
 namespace cuexpr::kernels {
 

@@ -1,19 +1,10 @@
-// The switch strategy: every handler inlined in one kernel, and reached through a jump table.
 #pragma once
 
-#include <cuexpr/detail/steps.hpp>
+#include <cuexpr/detail/switch_kernel.cuh>
 
-#include "kernels/warp_tiles.cuh"
+#include "kernels/launch.hpp"
 
 namespace cuexpr::kernels {
-
-struct SwitchStrategy {
-  template <class Layout>
-  static __device__ __forceinline__ void run(const detail::Tile<Layout>& tile,
-                                             detail::Cursor cursor) {
-    detail::interpret(tile, cursor);
-  }
-};
 
 template <class Cell>
 KernelPair switch_kernels() {

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cuexpr/detail/tree_code.hpp>
+#include <cuexpr/detail/warp_tiles.cuh>
 
 #include <new>
 
+#include "kernels/launch.hpp"
 #include "kernels/tree_nodes.cuh"
-#include "kernels/warp_tiles.cuh"
 
 namespace cuexpr::kernels {
 

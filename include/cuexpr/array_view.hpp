@@ -10,7 +10,7 @@
 
 namespace cuexpr {
 
-/// Where an array's memory is. Managed memory can be given as either.
+/// Where an array's memory is. Pinned and managed memory can be given as either.
 enum class Place : std::uint8_t { Host, Device };
 
 /// The length of each axis. With no axes, an array has one element.
@@ -50,7 +50,8 @@ class ArrayView {
   ArrayView(T* data, Shape shape, Place place, Strides strides = {})
       : ArrayView(data, dtype_of<T>, std::move(shape), place, std::move(strides)) {}
 
-  /// A DeviceArray, or a contiguous container in host memory, as one axis.
+  /// A DeviceArray, or a contiguous container in host memory, as one axis. Any other container of
+  /// device memory must be given by its pointer, with `Place::Device`.
   template <class Container,
             std::enable_if_t<detail::is_element<detail::ElementOf<Container>>, int> = 0>
   ArrayView(Container&& elements)  // NOLINT(cppcoreguidelines-missing-std-forward)

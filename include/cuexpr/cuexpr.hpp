@@ -1,7 +1,9 @@
 // The whole host interface. It is C++17 and needs no CUDA header.
 #pragma once
 
+#include <cuexpr/allocator.hpp>
 #include <cuexpr/array_view.hpp>
+#include <cuexpr/bound_call.hpp>
 #include <cuexpr/device_array.hpp>
 #include <cuexpr/devices.hpp>
 #include <cuexpr/dtype.hpp>

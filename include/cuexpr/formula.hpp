@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuexpr/array_view.hpp>
+#include <cuexpr/bound_call.hpp>
 #include <cuexpr/dtype.hpp>
 #include <cuexpr/options.hpp>
 #include <cuexpr/scalar.hpp>
@@ -41,12 +42,6 @@ struct ResultInfo {
   Shape shape;
 };
 
-/// How a call was carried out.
-struct CallInfo {
-  Device device = Device::Cpu;         ///< Gpu or Cpu.
-  Dispatch dispatch = Dispatch::Auto;  ///< The strategy that ran on the GPU; Auto on the CPU.
-};
-
 /// What `warm_up` made ready.
 struct WarmInfo {
   Device device = Device::Cpu;
@@ -56,7 +51,8 @@ struct WarmInfo {
 
 namespace detail {
 class FormulaState;
-}
+class PointPrograms;
+}  // namespace detail
 
 /// A parsed formula. It is immutable, cheap to copy, and safe to share between threads.
 ///
@@ -89,6 +85,13 @@ class Formula {
   CallInfo evaluate(const Inputs& inputs, const Outputs& outputs,
                     const CallOptions& options = {}) const;
 
+  /// Prepares a call to be repeated. With `Dispatch::Auto` it is pinned to the tier that the next
+  /// `evaluate` would use, so call `warm_up` first for the compiled one.
+  [[nodiscard]] BoundCall bind(const Inputs& inputs, const ArrayView& output,
+                               const CallOptions& options = {}) const;
+  [[nodiscard]] BoundCall bind(const Inputs& inputs, const Outputs& outputs,
+                               const CallOptions& options = {}) const;
+
   /// Does now, and waits for, all the compiling and loading that calls with these types would do,
   /// and writes nothing. With `Dispatch::Auto` on a GPU, later calls then run the compiled kernel,
   /// if NVRTC is there. It may be called from any thread.
@@ -103,6 +106,8 @@ class Formula {
                                     const std::vector<std::string>& outputs = {}) const;
 
  private:
+  friend class detail::PointPrograms;
+
   std::shared_ptr<const detail::FormulaState> state_;
 };
 

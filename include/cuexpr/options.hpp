@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuexpr/allocator.hpp>
 #include <cuexpr/devices.hpp>
 #include <cuexpr/dtype.hpp>
 #include <cuexpr/scalar.hpp>
@@ -14,6 +15,23 @@ namespace cuexpr {
 
 using Constants = std::map<std::string, Scalar, std::less<>>;
 
+namespace detail {
+struct FunctionTable;
+}
+
+/// Empty, or made by `function_set` in <cuexpr/device.cuh>.
+class FunctionSet {
+ public:
+  FunctionSet() = default;
+  explicit FunctionSet(const detail::FunctionTable& table) noexcept : table_(&table) {}
+
+  /// For the library's own use.
+  friend const detail::FunctionTable* table_of(FunctionSet set) noexcept { return set.table_; }
+
+ private:
+  const detail::FunctionTable* table_ = nullptr;
+};
+
 /// Options that change the program, and so go to Formula's constructor.
 struct FormulaOptions {
   /// Float32 or Float64: the type of all arithmetic that isn't weak.
@@ -22,6 +40,8 @@ struct FormulaOptions {
   bool fast = false;
   /// Names with fixed values, which count as literals.
   Constants constants{};
+  /// Operations of your own. They hide built-in functions of the same name.
+  FunctionSet functions{};
 };
 
 enum class Device : std::uint8_t {
@@ -45,6 +65,15 @@ struct CallOptions {
   Stream stream = nullptr;
   Device device = Device::Auto;
   Dispatch dispatch = Dispatch::Auto;
+  /// For temporary device memory, which only long formulas and host arrays need. It must outlive
+  /// the call, or the BoundCall.
+  Allocator* allocator = nullptr;
+};
+
+/// How a call was carried out.
+struct CallInfo {
+  Device device = Device::Cpu;         ///< Gpu or Cpu.
+  Dispatch dispatch = Dispatch::Auto;  ///< The strategy that ran on the GPU; Auto on the CPU.
 };
 
 }  // namespace cuexpr

@@ -35,7 +35,8 @@ class Assembler {
   Bytecode run() && {
     find_next_reads();
     for (const Fetch& fetch : selection_.fetches) {
-      bytecode_.add_fetch(fetch, fetch.result == no_node ? no_slot : place(fetch.result));
+      bytecode_.add_fetch(fetch,
+                          fetch.result == no_node ? no_slot : place(fetch.result, fetch.slot));
     }
     for (StepIndex index = 0; index < selection_.steps.size(); ++index) assemble_step(index);
     emit({Action::End}, {});
@@ -77,7 +78,17 @@ class Assembler {
       const detail::ColdCall call{step.handler.first.op, step.handler.first.type,
                                   place(step.result), 0};
       emit({Action::Cold},
-           {.operand = slots[1], .second = slots[2], .value = std::bit_cast<detail::UInt32>(call)});
+           {.operand = slots[0], .second = slots[1], .value = std::bit_cast<detail::UInt32>(call)});
+      return;
+    }
+    if (step.handler.action == Action::User) {
+      std::ranges::replace(slots, no_slot, Slot{slots[0]});
+      const detail::UserCall call{
+          {slots[0], slots[1], slots[2]},
+          place(step.result),
+          static_cast<std::uint16_t>(detail::user_function_of(step.handler.first.op)),
+          step.handler.first.type == Type::Float64};
+      emit({Action::User}, {.value = std::bit_cast<detail::UInt64>(call)});
       return;
     }
     emit(step.handler, {.load = slots[0], .operand = slots[1], .second = slots[2]}, step.argument);
@@ -102,8 +113,9 @@ class Assembler {
     location = {};
   }
 
-  Slot place(ValueId value) {
-    auto* occupant = std::ranges::find(occupants_, no_node);
+  Slot place(ValueId value, Slot wanted = no_slot) {
+    auto* occupant =
+        wanted != no_slot ? &occupants_[wanted - 1] : std::ranges::find(occupants_, no_node);
     if (occupant == occupants_.end()) {
       // Belady's rule: give up the value whose next use is furthest off.
       occupant = std::ranges::max_element(occupants_, {},

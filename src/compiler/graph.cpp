@@ -52,7 +52,8 @@ Cell compute_on_host(Op op, Type type, const std::array<Cell, 3>& operands) {
   return computer.result;
 }
 
-Graph::Graph(std::size_t expected_nodes, bool fast) : fast_(fast) {
+Graph::Graph(std::size_t expected_nodes, const FormulaOptions& options)
+    : fast_(options.fast), functions_(table_of(options.functions)) {
   const std::size_t capacity = expected_nodes + expected_nodes / 2 + 8;
   nodes_.reserve(capacity);
   uniform_index_.reserve(capacity);
@@ -82,6 +83,15 @@ std::optional<double> Graph::number_of(NodeId id) const {
   return std::bit_cast<double>(compute_on_host(Op::ToFloat64, node.type, {node.payload}));
 }
 
+Cell Graph::compute(const Node& node, const std::array<Cell, 3>& operands) const {
+  if (!detail::is_user_op(node.op)) return compute_on_host(node.op, node.type, operands);
+  const std::array<const void*, 3> addresses{operands.data(), &operands[1], &operands[2]};
+  Cell result = 0;
+  functions_->functions[detail::user_function_of(node.op)].compute(
+      node.type == Type::Float64, sizeof result, addresses.data(), &result, 1);
+  return result;
+}
+
 NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
   Node node{.kind = Node::Kind::Operation, .op = op, .operands = {a, b, c}};
   node.type = type_of(node.inputs().back());
@@ -92,7 +102,7 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
     std::array<Cell, 3> cells{};
     std::ranges::transform(node.inputs(), cells.begin(),
                            [this](NodeId id) { return nodes_[id].payload; });
-    return constant(node.result(), compute_on_host(op, node.type, cells));
+    return constant(node.result(), compute(node, cells));
   }
 
   // One order for commuting operands lets a+b share with b+a, and puts a constant on the right.

@@ -1,8 +1,10 @@
 // The typed graph: every value appears once, after its operands.
 #pragma once
 
+#include <cuexpr/detail/function_table.hpp>
 #include <cuexpr/detail/operations.hpp>
 #include <cuexpr/detail/storage.hpp>
+#include <cuexpr/options.hpp>
 
 #include <array>
 #include <cstdint>
@@ -45,7 +47,7 @@ struct Node {
 
 class Graph {
  public:
-  explicit Graph(std::size_t expected_nodes = 0, bool fast = false);
+  explicit Graph(std::size_t expected_nodes = 0, const FormulaOptions& options = {});
 
   NodeId constant(Type type, Cell cell);
   /// `value` converted to `type`.
@@ -56,6 +58,11 @@ class Graph {
   /// A primitive operation, in the type of its last operand. It is folded, simplified and shared.
   NodeId apply(Op op, NodeId a, NodeId b = no_node, NodeId c = no_node);
   NodeId convert(NodeId node, Type type);
+
+  /// An operation node's value on the host, given its operands'.
+  [[nodiscard]] Cell compute(const Node& node, const std::array<Cell, 3>& operands) const;
+  /// The user's own functions, or null.
+  [[nodiscard]] const detail::FunctionTable* functions() const { return functions_; }
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
@@ -76,6 +83,7 @@ class Graph {
   NodeId& bucket_for(const Node& node);
 
   bool fast_;
+  const detail::FunctionTable* functions_;
   std::vector<Node> nodes_;
   std::vector<std::uint32_t> uniform_index_;
   std::vector<NodeId> uniforms_;

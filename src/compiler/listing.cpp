@@ -1,6 +1,7 @@
 #include "compiler/listing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <bit>
@@ -107,8 +108,9 @@ class Lister {
     }
   }
 
-  static std::string action_text(const detail::Handler& handler, const Instruction& instruction,
-                                 const std::string& argument) {
+  [[nodiscard]] std::string action_text(const detail::Handler& handler,
+                                        const Instruction& instruction,
+                                        const std::string& argument) const {
     switch (handler.action) {
       case Action::Compute:
       case Action::Pair: return computation_text(handler.first, instruction, argument);
@@ -119,6 +121,12 @@ class Lister {
         return fmt::format("s{} = cold {} s{}{}", call.result, label(call.op, call.type),
                            instruction.operand,
                            unary ? "" : fmt::format(" s{}", instruction.second));
+      }
+      case Action::User: {
+        const auto call = std::bit_cast<detail::UserCall>(instruction.value);
+        const detail::UserFunction& function = graph_.functions()->functions[call.function];
+        return fmt::format("s{} = {} s{}", call.result, function.name,
+                           fmt::join(call.operands, call.operands + function.arity, " s"));
       }
       case Action::Constant: return "acc = " + argument;
       case Action::Load: return "acc = Load " + argument;

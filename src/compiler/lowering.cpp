@@ -19,22 +19,31 @@ std::span<const TermId> operands_of(const Term& term) {
   return {term.operands.data(), static_cast<std::size_t>(count)};
 }
 
+/// The kinds of typed input that a term depends on.
+struct ArrayKinds {
+  bool has_unsigned = false;
+  bool has_other = false;
+};
+
 class Lowering {
  public:
   Lowering(const Source& source, const Signature& signature)
       : source_(source),
         signature_(signature),
-        typed_{.graph = Graph{source.expression.terms.size(), source.options.fast},
+        typed_{.graph = Graph{source.expression.terms.size(), source.options},
                .results{},
                .checks{},
                .used_names{}},
         rules_(typed_.graph, typed_.checks, source.text, source.options.dtype),
-        values_(source.expression.terms.size()) {}
+        values_(source.expression.terms.size()),
+        array_kinds_(values_.size()) {}
 
   TypedFormula run() && {
     const std::vector<bool> needed = needed_terms(source_.expression, signature_.outputs);
     for (TermId id = 0; id < values_.size(); ++id) {
-      if (needed[id]) values_[id] = lower_term(id);
+      if (!needed[id]) continue;
+      values_[id] = lower_term(id);
+      array_kinds_[id] = kinds_of(id);
     }
     for (const OutputType& output : signature_.outputs) {
       typed_.results.push_back(lower_output(output));
@@ -63,6 +72,20 @@ class Lowering {
                     "cast with int64(x), or use 'and', 'or' and 'not'");
   }
 
+  [[nodiscard]] ArrayKinds kinds_of(TermId id) const {
+    const Term& term = source_.expression.terms[id];
+    const Value& value = values_[id];
+    if (value.weak || value.dtype == DType::Bool) return {};
+    if (term.kind == Term::Kind::Name)
+      return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
+    ArrayKinds kinds;
+    for (const TermId operand : operands_of(term)) {
+      kinds.has_unsigned |= array_kinds_[operand].has_unsigned;
+      kinds.has_other |= array_kinds_[operand].has_other;
+    }
+    return kinds;
+  }
+
   Value lower_name(std::uint32_t name) {
     const InputType input = signature_.inputs[name];
     if (input.kind == InputType::Kind::Absent) {
@@ -72,8 +95,6 @@ class Lowering {
     Graph& graph = typed_.graph;
     const Type type = machine_type(input.dtype);
     if (input.kind == InputType::Kind::Weak) return {graph.scalar(name, type), input.dtype, true};
-    has_signed_array_ |= is_signed_integer(input.dtype);
-    has_unsigned_array_ |= is_unsigned_integer(input.dtype);
 
     const DType dtype =
         is_float(input.dtype) ? source_.options.dtype.value_or(input.dtype) : input.dtype;
@@ -91,7 +112,8 @@ class Lowering {
     Graph& graph = typed_.graph;
     const Value value = rules_.settle(values_[output.term]);
     const DType target = output.dtype.value_or(value.dtype);
-    if (const std::string_view cast = cast_needed(value.dtype, target); !cast.empty()) {
+    if (const std::string_view cast = cast_needed(value.dtype, target, array_kinds_[output.term]);
+        !cast.empty()) {
       throw Error{ErrorKind::Type,
                   fmt::format("the {} result{} cannot be written to an output of {}",
                               name_of(value.dtype), origins(output.term), name_of(target)),
@@ -109,12 +131,12 @@ class Lowering {
   }
 
   /// The cast without which NumPy's same_kind rule refuses this output, or empty.
-  [[nodiscard]] std::string_view cast_needed(DType result, DType target) const {
+  static std::string_view cast_needed(DType result, DType target, ArrayKinds kinds) {
     if (result == DType::Bool || is_float(target)) return {};
     if (target == DType::Bool) return "bool";
     if (is_signed_integer(target)) return is_float(result) ? "int64" : "";
     // An int64 made from unsigned arrays alone is signed only because it was widened.
-    const bool widened = result == DType::Int64 && has_unsigned_array_ && !has_signed_array_;
+    const bool widened = result == DType::Int64 && kinds.has_unsigned && !kinds.has_other;
     return result == DType::UInt64 || widened ? "" : "uint64";
   }
 
@@ -141,8 +163,7 @@ class Lowering {
   TypedFormula typed_;
   TypeRules rules_;
   std::vector<Value> values_;
-  bool has_signed_array_ = false;
-  bool has_unsigned_array_ = false;
+  std::vector<ArrayKinds> array_kinds_;  // for each term
 };
 
 }  // namespace

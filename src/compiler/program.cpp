@@ -22,6 +22,8 @@ Program compile(const Source& source, Signature signature) {
     const Node& node = graph[id];
     cell_bytes = std::max({cell_bytes, bytes_of(node.type), bytes_of(node.result())});
     if (node.kind == Node::Kind::Load) program.bytes_read += element_bytes(node.storage);
+    if (detail::is_user_op(node.op))
+      program.user_function = graph.functions()->functions[detail::user_function_of(node.op)].name;
     if (node.kind == Node::Kind::Operation) program.cost += detail::operation(node.op).cost;
   }
   for (const Result& result : program.typed.results) {
@@ -29,7 +31,8 @@ Program compile(const Source& source, Signature signature) {
     program.bytes_written += element_bytes(result.storage);
   }
   program.bytecode = assemble(
-      select_steps(program.typed, program.order, cell_bytes, program.signature.stores_last),
+      select_steps(program.typed, program.order, plan_fetches(graph, program.order, cell_bytes),
+                   cell_bytes, program.signature.stores_last),
       cell_bytes);
   return program;
 }

@@ -17,6 +17,7 @@ struct Program {
   std::int64_t cost = 0;  ///< Roughly, GPU instructions a row.
   int bytes_read = 0;     ///< For each row.
   int bytes_written = 0;
+  const char* user_function = nullptr;  ///< One of those that it calls for each row, if any.
 };
 
 Program compile(const Source& source, Signature signature);

@@ -123,7 +123,7 @@ std::vector<Cell> compute_uniforms(const Graph& graph, std::span<const Cell> inp
     if (node.kind == Node::Kind::Operation) {
       std::array<Cell, 3> operands{};
       std::ranges::transform(node.inputs(), operands.begin(), cell_of);
-      cells.push_back(compute_on_host(node.op, node.type, operands));
+      cells.push_back(graph.compute(node, operands));
     } else {
       cells.push_back(node.kind == Node::Kind::Scalar ? inputs[node.payload] : node.payload);
     }

@@ -22,8 +22,8 @@ class Selector {
     selection_.value_count = graph_.size();
   }
 
-  Selection run(std::span<const NodeId> order, bool stores_last) && {
-    selection_.fetches = plan_fetches(graph_, order, cell_bytes_);
+  Selection run(std::span<const NodeId> order, std::vector<Fetch> fetches, bool stores_last) && {
+    selection_.fetches = std::move(fetches);
     selection_.steps.reserve(order.size() + typed_.results.size());
     // Each result is stored as soon as it exists, which frees its slot.
     std::vector<std::pair<NodeId, std::uint32_t>> waiting;
@@ -54,12 +54,15 @@ class Selector {
     } else if (detail::is_hot_on(node.op, node.type, cell_bytes_)) {
       hot(id);
     } else {
-      Step step{.handler = {.action = Action::Cold, .first = {node.op, node.type}},
+      const bool is_user = detail::is_user_op(node.op);
+      Step step{.handler = {.action = is_user ? Action::User : Action::Cold,
+                            .first = {node.op, node.type}},
                 .argument{},
                 .result = id};
-      std::ranges::transform(node.inputs(), step.reads.begin() + 1,
+      std::ranges::transform(node.inputs(), step.reads.begin(),
                              [this](NodeId operand) { return in_rows(operand); });
-      add(step, no_node);
+      selection_.steps.push_back(step);
+      accumulator_ = no_node;
     }
   }
 
@@ -130,8 +133,7 @@ class Selector {
   void add(Step step, ValueId wanted_in_accumulator) {
     if (wanted_in_accumulator != accumulator_) step.reads[0] = wanted_in_accumulator;
     const Action action = step.handler.action;
-    accumulator_ =
-        action == Action::Store || action == Action::Cold ? wanted_in_accumulator : step.result;
+    accumulator_ = action == Action::Store ? wanted_in_accumulator : step.result;
     selection_.steps.push_back(step);
   }
 
@@ -162,9 +164,9 @@ std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> orde
   return fetches;
 }
 
-Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
-                       bool stores_last) {
-  return Selector{typed, cell_bytes}.run(order, stores_last);
+Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order,
+                       std::vector<Fetch> fetches, int cell_bytes, bool stores_last) {
+  return Selector{typed, cell_bytes}.run(order, std::move(fetches), stores_last);
 }
 
 }  // namespace cuexpr::compiler

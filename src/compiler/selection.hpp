@@ -27,7 +27,8 @@ struct Argument {
 struct Step {
   detail::Handler handler;
   Argument argument;
-  /// What is loaded to the accumulator first, then the operands that are read from slots.
+  /// What is loaded to the accumulator first, then the operands that are read from slots. A cold
+  /// or a user's operation has only operands.
   std::array<ValueId, 3> reads{no_node, no_node, no_node};
   ValueId result = no_node;
 };
@@ -35,7 +36,8 @@ struct Step {
 struct Fetch {
   std::uint32_t input = 0;
   int element_bytes = 0;
-  ValueId result = no_node;  ///< None if the array is only brought to the cache.
+  ValueId result = no_node;             ///< None if the array is only brought to the cache.
+  detail::Slot slot = detail::no_slot;  ///< If it must be in a particular one.
 };
 
 struct Selection {
@@ -47,7 +49,7 @@ struct Selection {
 /// The first few arrays that `order` loads.
 std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> order, int cell_bytes);
 
-Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order, int cell_bytes,
-                       bool stores_last);
+Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order,
+                       std::vector<Fetch> fetches, int cell_bytes, bool stores_last);
 
 }  // namespace cuexpr::compiler

@@ -16,7 +16,22 @@ using compiler::Bytecode;
 using detail::Instruction;
 
 template <class Cell>
-using BlockLayout = detail::TileLayout<Cell, 8, 32, 1>;
+struct BlockLayout : detail::TileLayout<Cell, 8, 32, 1> {
+  static constexpr bool has_user_functions = true;
+
+  template <class Tile>
+  static void call_user(const Tile& tile, detail::UserCall call) {
+    const void* const operands[] = {tile.slot(call.operands[0]), tile.slot(call.operands[1]),
+                                    tile.slot(call.operands[2])};
+    tile.functions->functions[call.function].compute(call.in_double != 0, sizeof(Cell), operands,
+                                                     tile.slot(call.result), BlockLayout::rows);
+  }
+};
+
+template <class Layout>
+struct BlockTile : detail::Tile<Layout> {
+  const detail::FunctionTable* functions;
+};
 
 constexpr std::int64_t rows_in_batch = 16'384;  // what a thread takes at a time
 constexpr double seconds_to_start_thread = 100e-6;
@@ -36,11 +51,12 @@ std::int64_t threads_for(const compiler::Program& program, std::int64_t rows) {
 }
 
 template <class Layout>
-void run_rows(const Bytecode& bytecode, const Instruction* code, typename Layout::Chunk* scratch,
-              std::int64_t begin, std::int64_t end) {
+void run_rows(const compiler::Program& program, const Instruction* code,
+              typename Layout::Chunk* scratch, std::int64_t begin, std::int64_t end) {
   constexpr auto cells =
       Layout::cell_bytes == 4 ? detail::Storage::Bits32 : detail::Storage::Bits64;
-  detail::Tile<Layout> tile{};
+  const Bytecode& bytecode = program.bytecode;
+  BlockTile<Layout> tile{{}, program.typed.graph.functions()};
   tile.slots = scratch;
   tile.spills = tile.slot(bytecode.slots + 1);
   for (tile.first_row = begin; tile.first_row < end; tile.first_row += Layout::rows) {
@@ -52,7 +68,7 @@ void run_rows(const Bytecode& bytecode, const Instruction* code, typename Layout
       tile.template load<cells>(fetch.value, rows);
       rows.write(tile.slot(fetch.save));
     }
-    detail::interpret(tile, detail::Cursor::at(code, bytecode.fetches));
+    detail::interpret<Layout>(tile, detail::Cursor::at(code, bytecode.fetches));
   }
 }
 
@@ -72,7 +88,7 @@ void run_on_threads(const compiler::Program& program, const compiler::Arguments&
   std::atomic<std::int64_t> next_row = 0;
   const auto work = [&](std::int64_t thread) {
     for (std::int64_t row = 0; (row = next_row.fetch_add(rows_in_batch)) < arguments.rows;) {
-      run_rows<Layout>(bytecode, code.data(), &scratch[chunks * thread], row,
+      run_rows<Layout>(program, code.data(), &scratch[chunks * thread], row,
                        std::min(row + rows_in_batch, arguments.rows));
     }
   };

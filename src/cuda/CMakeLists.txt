@@ -1,4 +1,4 @@
-target_sources(cuexpr PRIVATE device_buffer.cpp staging.cpp)
+target_sources(cuexpr PRIVATE device_buffer.cpp exiting.cpp staging.cpp)
 
 if(NOT CUEXPR_CUDA)
   target_sources(cuexpr PRIVATE absent.cpp)

@@ -30,11 +30,15 @@ void copy(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/, Strea
   require_gpu();
 }
 
-Dispatch run(const Executable& /*executable*/, const compiler::Arguments& /*arguments*/,
-             const CallOptions& options) {
+Prepared prepare(const Executable& /*executable*/, const compiler::Arguments& /*arguments*/,
+                 const CallOptions& /*options*/) {
   require_gpu();
-  return options.dispatch;
+  return {};
 }
+
+void start(const Prepared& /*prepared*/, Stream /*stream*/) { require_gpu(); }
+void retire(const Prepared& /*prepared*/, Stream /*stream*/) { require_gpu(); }
+bool is_compiled(const Executable& /*executable*/) { return false; }
 
 WarmInfo warm_up(const Executable& /*executable*/, Dispatch /*dispatch*/) {
   require_gpu();

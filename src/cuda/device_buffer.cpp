@@ -31,8 +31,9 @@ void copy_and_wait(void* target, const void* source, std::size_t bytes, int devi
 
 }  // namespace
 
-DeviceBuffer::DeviceBuffer(std::size_t count, std::size_t element_bytes, Stream stream)
-    : count_(count), element_bytes_(element_bytes), stream_(stream) {
+DeviceBuffer::DeviceBuffer(std::size_t count, std::size_t element_bytes, Stream stream,
+                           Allocator* allocator)
+    : count_(count), element_bytes_(element_bytes), stream_(stream), allocator_(allocator) {
   if (count == 0) return;
   std::ptrdiff_t bytes = 0;
   if (__builtin_mul_overflow(count, element_bytes, &bytes)) {
@@ -41,11 +42,20 @@ DeviceBuffer::DeviceBuffer(std::size_t count, std::size_t element_bytes, Stream 
   }
   cuda::require_gpu();
   device_ = cuda::current_device();
-  data_ = cuda::allocate(static_cast<std::size_t>(bytes), stream);
+  data_ = allocator != nullptr ? allocator->allocate(bytes, stream) : cuda::allocate(bytes, stream);
+  if (data_ == nullptr) {
+    throw Error{ErrorKind::OutOfMemory,
+                fmt::format("the caller's allocator gave null for {} bytes", bytes)};
+  }
 }
 
 DeviceBuffer::~DeviceBuffer() {
-  if (data_ != nullptr) cuda::release(data_, device_, stream_);
+  if (data_ == nullptr || cuda::is_exiting()) return;
+  if (allocator_ != nullptr) {
+    allocator_->deallocate(data_, count_ * element_bytes_, stream_);
+  } else {
+    cuda::release(data_, device_, stream_);
+  }
 }
 
 void DeviceBuffer::upload(const void* source, std::size_t count) {

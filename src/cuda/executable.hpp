@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -12,14 +13,18 @@ namespace jit {
 struct Source;
 class Kernel;
 
-/// How far one program has come on the way to a compiled kernel.
-struct Progress {
-  std::mutex mutex;
-  std::shared_ptr<const Source> source;
+/// How far one program has come on the way to a compiled kernel, on one GPU.
+struct Tier {
   std::weak_ptr<Kernel> kernel;  ///< The cache owns it, so that the cache's bound holds.
   std::weak_ptr<void> request;   ///< Lives while a background compile is queued or running.
   double seconds_lost = 0;       ///< By interpreting, since the last request.
-  bool refused = false;          ///< Compiling in the background failed, and is not tried again.
+};
+
+struct Progress {
+  std::mutex mutex;
+  std::shared_ptr<const Source> source;
+  std::map<int, Tier> tiers;  ///< By GPU.
+  bool refused = false;       ///< Compiling in the background failed, and is not tried again.
 };
 }  // namespace jit
 

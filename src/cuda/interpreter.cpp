@@ -1,5 +1,6 @@
 #include "cuda/interpreter.hpp"
 
+#include <cuexpr/detail/tuning.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
@@ -14,7 +15,6 @@
 #include "cuda/check.hpp"
 #include "cuda/launching.hpp"
 #include "kernels/launch.hpp"
-#include "kernels/tuning.hpp"
 
 namespace cuexpr::cuda {
 namespace {
@@ -73,10 +73,14 @@ Job describe(const Bytecode& bytecode, const Arguments& arguments) {
           .aligned = is_aligned(arguments)};
 }
 
-void launch_grid(const kernels::Kernel& kernel, const Grid& grid, int slots, void* job,
-                 Stream stream) {
-  launch(kernel.entry, static_cast<unsigned>(grid.blocks), dim3(kernels::warp_size, grid.warps),
-         shared_bytes(grid, slots), job, stream);
+template <class Parameter>
+Launch launch_of(const kernels::Kernel& kernel, const Grid& grid, int slots, const Parameter& job) {
+  return {kernel.entry,
+          static_cast<unsigned>(grid.blocks),
+          kernels::warp_size,
+          static_cast<unsigned>(grid.warps),
+          shared_bytes(grid, slots),
+          bytes_of(job)};
 }
 
 std::vector<Instruction> linked(const Bytecode& bytecode, const Arguments& arguments) {
@@ -85,24 +89,25 @@ std::vector<Instruction> linked(const Bytecode& bytecode, const Arguments& argum
   return code;
 }
 
-void run_short(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
-               Stream stream) {
+Launch short_launch(const kernels::Kernel& kernel, const Bytecode& bytecode,
+                    const Arguments& arguments) {
   InlineJob job{describe(bytecode, arguments), {}};
   compiler::link(bytecode, arguments, job.code);
-  launch_grid(kernel, plan_grid(kernel, bytecode, arguments.rows), bytecode.slots, &job, stream);
+  return launch_of(kernel, plan_grid(kernel, bytecode, arguments.rows), bytecode.slots, job);
 }
 
-void run_long(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
-              const DeviceArray<std::byte>& code, Stream stream) {
+Launch long_launch(Prepared& prepared, const kernels::Kernel& kernel, const Bytecode& bytecode,
+                   const Arguments& arguments, const void* code, const CallOptions& options) {
   Grid grid = plan_grid(kernel, bytecode, arguments.rows);
   grid.blocks = std::min<std::int64_t>(grid.blocks, std::numeric_limits<int>::max());
-  if (bytecode.spills > 0) fit_to_spills(grid, kernel, bytecode);
-  DeviceArray<std::byte> spill_memory(shared_bytes(grid, bytecode.spills) * grid.blocks, stream);
-
   Job job = describe(bytecode, arguments);
-  job.device_code = reinterpret_cast<const Instruction*>(code.data());
-  job.spill_memory = spill_memory.data();
-  launch_grid(kernel, grid, bytecode.slots, &job, stream);
+  job.device_code = static_cast<const Instruction*>(code);
+  if (bytecode.spills > 0) {
+    fit_to_spills(grid, kernel, bytecode);
+    job.spill_memory =
+        allocate_for(prepared, shared_bytes(grid, bytecode.spills) * grid.blocks, options);
+  }
+  return launch_of(kernel, grid, bytecode.slots, job);
 }
 
 kernels::TreeKernels tree_kernels(const Bytecode& bytecode) {
@@ -120,61 +125,84 @@ void require_stack_for_trees() {
                           kernels::tuning::tree_stack_bytes, limit)};
 }
 
-void run_trees(const Executable& executable, const Arguments& arguments, Stream stream) {
-  require_stack_for_trees();
+const Bytecode& trees_of(const Executable& executable) {
   std::call_once(executable.trees_built,
                  [&] { executable.trees = compiler::build_trees(executable.program); });
-  const Bytecode& trees = executable.trees;
-  const kernels::TreeKernels kernels = tree_kernels(trees);
+  return executable.trees;
+}
 
+void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& arguments,
+                   const CallOptions& options) {
+  require_stack_for_trees();
   std::vector<Instruction> records = linked(trees, arguments);
-  DeviceArray<kernels::ObjectSpace> arena(records.size() - trees.fetches, stream);
-  records[trees.fetches].value = std::bit_cast<detail::UInt64>(arena.data());
-  const DeviceArray<std::byte> code = upload(std::as_bytes(std::span{records}), stream);
+  const auto count = static_cast<unsigned>(records.size() - trees.fetches);
+  void* arena = allocate_for(prepared, count * sizeof(kernels::ObjectSpace), options);
+  records[trees.fetches].value = std::bit_cast<detail::UInt64>(arena);
+  const void* code = upload_for(prepared, std::as_bytes(std::span{records}), options);
 
-  kernels::TreeJob job{reinterpret_cast<const Instruction*>(code.data()) + trees.fetches,
-                       arena.data(), static_cast<unsigned>(arena.size())};
-  constexpr unsigned threads = 128;
-  const unsigned blocks = (job.count + threads - 1) / threads;
-  launch(kernels.construct_or_destroy, blocks, threads, 0, &job, stream);
-  run_long(kernels.evaluate, trees, arguments, code, stream);
-  job.destroy = true;
-  launch(kernels.construct_or_destroy, blocks, threads, 0, &job, stream);
+  const kernels::TreeKernels kernels = tree_kernels(trees);
+  const auto for_each_object = [&](bool destroy) {
+    constexpr unsigned threads = 128;
+    const kernels::TreeJob job{static_cast<const Instruction*>(code) + trees.fetches,
+                               static_cast<kernels::ObjectSpace*>(arena), count, destroy};
+    return Launch{kernels.construct_or_destroy,
+                  (count + threads - 1) / threads,
+                  threads,
+                  1,
+                  0,
+                  bytes_of(job)};
+  };
+  prepared.launches = {for_each_object(false),
+                       long_launch(prepared, kernels.evaluate, trees, arguments, code, options),
+                       for_each_object(true)};
 }
 
-bool is_short(const Bytecode& bytecode) {
-  return bytecode.code.size() <= InlineJob::capacity && bytecode.spills == 0;
+bool is_short(const compiler::Program& program) {
+  return program.bytecode.code.size() <= InlineJob::capacity && program.bytecode.spills == 0 &&
+         program.user_function == nullptr;
 }
 
-kernels::Kernel kernel_for(Dispatch strategy, const Bytecode& bytecode) {
-  if (strategy == Dispatch::Virtual) return tree_kernels(bytecode).evaluate;
-  const bool narrow = bytecode.cell_bytes == 4;
+kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program) {
+  if (program.user_function != nullptr) {
+    kernels::Kernel kernel{nullptr, kernels::tuning::narrow_chunks};
+    const int status =
+        program.typed.graph.functions()->find_kernel(program.bytecode.cell_bytes, &kernel.entry);
+    check(static_cast<cudaError_t>(status), "cudaGetKernel");
+    return kernel;
+  }
+  if (strategy == Dispatch::Virtual) return tree_kernels(program.bytecode).evaluate;
+  const bool narrow = program.bytecode.cell_bytes == 4;
   const kernels::KernelPair pair =
       strategy == Dispatch::Pointers
           ? (narrow ? kernels::pointer_kernels_32() : kernels::pointer_kernels_64())
           : (narrow ? kernels::switch_kernels_32() : kernels::switch_kernels_64());
-  return is_short(bytecode) ? pair.for_short : pair.for_long;
+  return is_short(program) ? pair.for_short : pair.for_long;
 }
 
 }  // namespace
 
-void interpret(Dispatch strategy, const Executable& executable, const Arguments& arguments,
-               Stream stream) {
-  const Bytecode& bytecode = executable.program.bytecode;
+Prepared prepare_interpreter(Dispatch strategy, const Executable& executable,
+                             const Arguments& arguments, const CallOptions& options) {
+  const compiler::Program& program = executable.program;
+  Prepared prepared{strategy};
   if (strategy == Dispatch::Virtual) {
-    run_trees(executable, arguments, stream);
-  } else if (is_short(bytecode)) {
-    run_short(kernel_for(strategy, bytecode), bytecode, arguments, stream);
+    prepare_trees(prepared, trees_of(executable), arguments, options);
+  } else if (is_short(program)) {
+    prepared.launches.push_back(
+        short_launch(kernel_for(strategy, program), program.bytecode, arguments));
   } else {
-    const std::vector<Instruction> code = linked(bytecode, arguments);
-    run_long(kernel_for(strategy, bytecode), bytecode, arguments,
-             upload(std::as_bytes(std::span{code}), stream), stream);
+    const std::vector<Instruction> instructions = linked(program.bytecode, arguments);
+    const void* code = upload_for(prepared, std::as_bytes(std::span{instructions}), options);
+    prepared.launches.push_back(long_launch(prepared, kernel_for(strategy, program),
+                                            program.bytecode, arguments, code, options));
   }
+  return prepared;
 }
 
 int load_interpreter(Dispatch strategy, const Executable& executable) {
-  load_kernel(kernels::upload_kernel());
-  return load_kernel(kernel_for(strategy, executable.program.bytecode).entry);
+  if (strategy == Dispatch::Virtual)
+    load_kernel(tree_kernels(trees_of(executable)).construct_or_destroy);
+  return load_kernel(kernel_for(strategy, executable.program).entry);
 }
 
 }  // namespace cuexpr::cuda

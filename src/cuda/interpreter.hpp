@@ -4,13 +4,14 @@
 #include <cuexpr/options.hpp>
 
 #include "cuda/executable.hpp"
+#include "cuda/prepared.hpp"
 
 namespace cuexpr::cuda {
 
-void interpret(Dispatch strategy, const Executable& executable,
-               const compiler::Arguments& arguments, Stream stream);
+Prepared prepare_interpreter(Dispatch strategy, const Executable& executable,
+                             const compiler::Arguments& arguments, const CallOptions& options);
 
-/// Loads the kernel that `interpret` would launch, and returns its registers.
+/// Loads the kernels that the strategy would launch, and returns the main one's registers.
 int load_interpreter(Dispatch strategy, const Executable& executable);
 
 }  // namespace cuexpr::cuda

@@ -10,23 +10,30 @@
 
 namespace cuexpr::cuda {
 
-void launch(const void* entry, dim3 blocks, dim3 threads, std::size_t shared_bytes, void* argument,
-            Stream stream) {
-  check(cudaLaunchKernel(entry, blocks, threads, &argument, shared_bytes, stream),
+void launch(const Launch& launch, Stream stream) {
+  void* parameter = const_cast<std::byte*>(launch.parameter.data());
+  check(cudaLaunchKernel(launch.entry, launch.blocks,
+                         dim3(launch.threads_across, launch.threads_down), &parameter,
+                         launch.shared_bytes, stream),
         "cudaLaunchKernel");
 }
 
-DeviceArray<std::byte> upload(std::span<const std::byte> bytes, Stream stream) {
-  DeviceArray<std::byte> copy(bytes.size(), stream);
+void* allocate_for(Prepared& prepared, std::size_t bytes, const CallOptions& options) {
+  return prepared.memory.emplace_back(bytes, 1, options.stream, options.allocator).data();
+}
+
+const void* upload_for(Prepared& prepared, std::span<const std::byte> bytes,
+                       const CallOptions& options) {
+  auto* copy = static_cast<std::byte*>(allocate_for(prepared, bytes.size(), options));
   // The bytes travel in kernel arguments: a copy from pageable memory could wait for the stream,
   // and a CUDA graph would keep only its address.
   kernels::UploadPiece piece{};
   for (std::size_t first = 0; first < bytes.size(); first += sizeof piece.words) {
     const std::size_t count = std::min(bytes.size() - first, sizeof piece.words);
     std::memcpy(piece.words, &bytes[first], count);
-    piece.target = reinterpret_cast<detail::UInt64*>(copy.data() + first);
-    launch(kernels::upload_kernel(), 1, static_cast<unsigned>(count / sizeof piece.words[0]), 0,
-           &piece, stream);
+    piece.target = reinterpret_cast<detail::UInt64*>(copy + first);
+    const auto threads = static_cast<unsigned>(count / sizeof piece.words[0]);
+    launch({kernels::upload_kernel(), 1, threads, 1, 0, bytes_of(piece)}, options.stream);
   }
   return copy;
 }

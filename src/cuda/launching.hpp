@@ -2,21 +2,30 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <cuexpr/device_array.hpp>
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "compiler/program.hpp"
+#include "cuda/prepared.hpp"
 
 namespace cuexpr::cuda {
 
-/// Launches a kernel that has one parameter.
-void launch(const void* entry, dim3 blocks, dim3 threads, std::size_t shared_bytes, void* argument,
-            Stream stream);
+void launch(const Launch& launch, Stream stream);
 
-/// Queues a copy of `bytes`, a multiple of 8 of them, to new device memory, and never waits.
-DeviceArray<std::byte> upload(std::span<const std::byte> bytes, Stream stream);
+template <class Parameter>
+std::vector<std::byte> bytes_of(const Parameter& parameter) {
+  const std::span bytes = std::as_bytes(std::span{&parameter, 1});
+  return {bytes.begin(), bytes.end()};
+}
+
+/// Device memory that lives as long as `prepared`.
+void* allocate_for(Prepared& prepared, std::size_t bytes, const CallOptions& options);
+
+/// Queues a copy of `bytes`, a multiple of 8 of them, to such memory, and never waits.
+const void* upload_for(Prepared& prepared, std::span<const std::byte> bytes,
+                       const CallOptions& options);
 
 /// Loads a kernel on the current GPU, and returns the registers that a thread of it uses.
 int load_kernel(const void* entry);

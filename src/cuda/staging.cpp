@@ -1,7 +1,5 @@
 #include "cuda/staging.hpp"
 
-#include <cuexpr/device_array.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cstddef>
@@ -27,7 +25,7 @@ Dispatch run_staged(const Executable& executable, const compiler::Arguments& arg
   const std::size_t granules =
       std::min(staging_bytes / row_bytes, rows + row_granule) / row_granule;
   const std::size_t run_rows = granules * row_granule;
-  DeviceArray<std::byte> buffer(run_rows * row_bytes, options.stream);
+  const detail::DeviceBuffer buffer{run_rows, row_bytes, options.stream, options.allocator};
 
   compiler::Arguments staged = arguments;
   Dispatch dispatch = options.dispatch;
@@ -37,7 +35,7 @@ Dispatch run_staged(const Executable& executable, const compiler::Arguments& arg
       return std::bit_cast<std::byte*>(arguments.value_of(array.argument)) +
              first * array.element_bytes;
     };
-    std::byte* unused = buffer.data();
+    auto* unused = static_cast<std::byte*>(buffer.data());
     for (const ArrayArgument& array : arrays) {
       std::byte* place = array.on_host ? unused : original(array);
       if (array.on_host) unused += run_rows * array.element_bytes;

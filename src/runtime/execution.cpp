@@ -14,8 +14,6 @@
 namespace cuexpr::runtime {
 namespace {
 
-bool is_on_device(const PassArray& array) { return array.view->place() == Place::Device; }
-
 bool wants_gpu(std::span<const Pass> passes, const CallOptions& options) {
   const bool wants_cpu = options.device == Device::Cpu;
   if (wants_cpu && options.dispatch != Dispatch::Auto) {
@@ -23,7 +21,7 @@ bool wants_gpu(std::span<const Pass> passes, const CallOptions& options) {
                 "a dispatch strategy runs on the GPU, but the device is the CPU"};
   }
   for (const Pass& pass : passes) {
-    const auto array = std::ranges::find_if(pass.arrays, is_on_device);
+    const auto array = std::ranges::find_if(pass.arrays, &PassArray::is_on_device);
     if (array == pass.arrays.end()) continue;
     if (!wants_cpu) return true;
     throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
@@ -43,7 +41,7 @@ int gpu_for(std::span<const Pass> passes) {
   int chosen = cuda::current_device();
   for (const Pass& pass : passes) {
     for (const PassArray& array : pass.arrays) {
-      if (!is_on_device(array) || array.view->size() == 0) continue;
+      if (!array.is_on_device() || array.view->size() == 0) continue;
       // A kernel's fault would break every later CUDA call of the process.
       const std::optional<int> device = cuda::device_of(array.view->data());
       if (!device) {
@@ -63,25 +61,31 @@ int gpu_for(std::span<const Pass> passes) {
 }
 
 Dispatch run_on_gpu(const Pass& pass, const CallOptions& options) {
-  if (std::ranges::all_of(pass.arrays, is_on_device)) {
+  if (pass.is_on_device()) {
     return cuda::run(*pass.executable, pass.arguments, options);
   }
   std::vector<cuda::ArrayArgument> arrays(pass.arrays.size());
   std::ranges::transform(pass.arrays, arrays.begin(), [](const PassArray& array) {
-    return cuda::ArrayArgument{array.argument, size_of(array.view->dtype()), !is_on_device(array)};
+    return cuda::ArrayArgument{array.argument, size_of(array.view->dtype()), !array.is_on_device()};
   });
   return cuda::run_staged(*pass.executable, pass.arguments, arrays, options);
 }
 
 }  // namespace
 
+std::optional<int> choose_gpu(std::span<const Pass> passes, const CallOptions& options) {
+  if (!wants_gpu(passes, options)) return std::nullopt;
+  cuda::require_gpu();
+  return gpu_for(passes);
+}
+
 CallInfo execute(std::span<const Pass> passes, const CallOptions& options) {
-  if (!wants_gpu(passes, options)) {
+  const std::optional<int> gpu = choose_gpu(passes, options);
+  if (!gpu) {
     for (const Pass& pass : passes) cpu::run(pass.executable->program, pass.arguments);
     return {Device::Cpu, Dispatch::Auto};
   }
-  cuda::require_gpu();
-  const cuda::DeviceScope scope{gpu_for(passes)};
+  const cuda::DeviceScope scope{*gpu};
   CallInfo info{Device::Gpu,
                 options.dispatch == Dispatch::Auto ? Dispatch::Switch : options.dispatch};
   for (const Pass& pass : passes) {
@@ -92,9 +96,9 @@ CallInfo execute(std::span<const Pass> passes, const CallOptions& options) {
 
 WarmInfo warm_up(std::span<const Pass> passes, const CallOptions& options) {
   WarmInfo info;
-  if (!wants_gpu(passes, options)) return info;
-  cuda::require_gpu();
-  const cuda::DeviceScope scope{gpu_for(passes)};
+  const std::optional<int> gpu = choose_gpu(passes, options);
+  if (!gpu) return info;
+  const cuda::DeviceScope scope{*gpu};
   for (const Pass& pass : passes) info = cuda::warm_up(*pass.executable, options.dispatch);
   return info;
 }

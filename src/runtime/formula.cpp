@@ -4,6 +4,7 @@
 
 #include "compiler/listing.hpp"
 #include "runtime/bound_inputs.hpp"
+#include "runtime/bound_state.hpp"
 #include "runtime/execution.hpp"
 #include "runtime/formula_state.hpp"
 #include "runtime/passes.hpp"
@@ -39,21 +40,6 @@ std::vector<std::string> free_names(const FormulaState& state, std::span<const O
     if (name.builtin.has_value() == builtin) names.push_back(name.name);
   }
   return names;
-}
-
-std::vector<runtime::Pass> plan(const FormulaState& state, const Inputs& inputs,
-                                const ArrayView& output) {
-  const runtime::NamedOutput unnamed{{}, &output};
-  return runtime::plan_passes(state, inputs, {&unnamed, 1});
-}
-
-std::vector<runtime::Pass> plan(const FormulaState& state, const Inputs& inputs,
-                                const Outputs& outputs) {
-  std::vector<runtime::NamedOutput> named(outputs.size());
-  std::ranges::transform(outputs, named.begin(), [](const Output& output) {
-    return runtime::NamedOutput{output.name, &output.array};
-  });
-  return runtime::plan_passes(state, inputs, named);
 }
 
 }  // namespace
@@ -94,22 +80,32 @@ ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const 
 
 CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
                            const CallOptions& options) const {
-  return runtime::execute(plan(*state_, inputs, output), options);
+  return evaluate(inputs, Outputs{{"", output}}, options);
 }
 
 CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
                            const CallOptions& options) const {
-  return runtime::execute(plan(*state_, inputs, outputs), options);
+  return runtime::execute(runtime::plan_passes(*state_, inputs, outputs), options);
 }
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
                           const CallOptions& options) const {
-  return runtime::warm_up(plan(*state_, inputs, output), options);
+  return warm_up(inputs, Outputs{{"", output}}, options);
 }
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
                           const CallOptions& options) const {
-  return runtime::warm_up(plan(*state_, inputs, outputs), options);
+  return runtime::warm_up(runtime::plan_passes(*state_, inputs, outputs), options);
+}
+
+BoundCall Formula::bind(const Inputs& inputs, const ArrayView& output,
+                        const CallOptions& options) const {
+  return bind(inputs, Outputs{{"", output}}, options);
+}
+
+BoundCall Formula::bind(const Inputs& inputs, const Outputs& outputs,
+                        const CallOptions& options) const {
+  return BoundCall{std::make_unique<const detail::BoundState>(state_, inputs, outputs, options)};
 }
 
 std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {

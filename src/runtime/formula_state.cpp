@@ -1,5 +1,6 @@
 #include "runtime/formula_state.hpp"
 
+#include <cuexpr/detail/fingerprint.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
@@ -41,6 +42,8 @@ FormulaOptions checked(FormulaOptions options) {
                 fmt::format("the option dtype must be float32 or float64, not {}",
                             name_of(*options.dtype))};
   }
+  if (const FunctionTable* table = table_of(options.functions))
+    require_fingerprint(table->fingerprint);
   return options;
 }
 
@@ -49,7 +52,7 @@ FormulaOptions checked(FormulaOptions options) {
 FormulaState::FormulaState(std::string_view text, FormulaOptions options)
     : text_(text),
       options_(checked(std::move(options))),
-      expression_(syntax::read_expression(text_, options_.constants)),
+      expression_(syntax::read_expression(text_, options_.constants, options_.functions)),
       sorted_names_(sorted_by_name(expression_.names)),
       sorted_assignments_(sorted_by_name(expression_.assignments)) {}
 

@@ -16,6 +16,11 @@ namespace {
 
 using compiler::Argument;
 
+struct NamedOutput {
+  std::string_view name;
+  const ArrayView* array = nullptr;
+};
+
 std::uintptr_t begin_of(const ArrayView& array) {
   return std::bit_cast<std::uintptr_t>(array.data());
 }
@@ -130,6 +135,8 @@ std::string PassArray::label() const {
                      syntax::quoted(name));
 }
 
+bool Pass::is_on_device() const { return std::ranges::all_of(arrays, &PassArray::is_on_device); }
+
 void check_output_count(std::size_t count) {
   if (count == 0) throw Error{ErrorKind::Argument, "no output is given"};
   if (count <= limits::outputs) return;
@@ -138,8 +145,12 @@ void check_output_count(std::size_t count) {
 }
 
 std::vector<Pass> plan_passes(const detail::FormulaState& formula, const Inputs& inputs,
-                              std::span<const NamedOutput> outputs) {
-  check_output_count(outputs.size());
+                              const Outputs& given) {
+  check_output_count(given.size());
+  std::vector<NamedOutput> outputs(given.size());
+  std::ranges::transform(given, outputs.begin(), [](const Output& output) {
+    return NamedOutput{output.name, &output.array};
+  });
   std::vector<compiler::OutputType> terms(outputs.size());
   std::ranges::transform(outputs, terms.begin(), [&](const NamedOutput& output) {
     return compiler::OutputType{formula.find_output(output.name), std::nullopt};
@@ -147,15 +158,14 @@ std::vector<Pass> plan_passes(const detail::FormulaState& formula, const Inputs&
   const BoundInputs bound{formula, inputs, terms};
   const WrittenMemory written{outputs};
 
-  std::vector<NamedOutput> by_shape{outputs.begin(), outputs.end()};
   const auto shape_of = [](const NamedOutput& output) -> const Shape& {
     return output.array->shape();
   };
-  if (by_shape.size() > 1) std::ranges::stable_sort(by_shape, {}, shape_of);
+  if (outputs.size() > 1) std::ranges::stable_sort(outputs, {}, shape_of);
   std::vector<Pass> passes;
-  for (auto first = by_shape.begin(); first != by_shape.end();) {
+  for (auto first = outputs.begin(); first != outputs.end();) {
     const auto last =
-        std::ranges::upper_bound(first, by_shape.end(), shape_of(*first), {}, shape_of);
+        std::ranges::upper_bound(first, outputs.end(), shape_of(*first), {}, shape_of);
     passes.push_back(plan_pass(formula, bound, written, {first, last}));
     first = last;
   }

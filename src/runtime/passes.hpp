@@ -14,11 +14,6 @@
 
 namespace cuexpr::runtime {
 
-struct NamedOutput {
-  std::string_view name;
-  const ArrayView* array = nullptr;
-};
-
 /// An array that a pass reads or writes.
 struct PassArray {
   std::string_view name;
@@ -27,6 +22,7 @@ struct PassArray {
 
   /// Such as "the input 'x'".
   [[nodiscard]] std::string label() const;
+  [[nodiscard]] bool is_on_device() const { return view->place() == Place::Device; }
 };
 
 /// The outputs of one shape, which are computed together.
@@ -34,10 +30,13 @@ struct Pass {
   std::shared_ptr<const cuda::Executable> executable;
   compiler::Arguments arguments;
   std::vector<PassArray> arrays;
+
+  /// Whether every array is.
+  [[nodiscard]] bool is_on_device() const;
 };
 
 std::vector<Pass> plan_passes(const detail::FormulaState& formula, const Inputs& inputs,
-                              std::span<const NamedOutput> outputs);
+                              const Outputs& outputs);
 
 /// Throws if there are none, or more than the limit.
 void check_output_count(std::size_t count);

@@ -53,6 +53,7 @@ struct Expression {
 };
 
 /// Parses `text`, or throws an Error with the position of its first fault.
-Expression read_expression(std::string_view text, const Constants& constants);
+Expression read_expression(std::string_view text, const Constants& constants,
+                           FunctionSet functions = {});
 
 }  // namespace cuexpr::syntax

@@ -1,6 +1,7 @@
 // Binds each name and call to what it means where it is written, and adds up what inlining will
 // cost, so that a formula that would explode is refused before any of it is expanded.
 #include <fmt/format.h>
+#include <cuexpr/detail/function_table.hpp>
 
 #include <algorithm>
 #include <span>
@@ -39,11 +40,14 @@ std::string count_arguments(std::size_t count) {
 
 class Resolver {
  public:
-  Resolver(Tree& tree, const Constants& constants)
+  Resolver(Tree& tree, const Constants& constants, FunctionSet functions)
       : tree_(tree),
         constants_(constants),
         meanings_(tree.symbols.size()),
-        function_costs_(tree.statements.size()) {}
+        function_costs_(tree.statements.size()) {
+    if (const detail::FunctionTable* table = table_of(functions))
+      functors_ = {table->functions, table->count};
+  }
 
   void run() {
     for (std::uint32_t index = 0; index < tree_.statements.size(); ++index) {
@@ -64,6 +68,12 @@ class Resolver {
   }
   [[nodiscard]] std::string_view name_of(const Node& node) const {
     return tree_.symbols.name(node.index);
+  }
+
+  [[nodiscard]] std::optional<detail::Op> find_function(std::string_view name) const {
+    const auto own = std::ranges::find(functors_, name, &detail::UserFunction::name);
+    if (own == functors_.end()) return find_builtin_function(name);
+    return detail::user_op(static_cast<int>(own - functors_.begin()), own->arity);
   }
 
   void resolve_function(const Statement& function, std::uint32_t index) {
@@ -122,7 +132,7 @@ class Resolver {
       node.index = function;
       return true;
     }
-    const std::optional<detail::Op> op = find_builtin_function(name_of(node));
+    const std::optional<detail::Op> op = find_function(name_of(node));
     if (!op) return false;
     const detail::Operation& operation = detail::operation(*op);
     const auto arity = static_cast<std::uint32_t>(operation.arity);
@@ -159,8 +169,9 @@ class Resolver {
     if (const std::uint32_t index = meanings_[call.index].function; index != absent) {
       refuse_argument_count(call, count_arguments(tree_.statements[index].arity()), {});
     }
-    const std::optional<detail::Op> op = find_builtin_function(name);
-    if (name == "diff" || (is_reduction(name) && (!op || call.count == 1))) {
+    const std::optional<detail::Op> op = find_function(name);
+    const bool is_own = op && detail::is_user_op(*op);
+    if (!is_own && (name == "diff" || (is_reduction(name) && (!op || call.count == 1)))) {
       refuse_unsupported_call(tree_.text, call.span);
     }
     if (op) {
@@ -200,6 +211,7 @@ class Resolver {
     const bool is_value = meaning.parameter != absent || meaning.assignment != absent ||
                           constants_.contains(name) || find_builtin_constant(name);
     if (!is_value) {
+      for (const detail::UserFunction& functor : functors_) known.emplace_back(functor.name);
       std::ranges::copy(builtin_function_names(), std::back_inserter(known));
       if (std::string hint = suggestion(name, known); !hint.empty()) return hint;
     }
@@ -208,6 +220,7 @@ class Resolver {
 
   Tree& tree_;
   const Constants& constants_;
+  std::span<const detail::UserFunction> functors_;
   std::vector<Meaning> meanings_;     ///< By symbol.
   std::vector<Cost> function_costs_;  ///< By statement.
   Cost total_;
@@ -215,6 +228,8 @@ class Resolver {
 
 }  // namespace
 
-void resolve(Tree& tree, const Constants& constants) { Resolver{tree, constants}.run(); }
+void resolve(Tree& tree, const Constants& constants, FunctionSet functions) {
+  Resolver{tree, constants, functions}.run();
+}
 
 }  // namespace cuexpr::syntax

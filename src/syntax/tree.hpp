@@ -66,7 +66,7 @@ struct Tree {
 Tree parse(std::string_view text);
 
 /// Binds every Name and Call. Throws at a bad call, or if inlining would exceed a limit.
-void resolve(Tree& tree, const Constants& constants);
+void resolve(Tree& tree, const Constants& constants, FunctionSet functions);
 
 /// Takes a resolved tree. Throws if the formula needs too many inputs.
 Expression inline_functions(const Tree& tree);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/compiled.hpp"
+#include "cuda/api.hpp"
 #include "cuda/jit/kernel_cache.hpp"
 #include "cuda/jit/worker.hpp"
 #include "runtime/refusal.hpp"
@@ -103,7 +104,9 @@ TEST_SUITE("gpu") {
     {
       const auto kernel = cuda::jit::KernelCache{1}.get(source.text);
       REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-      kernel->launch(source, {{}, {x.data()}, {x.data()}, 2}, stream);
+      const cuda::Prepared prepared = kernel->prepare(source, {{}, {x.data()}, {x.data()}, 2}, {});
+      cuda::start(prepared, stream);
+      cuda::retire(prepared, stream);
       REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
     }
     cudaGraphExec_t runnable = nullptr;

@@ -51,6 +51,7 @@ TEST_CASE_FIXTURE(Arrays, "a result that is signed only by widening can go to an
   std::vector<std::uint8_t> pixels{1, 2, 3, 255};
   Formula{"p+1"}.evaluate({{"p", pixels}}, pixels);
   CHECK(pixels == std::vector<std::uint8_t>{2, 3, 4, 0});
+  Formula{"q = p; m = n"}.evaluate({{"p", pixels}, {"n", n}}, {{"q", pixels}, {"m", n}});
   check_refused(ErrorKind::Type, {"uint8", "uint64(...)"},
                 [&] { Formula{"p+n"}.evaluate({{"p", pixels}, {"n", n}}, pixels); });
 }

@@ -41,6 +41,7 @@ enum class Action : std::uint8_t {
   Compute,   ///< accumulator = a hot operation, on the operands that its Form names
   Pair,      ///< this instruction's Compute and the next one's, in one dispatch
   Cold,      ///< the ColdCall in `value`, on `operand` and `second`; the accumulator is lost
+  User,      ///< the UserCall in `value`; the accumulator is lost
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
   Store,     ///< the array at `value` = accumulator
@@ -76,6 +77,13 @@ struct alignas(4) ColdCall {
   Type type;
   Slot result;
   std::uint8_t padding;
+};
+
+struct alignas(8) UserCall {
+  Slot operands[3];  ///< Beyond the function's arity, the first again.
+  Slot result;
+  std::uint16_t function;
+  std::uint16_t in_double;
 };
 
 struct Computation {
@@ -149,7 +157,8 @@ constexpr void add_pairs(HandlerTable& table, Type type) {
 
 constexpr HandlerTable make_handler_table(int cell_bytes) {
   HandlerTable table;
-  for (const Action action : {Action::Cold, Action::Constant, Action::Spill, Action::Reload}) {
+  for (const Action action :
+       {Action::Cold, Action::User, Action::Constant, Action::Spill, Action::Reload}) {
     table.add({action});
   }
   for (int kind = 0; kind < storage_count; ++kind) {

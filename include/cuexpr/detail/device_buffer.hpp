@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuexpr/allocator.hpp>
 #include <cuexpr/devices.hpp>
 
 #include <cstddef>
@@ -11,7 +12,8 @@ namespace cuexpr::detail {
 class DeviceBuffer {
  public:
   DeviceBuffer() noexcept = default;
-  DeviceBuffer(std::size_t count, std::size_t element_bytes, Stream stream);
+  DeviceBuffer(std::size_t count, std::size_t element_bytes, Stream stream,
+               Allocator* allocator = nullptr);
   DeviceBuffer(DeviceBuffer&& other) noexcept { swap(other); }
   DeviceBuffer& operator=(DeviceBuffer&& other) noexcept {
     DeviceBuffer{std::move(other)}.swap(*this);
@@ -36,6 +38,7 @@ class DeviceBuffer {
     std::swap(count_, other.count_);
     std::swap(element_bytes_, other.element_bytes_);
     std::swap(stream_, other.stream_);
+    std::swap(allocator_, other.allocator_);
     std::swap(device_, other.device_);
   }
 
@@ -43,6 +46,7 @@ class DeviceBuffer {
   std::size_t count_ = 0;
   std::size_t element_bytes_ = 0;
   Stream stream_ = nullptr;
+  Allocator* allocator_ = nullptr;
   int device_ = 0;
 };
 

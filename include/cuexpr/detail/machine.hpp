@@ -19,6 +19,8 @@ struct TileLayout {
   static constexpr int lanes = Lanes;
   static constexpr int chunks_in_tile = Chunks * Lanes;
   static constexpr int rows = Width * chunks_in_tile;
+  /// A layout that sets this has a `call_user(tile, call)`.
+  static constexpr bool has_user_functions = false;
 
   /// A thread's part of the first slot. A kernel's layout replaces these two.
   using Slots = Chunk*;
@@ -120,17 +122,21 @@ struct Rows {
     for_each([&](int chunk, int item) { chunks[chunk].items[item] = cell; });
   }
   CUEXPR_INLINE void read(const typename Layout::Chunk* source) {
-    if constexpr (Layout::lanes == 1) return copy_aligned<Rows>(this, source);
-    CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      chunks[chunk] = source[chunk * Layout::lanes];
+    if constexpr (Layout::lanes == 1) {
+      copy_aligned<Rows>(this, source);
+    } else {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Layout::chunks; ++chunk)
+        chunks[chunk] = source[chunk * Layout::lanes];
     }
   }
   CUEXPR_INLINE void write(typename Layout::Chunk* target) const {
-    if constexpr (Layout::lanes == 1) return copy_aligned<Rows>(target, this);
-    CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      target[chunk * Layout::lanes] = chunks[chunk];
+    if constexpr (Layout::lanes == 1) {
+      copy_aligned<Rows>(target, this);
+    } else {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Layout::chunks; ++chunk)
+        target[chunk * Layout::lanes] = chunks[chunk];
     }
   }
 };

@@ -97,7 +97,27 @@ inline constexpr Operation operations[] = {
 using sets::operations;
 inline constexpr int op_count = static_cast<int>(std::size(operations));
 
-constexpr const Operation& operation(Op op) { return operations[static_cast<std::size_t>(op)]; }
+// A user's function is an Op beyond the list, which holds its index in the set and its arity. To
+// the compiler it is one more cold function of floats.
+inline constexpr int most_user_functions = 32;
+inline constexpr int first_user_op = 256 - 3 * most_user_functions;
+static_assert(op_count <= first_user_op);
+
+inline constexpr Operation user_operations[] = {
+    {"User", "", "", "x", "", 1, Typing::Float, sets::floats, sets::none, sets::none, 25},
+    {"User", "", "", "x, y", "", 2, Typing::Float, sets::floats, sets::none, sets::none, 25},
+    {"User", "", "", "x, y, z", "", 3, Typing::Float, sets::floats, sets::none, sets::none, 25}};
+
+constexpr Op user_op(int function, int arity) {
+  return static_cast<Op>(first_user_op + 3 * function + arity - 1);
+}
+constexpr bool is_user_op(Op op) { return static_cast<int>(op) >= first_user_op; }
+constexpr int user_function_of(Op op) { return (static_cast<int>(op) - first_user_op) / 3; }
+
+constexpr const Operation& operation(Op op) {
+  const int index = static_cast<int>(op);
+  return is_user_op(op) ? user_operations[(index - first_user_op) % 3] : operations[index];
+}
 
 /// The type that the primitive `op` gives when it is computed in `type`.
 constexpr Type result_type(Op op, Type type) {

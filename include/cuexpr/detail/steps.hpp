@@ -37,9 +37,8 @@ CUEXPR_INLINE void run_sin_or_cos(Rows<Layout>& acc) {
   });
 }
 
-template <Op Which, Type T, Form Operands, class Layout>
-CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const Tile<Layout>& tile,
-                           const Decoded& instruction) {
+template <Op Which, Type T, Form Operands, class Layout, class AnyTile>
+CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const AnyTile& tile, const Decoded& instruction) {
 #ifdef __CUDA_ARCH__
   if constexpr (Which == Op::Sin || Which == Op::Cos) return run_sin_or_cos<Which, T>(acc);
 #endif
@@ -135,9 +134,9 @@ inline constexpr Handler handler_at = handler_table<CellBytes>.handlers[Index];
 template <int CellBytes>
 inline constexpr int handler_count = handler_table<CellBytes>.count;
 
-template <int Index, class Layout>
-CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
-                               const Decoded& instruction, Cursor& cursor) {
+template <int Index, class Layout, class AnyTile>
+CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Decoded& instruction,
+                               Cursor& cursor) {
   constexpr Handler handler = handler_at<Layout::cell_bytes, Index>;
   constexpr Action action = handler.action;
   if constexpr (action == Action::Compute) {
@@ -148,6 +147,9 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
     run_hot<handler.second.op, handler.second.type, handler.second.form>(acc, tile, second);
   } else if constexpr (action == Action::Cold) {
     run_cold<Layout>(tile.slots, instruction.slots, static_cast<UInt32>(instruction.value));
+  } else if constexpr (action == Action::User) {
+    if constexpr (Layout::has_user_functions)
+      Layout::call_user(tile, bit_cast<UserCall>(instruction.value));
   } else if constexpr (action == Action::Constant) {
     acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {
@@ -161,7 +163,7 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
     moved.read(action == Action::Spill ? slot : spill);
     moved.write(action == Action::Spill ? spill : slot);
   }
-  acc.template redefine<action != Action::Cold>();
+  acc.template redefine<action != Action::Cold && action != Action::User>();
 }
 
 // clang-format off
@@ -171,11 +173,11 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const Tile<Layout>& tile,
 #define CUEXPR_FOR_EACH_HANDLER(M) CUEXPR_REPEAT_64(M, 0) CUEXPR_REPEAT_64(M, 64) CUEXPR_REPEAT_64(M, 128) CUEXPR_REPEAT_64(M, 192)
 // clang-format on
 
-/// Runs a program on one tile.
-template <class Layout>
-CUEXPR_INLINE void interpret(const Tile<Layout>& tile, Cursor cursor) {
+/// Runs a program on one tile, and returns the accumulator.
+template <class Layout, class AnyTile>
+CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, Cursor cursor) {
   constexpr int end = handler_count<Layout::cell_bytes> - 1;
-  Rows<Layout> acc;
+  Rows<Layout> acc{};
   acc.template redefine<false>();
   for (;;) {
     const Decoded instruction = cursor.take();
@@ -193,7 +195,7 @@ CUEXPR_INLINE void interpret(const Tile<Layout>& tile, Cursor cursor) {
         } \
         [[fallthrough]]; \
       case (index) * entries_in_handler: \
-        if constexpr ((index) == end) return; \
+        if constexpr ((index) == end) return acc; \
         if constexpr ((index) < end) run_handler<index>(acc, tile, instruction, cursor); else __builtin_unreachable(); \
         break;
       CUEXPR_FOR_EACH_HANDLER(CUEXPR_CASES)

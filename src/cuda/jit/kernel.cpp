@@ -34,7 +34,7 @@ bool has_finished(cudaEvent_t event) {
 
 Kernel::Kernel(std::vector<char> cubin)
     : cubin_(std::move(cubin)),
-      device_(current_device()),
+
       last_used_(std::chrono::steady_clock::now()) {
   const OutsideCapture outside;
   check(cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
@@ -49,6 +49,7 @@ Kernel::Kernel(std::vector<char> cubin)
 }
 
 Kernel::~Kernel() {
+  if (is_exiting()) return;
   const OutsideCapture outside;
   bool failed = false;
   for (const LastLaunch& launch : launches_) {
@@ -59,7 +60,8 @@ Kernel::~Kernel() {
   if (failed) cudaGetLastError();  // a destructor has no one to tell
 }
 
-void Kernel::launch(const Source& source, const compiler::Arguments& arguments, Stream stream) {
+Prepared Kernel::prepare(const Source& source, const compiler::Arguments& arguments,
+                         const CallOptions& options) {
   constexpr std::size_t header_words = 2;
   std::vector<compiler::Cell> words(header_words + source.values.size());
   words[0] = arguments.rows;
@@ -70,15 +72,18 @@ void Kernel::launch(const Source& source, const compiler::Arguments& arguments, 
                            if (word.high_half.kind == compiler::Argument::Kind::None) return value;
                            return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
                          });
-  DeviceArray<std::byte> values;
+  Prepared prepared{.dispatch = Dispatch::Jit, .compiled = shared_from_this()};
   if (!source.values_are_inline()) {
-    values = upload(std::as_bytes(std::span{words}.subspan(header_words)), stream);
-    words[header_words] = std::bit_cast<compiler::Cell>(values.data());
+    const void* values =
+        upload_for(prepared, std::as_bytes(std::span{words}.subspan(header_words)), options);
+    words.resize(header_words);
+    words.push_back(std::bit_cast<compiler::Cell>(values));
   }
   const int block_rows = block_size * source.rows_in_thread;
   const auto blocks = static_cast<unsigned>((arguments.rows + block_rows - 1) / block_rows);
-  cuda::launch(entry_, blocks, block_size, 0, words.data(), stream);
-  note_launch(stream);
+  const std::span bytes = std::as_bytes(std::span{words});
+  prepared.launches.push_back({entry_, blocks, block_size, 1, 0, {bytes.begin(), bytes.end()}});
+  return prepared;
 }
 
 void Kernel::note_launch(Stream stream) {

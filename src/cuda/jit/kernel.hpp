@@ -5,17 +5,19 @@
 
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "compiler/program.hpp"
 #include "cuda/jit/source.hpp"
+#include "cuda/prepared.hpp"
 
 namespace cuexpr::cuda::jit {
 
 /// A compiled kernel, loaded on one GPU. It is unloaded only after its last launch has finished,
 /// and never once a CUDA graph has captured it.
-class Kernel {
+class Kernel : public std::enable_shared_from_this<Kernel> {
  public:
   /// Loads it on the current GPU.
   explicit Kernel(std::vector<char> cubin);
@@ -23,9 +25,11 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  void launch(const Source& source, const compiler::Arguments& arguments, Stream stream);
+  Prepared prepare(const Source& source, const compiler::Arguments& arguments,
+                   const CallOptions& options);
+  /// Records that `stream` has a launch of it queued.
+  void note_launch(Stream stream);
 
-  [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] int registers() const { return registers_; }
   [[nodiscard]] std::chrono::steady_clock::time_point last_used() const { return last_used_; }
   /// Whether destroying it now would not wait.
@@ -37,10 +41,7 @@ class Kernel {
     cudaEvent_t finished = nullptr;
   };
 
-  void note_launch(Stream stream);
-
   std::vector<char> cubin_;  // CUDA may read it for as long as the library is loaded
-  int device_;
   int registers_ = 0;
   cudaLibrary_t library_ = nullptr;
   cudaKernel_t entry_ = nullptr;

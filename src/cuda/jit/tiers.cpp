@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "cuda/api.hpp"
+#include "cuda/check.hpp"
 #include "cuda/jit/kernel_cache.hpp"
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/payoff.hpp"
@@ -20,24 +21,18 @@ KernelCache& shared_cache() {
   return *cache;
 }
 
-/// The caller holds the mutex.
-Ready find_ready(const Progress& progress) {
-  Ready ready{progress.kernel.lock(), progress.source};
-  if (ready.kernel && ready.kernel->device() != current_device()) ready.kernel.reset();
-  return ready;
-}
-
 Ready compile(const Executable& executable, const std::stop_token& stop) {
   Progress& progress = executable.jit;
   std::unique_lock lock{progress.mutex};
-  Ready ready = find_ready(progress);
+  Tier& tier = progress.tiers[current_device()];
+  Ready ready{tier.kernel.lock(), progress.source};
   if (ready.kernel) return ready;
   lock.unlock();
   if (!ready.source)
     ready.source = std::make_shared<const Source>(generate_source(executable.program));
   ready.kernel = shared_cache().get(ready.source->text, stop);
   lock.lock();
-  progress.kernel = ready.kernel;
+  tier.kernel = ready.kernel;
   progress.source = ready.source;
   return ready;
 }
@@ -46,7 +41,8 @@ void compile_unasked(const Executable& executable, int device,
                      const std::stop_token& stop) noexcept {
   try {
     if (may_compile_unasked()) {
-      const DeviceScope scope{device};
+      // Not restored: going back to GPU 0 would create a context there.
+      check(cudaSetDevice(device), "cudaSetDevice");
       compile(executable, stop);
       return;
     }
@@ -65,14 +61,15 @@ Ready compile_now(const Executable& executable) { return compile(executable, {})
 Ready use_or_request(const Executable& executable, std::int64_t rows) {
   Progress& progress = executable.jit;
   const std::scoped_lock lock{progress.mutex};
-  Ready ready = find_ready(progress);
-  if (ready.kernel || progress.refused || !progress.request.expired()) return ready;
+  Tier& tier = progress.tiers[current_device()];
+  Ready ready{tier.kernel.lock(), progress.source};
+  if (ready.kernel || progress.refused || !tier.request.expired()) return ready;
 
-  progress.seconds_lost += seconds_saved(executable.program, rows);
-  if (progress.seconds_lost < seconds_to_compile(executable.program)) return ready;
-  progress.seconds_lost = 0;
+  tier.seconds_lost += seconds_saved(executable.program, rows);
+  if (tier.seconds_lost < seconds_to_compile(executable.program)) return ready;
+  tier.seconds_lost = 0;
   const auto device = std::make_shared<int>(current_device());
-  progress.request = device;
+  tier.request = device;
   try {
     run_in_background([wanted = executable.weak_from_this(), device](const std::stop_token& stop) {
       if (const auto still_alive = wanted.lock()) compile_unasked(*still_alive, *device, stop);

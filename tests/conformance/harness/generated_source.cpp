@@ -4,7 +4,6 @@
 
 #include <set>
 #include <string>
-#include <vector>
 
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/source.hpp"
@@ -19,10 +18,7 @@ void compile_generated_source([[maybe_unused]] const Formula& formula,
 #ifdef CUEXPR_HAS_CUDA
   static std::set<std::string> compiled;
   const detail::FormulaState state{formula.text(), formula.options()};
-  std::vector<runtime::NamedOutput> named;
-  named.reserve(outputs.size());
-  for (const Output& output : outputs) named.push_back({output.name, &output.array});
-  for (const runtime::Pass& pass : runtime::plan_passes(state, inputs, named)) {
+  for (const runtime::Pass& pass : runtime::plan_passes(state, inputs, outputs)) {
     const auto [source, is_new] =
         compiled.insert(cuda::jit::generate_source(pass.executable->program).text);
     if (is_new) CHECK_FALSE(cuda::jit::compile_to_cubin(*source, 90).empty());

@@ -2,12 +2,11 @@
 // fetches their inputs.
 #pragma once
 
+#include <cuexpr/detail/job.hpp>
 #include <cuexpr/detail/machine.hpp>
+#include <cuexpr/detail/tuning.hpp>
 
 #include <cuda_pipeline_primitives.h>
-
-#include "kernels/launch.hpp"
-#include "kernels/tuning.hpp"
 
 namespace cuexpr::kernels {
 

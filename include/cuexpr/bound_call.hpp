@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cuexpr/devices.hpp>
+#include <cuexpr/options.hpp>
+
+#include <memory>
+
+namespace cuexpr {
+
+namespace detail {
+class BoundState;
+}
+
+/// A call with everything checked, compiled and uploaded, and pinned to one strategy. It keeps the
+/// addresses of its arrays and the values of its scalars. `Formula::bind` makes one.
+///
+/// With all arrays on the device, a run is only its kernel launches, and can be captured in a CUDA
+/// graph, which must not outlive this object. Runs share temporary memory, so they must not
+/// overlap. The stream that it was bound with must outlive it; its memory is freed in that stream's
+/// order.
+class BoundCall {
+ public:
+  BoundCall(BoundCall&&) noexcept;
+  BoundCall& operator=(BoundCall&&) noexcept;
+  ~BoundCall();
+
+  /// Runs on the stream that it was bound with.
+  void operator()() const;
+  /// Runs on another stream. Ordering that after the binding, and before the end of this object,
+  /// is the caller's job.
+  void operator()(Stream stream) const;
+
+  [[nodiscard]] CallInfo info() const noexcept;
+
+ private:
+  friend class Formula;
+  explicit BoundCall(std::unique_ptr<const detail::BoundState> state);
+
+  std::unique_ptr<const detail::BoundState> state_;
+};
+
+}  // namespace cuexpr

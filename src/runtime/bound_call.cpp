@@ -1,0 +1,81 @@
+#include <cuexpr/bound_call.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "cuda/api.hpp"
+#include "runtime/bound_state.hpp"
+#include "runtime/execution.hpp"
+
+namespace cuexpr {
+namespace detail {
+
+BoundState::BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
+                       const CallOptions& options)
+    : formula_(std::move(formula)),
+      inputs_(std::move(inputs)),
+      outputs_(std::move(outputs)),
+      options_(options),
+      passes_(runtime::plan_passes(*formula_, inputs_, outputs_)),
+      gpu_(runtime::choose_gpu(passes_, options_)) {
+  if (!gpu_) {
+    options_.device = Device::Cpu;
+    return;
+  }
+  options_.device = Device::Gpu;
+  const cuda::DeviceScope scope{*gpu_};
+  if (options_.dispatch == Dispatch::Auto) {
+    const auto is_compiled = [](const runtime::Pass& pass) {
+      return cuda::is_compiled(*pass.executable);
+    };
+    options_.dispatch =
+        std::ranges::all_of(passes_, is_compiled) ? Dispatch::Jit : Dispatch::Switch;
+  }
+  for (const runtime::Pass& pass : passes_) cuda::warm_up(*pass.executable, options_.dispatch);
+  is_on_device_ = std::ranges::all_of(passes_, &runtime::Pass::is_on_device);
+  for (const runtime::Pass& pass : passes_) {
+    if (!is_on_device_ || pass.arguments.rows == 0) continue;
+    prepared_.push_back(cuda::prepare(*pass.executable, pass.arguments, options_));
+  }
+}
+
+BoundState::~BoundState() {
+  if (cuda::is_exiting()) return;
+  try {
+    for (const cuda::Prepared& prepared : prepared_) {
+      const cuda::DeviceScope scope{*gpu_};
+      cuda::retire(prepared, options_.stream);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // CUDA is broken for good, so no launch is still running.
+  }
+}
+
+void BoundState::run(Stream stream) const {
+  std::optional<cuda::DeviceScope> scope;
+  if (gpu_) scope.emplace(*gpu_);
+  if (is_on_device_) {
+    for (const cuda::Prepared& prepared : prepared_) cuda::start(prepared, stream);
+    return;
+  }
+  CallOptions options = options_;
+  options.stream = stream;
+  runtime::execute(passes_, options);
+}
+
+}  // namespace detail
+
+BoundCall::BoundCall(std::unique_ptr<const detail::BoundState> state) : state_(std::move(state)) {}
+BoundCall::BoundCall(BoundCall&&) noexcept = default;
+BoundCall& BoundCall::operator=(BoundCall&&) noexcept = default;
+BoundCall::~BoundCall() = default;
+
+void BoundCall::operator()() const { state_->run(state_->options().stream); }
+void BoundCall::operator()(Stream stream) const { state_->run(stream); }
+
+CallInfo BoundCall::info() const noexcept {
+  return {state_->options().device, state_->options().dispatch};
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cuexpr/formula.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cuda/prepared.hpp"
+#include "runtime/passes.hpp"
+
+namespace cuexpr::detail {
+
+/// The body of a BoundCall.
+class BoundState {
+ public:
+  BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
+             const CallOptions& options);
+  BoundState(const BoundState&) = delete;
+  BoundState& operator=(const BoundState&) = delete;
+  ~BoundState();
+
+  void run(Stream stream) const;
+  /// With the device and the strategy settled.
+  [[nodiscard]] const CallOptions& options() const { return options_; }
+
+ private:
+  // The passes point into these three.
+  std::shared_ptr<const FormulaState> formula_;
+  Inputs inputs_;
+  Outputs outputs_;
+
+  CallOptions options_;
+  std::vector<runtime::Pass> passes_;
+  std::optional<int> gpu_;
+  bool is_on_device_ = false;
+  std::vector<cuda::Prepared> prepared_;
+};
+
+}  // namespace cuexpr::detail

@@ -1,0 +1,12 @@
+cuexpr_test_program(embedding_tests bound_call_test.cpp device_function_test.cu own_functions_test.cu)
+target_link_libraries(embedding_tests PRIVATE CUDA::cudart_static)
+set_target_properties(embedding_tests PROPERTIES CUDA_STANDARD 17)
+cuexpr_add_test(embedding.host embedding_tests --test-suite=host)
+cuexpr_add_test(embedding.gpu embedding_tests --test-suite=gpu)
+
+if(NOT BUILD_SHARED_LIBS)
+  cuexpr_test_program(static_owners_tests static_owners_test.cpp)
+  target_link_libraries(static_owners_tests PRIVATE CUDA::cudart_static)
+  target_link_options(static_owners_tests PRIVATE LINKER:--wrap=cudaGetDevice)
+  cuexpr_add_test(embedding.static_owners static_owners_tests)
+endif()
