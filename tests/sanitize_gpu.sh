@@ -11,6 +11,8 @@ export CUEXPR_REQUIRE_GPU=1 CUEXPR_RANDOM_SCALE=${CUEXPR_RANDOM_SCALE:-0.05}
 sanitize() {
   local options=(--error-exitcode 1 --tool "$1") log
   [[ $1 != memcheck ]] || options+=(--leak-check full)
+  # Compiling is slow, so jit gets a smaller sample.
+  [[ $2 != jit ]] || local -x CUEXPR_SHARD=0/11
   if log=$(compute-sanitizer "${options[@]}" conformance/conformance_tests --subcase="$2" \
     --test-suite="$3" --test-case-exclude='spilled values over*' 2>&1); then
     echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"

@@ -145,27 +145,26 @@ void check_output_count(std::size_t count) {
 }
 
 std::vector<Pass> plan_passes(const detail::FormulaState& formula, const Inputs& inputs,
-                              const Outputs& given) {
-  check_output_count(given.size());
-  std::vector<NamedOutput> outputs(given.size());
-  std::ranges::transform(given, outputs.begin(), [](const Output& output) {
+                              const Outputs& outputs) {
+  check_output_count(outputs.size());
+  std::vector<NamedOutput> named(outputs.size());
+  std::ranges::transform(outputs, named.begin(), [](const Output& output) {
     return NamedOutput{output.name, &output.array};
   });
-  std::vector<compiler::OutputType> terms(outputs.size());
-  std::ranges::transform(outputs, terms.begin(), [&](const NamedOutput& output) {
+  std::vector<compiler::OutputType> terms(named.size());
+  std::ranges::transform(named, terms.begin(), [&](const NamedOutput& output) {
     return compiler::OutputType{formula.find_output(output.name), std::nullopt};
   });
   const BoundInputs bound{formula, inputs, terms};
-  const WrittenMemory written{outputs};
+  const WrittenMemory written{named};
 
   const auto shape_of = [](const NamedOutput& output) -> const Shape& {
     return output.array->shape();
   };
-  if (outputs.size() > 1) std::ranges::stable_sort(outputs, {}, shape_of);
+  if (named.size() > 1) std::ranges::stable_sort(named, {}, shape_of);
   std::vector<Pass> passes;
-  for (auto first = outputs.begin(); first != outputs.end();) {
-    const auto last =
-        std::ranges::upper_bound(first, outputs.end(), shape_of(*first), {}, shape_of);
+  for (auto first = named.begin(); first != named.end();) {
+    const auto last = std::ranges::upper_bound(first, named.end(), shape_of(*first), {}, shape_of);
     passes.push_back(plan_pass(formula, bound, written, {first, last}));
     first = last;
   }

@@ -60,6 +60,7 @@ std::vector<Instruction> compile(const FormulaState& formula, const PointSignatu
 
   std::vector<syntax::TermId> terms;
   std::vector<compiler::OutputType> outputs;
+  outputs.reserve(signature.outputs.size());
   for (const std::string& name : signature.outputs) {
     outputs.push_back({terms.emplace_back(formula.find_output(name)), std::nullopt});
   }
