@@ -21,12 +21,17 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   for (int term = 0; term < 100; ++term) text += "+sin(x*" + std::to_string(term) + ")";
   const std::string source = generate_source(cuexpr::testing::compiled(text)).text;
 
-  if (later) run_in_background([](const std::stop_token&) { compile_to_cubin("", 90); });
+  // A comment makes each text new, so that NVRTC's cache on disk doesn't answer for it.
+  const auto compile = [source](const std::stop_token& stop) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+    compile_to_cubin(source + "// " + std::to_string(now), 90, stop);
+  };
+  if (later) run_in_background(compile);
   std::promise<void> started;
-  run_in_background([source, &started](const std::stop_token& stop) {
+  run_in_background([compile, &started](const std::stop_token& stop) {
     started.set_value();
     try {
-      for (;;) compile_to_cubin(source, 90, stop);
+      for (;;) compile(stop);
     } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
       std::fputs(error.what(), stderr);

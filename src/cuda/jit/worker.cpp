@@ -48,9 +48,10 @@ class Worker {
   void serve(const std::stop_token& stop) {
     while (const Task task = next_task(stop)) {
       task(stop);
-      // Handlers run last first, so only one registered after NVRTC has run precedes its own.
-      static const int registered = std::atexit([] { instance().stop(true); });
-      static_cast<void>(registered);
+      // Handlers run last first, and NVRTC and the driver register theirs as each part is first
+      // used. Ours must come after those, so it is renewed until they have long been seen.
+      constexpr int most_renewals = 64;
+      if (renewals_ < most_renewals && std::atexit([] { instance().stop(true); }) == 0) ++renewals_;
     }
   }
 
@@ -67,6 +68,7 @@ class Worker {
   std::deque<Task> tasks_;
   std::jthread thread_;
   std::atomic<pid_t> process_ = 0;
+  std::atomic<int> renewals_ = 0;
   bool closed_ = false;
 };
 
