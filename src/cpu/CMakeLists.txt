@@ -1,6 +1,22 @@
-target_sources(cuexpr PRIVATE blocks.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/sleef.cmake)
 
-# Setting errno would keep sqrt out of vector registers. -O2 vectorises these loops as well as -O3,
-# and halves the time that the 900 cases of the switch take to build.
-set_source_files_properties(blocks.cpp TARGET_DIRECTORY cuexpr
-  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Release>:-O2>")
+set(control blocks.cpp instruction_set.cpp plan.cpp rates.cpp tile_machine.cpp)
+set(loops loops.cpp reducer.cpp transfers.cpp vector_maths.cpp)
+target_sources(cuexpr PRIVATE ${control} ${loops})
+set_source_files_properties(${control} TARGET_DIRECTORY cuexpr PROPERTIES UNITY_GROUP cpu)
+
+# No flag here changes a value. Setting errno, or keeping the order of floating-point exceptions,
+# would keep sqrt and every choice out of vector registers. Loops read the user's arrays as cells.
+set(options -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fopenmp-simd)
+# -O2 vectorises these loops as well as -O3, and builds them much sooner.
+list(APPEND options $<$<CONFIG:Release>:-O2>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND options -fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 -falign-loops=32)
+endif()
+set_source_files_properties(${loops} TARGET_DIRECTORY cuexpr PROPERTIES COMPILE_OPTIONS "${options}")
+
+if(TARGET cuexpr::sleef)
+  target_link_libraries(cuexpr PRIVATE cuexpr::sleef)
+  target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_SLEEF)
+  set(CUEXPR_LINKS_SLEEF ON PARENT_SCOPE) # for the installed package
+endif()

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "compiler/program.hpp"
+#include "host/progress.hpp"
 
 namespace cuexpr::cpu {
 
-void run(const compiler::Program& program, const compiler::Arguments& arguments);
+/// Uses at most `threads` threads, which is 1 or more.
+void run(const compiler::Program& program, const compiler::Arguments& arguments, int threads,
+         host::Progress& progress);
 
 /// An estimate from fixed rates, for choosing between CPU and GPU.
-double expected_seconds(const compiler::Program& program, std::int64_t rows);
+double expected_seconds(const compiler::Program& program, std::int64_t rows, int threads);
 
 }  // namespace cuexpr::cpu

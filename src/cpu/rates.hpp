@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compiler/program.hpp"
+
+namespace cuexpr::cpu {
+
+/// How many threads, from 1 to `most`, would each get enough work to pay for waking it.
+int worthwhile_threads(const compiler::Program& program, std::int64_t rows, int most);
+
+}  // namespace cuexpr::cpu

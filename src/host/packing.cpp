@@ -1,0 +1,84 @@
+#include "host/packing.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <cstring>
+#include <type_traits>
+
+#include "host/patches.hpp"
+#include "host/streaming.hpp"
+
+namespace cuexpr::host {
+namespace {
+
+void write_run(std::byte* in_array, const std::byte* in_buffer, std::size_t bytes) {
+  // Nothing reads a long run of results again soon.
+  constexpr std::size_t least_streamed = 128 << 10;
+  if (bytes < least_streamed) {
+    std::memcpy(in_array, in_buffer, bytes);
+  } else {
+    copy_streaming(in_array, in_buffer, bytes);
+    end_streaming();
+  }
+}
+
+/// The buffer is const when it is the source.
+template <std::int64_t ElementBytes, class Byte>
+void copy_patch(const Patch& patch, Byte* buffer) {
+  constexpr bool unpacks = std::is_const_v<Byte>;
+  if (patch.has_dense_runs(ElementBytes)) {
+    const auto bytes = static_cast<std::size_t>(patch.inner.count * ElementBytes);
+    patch.for_each_run([&](std::uint64_t address, std::int64_t row) {
+      if constexpr (unpacks) {
+        write_run(memory_at(address), buffer + row * ElementBytes, bytes);
+      } else {
+        std::memcpy(buffer + row * ElementBytes, memory_at(address), bytes);
+      }
+    });
+    return;
+  }
+  // When neighbouring runs share cache lines, a strip of them is finished while those are cached.
+  // Strides that are powers of two leave room for only a few lines.
+  const Span inner = patch.inner;
+  const bool is_transposed = inner.row_step * ElementBytes >= std::int64_t{cache_line_bytes};
+  const std::int64_t strip = is_transposed ? 8 : 512;
+  for (std::int64_t first = 0; first < inner.count; first += strip) {
+    const std::int64_t end = std::min(first + strip, inner.count);
+    patch.for_each_run([=](std::uint64_t address, std::int64_t row) {
+      for (std::int64_t index = first; index < end; ++index) {
+        std::byte* const in_array = memory_at(address + index * inner.stride);
+        Byte* const in_buffer = buffer + (row + index * inner.row_step) * ElementBytes;
+        if constexpr (unpacks) {
+          std::memcpy(in_array, in_buffer, ElementBytes);
+        } else {
+          std::memcpy(in_buffer, in_array, ElementBytes);
+        }
+      }
+    });
+  }
+}
+
+template <class Byte>
+void copy_window(const compiler::Array& array, const compiler::Window& window, Byte* buffer) {
+  for_each_patch(array, window, [&](const Patch& patch) {
+    switch (array.element_bytes) {
+      case 1: return copy_patch<1>(patch, buffer);
+      case 2: return copy_patch<2>(patch, buffer);
+      case 4: return copy_patch<4>(patch, buffer);
+      case 8: return copy_patch<8>(patch, buffer);
+      default: assert(array.element_bytes == 0);
+    }
+  });
+}
+
+}  // namespace
+
+void pack(const compiler::Array& array, const compiler::Window& window, std::byte* buffer) {
+  copy_window(array, window, buffer);
+}
+
+void unpack(const std::byte* buffer, const compiler::Window& window, const compiler::Array& array) {
+  copy_window(array, window, buffer);
+}
+
+}  // namespace cuexpr::host
