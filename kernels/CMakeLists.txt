@@ -1,5 +1,6 @@
 target_sources(cuexpr PRIVATE
-  switch_64.cu switch_32.cu pointers_64.cu pointers_32.cu virtual_64.cu virtual_32.cu upload.cu)
+  switch_64.cu switch_32.cu pointers_64.cu pointers_32.cu virtual_64.cu virtual_32.cu fold.cu
+  upload.cu)
 
 # Exact mode forbids contraction, which would also change CUDA's double log and pow. Without the
 # density, nvcc turns the interpreter's switch into a tree of compares.

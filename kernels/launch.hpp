@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuexpr/detail/job.hpp>
+#include <cuexpr/detail/mapping.hpp>
 
 namespace cuexpr::kernels {
 
@@ -33,6 +34,19 @@ KernelPair pointer_kernels_32();
 KernelPair pointer_kernels_64();
 TreeKernels virtual_kernels_32();
 TreeKernels virtual_kernels_64();
+
+struct FoldJob {
+  static constexpr int width = 2;
+  static constexpr int chunks = 8;
+
+  detail::Tiling tiling;
+  detail::ArrayMap source;  ///< With a line's cells side by side.
+  detail::ArrayMap target;
+  detail::Fold fold;
+};
+
+/// Takes a FoldJob, and a warp for each tile.
+const void* fold_kernel();
 
 struct UploadPiece {
   detail::UInt64* target;

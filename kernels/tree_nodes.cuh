@@ -57,6 +57,21 @@ struct Load final : Node<Layout> {
   UInt64 address;
 };
 
+/// A mapped array's rows, which come by way of a slot.
+template <class Layout>
+struct Gather final : Node<Layout> {
+  __device__ Gather(UInt64 call, UInt32 slot) : call(call), slot(slot) {}
+  __device__ Rows<Layout> evaluate(Scope<Layout> scope) const override {
+    Layout::transfer(*scope.tile, slot, detail::bit_cast<detail::TransferCall>(call));
+    Rows<Layout> rows;
+    rows.read(Layout::slot(scope.slots, slot));
+    return rows;
+  }
+
+  UInt64 call;
+  UInt32 slot;
+};
+
 /// A value that was fetched, or kept by an earlier statement.
 template <class Layout, bool Spilled>
 struct Kept final : Node<Layout> {
@@ -121,6 +136,21 @@ struct Store final : Statement<Layout> {
     const Rows<Layout> rows = this->child->evaluate(scope);
     scope.tile->template store<Kind>(this->target, rows);
     return rows;
+  }
+};
+
+/// Scatters or reduces. Its target is a TransferCall, with the slot in the top byte of `array`.
+template <class Layout>
+struct Transfer final : Statement<Layout> {
+  static constexpr UInt32 slot_shift = 24;
+
+  __device__ Rows<Layout> evaluate(Scope<Layout> scope) const override {
+    auto call = detail::bit_cast<detail::TransferCall>(this->target);
+    const UInt32 slot = call.array >> slot_shift;
+    call.array -= slot << slot_shift;
+    this->child->evaluate(scope).write(Layout::slot(scope.slots, slot));
+    Layout::transfer(*scope.tile, slot, call);
+    return {};
   }
 };
 

@@ -75,6 +75,10 @@ struct NodeMaker {
       case TreeKind::Compute: detail::visit_operation(tag().op, tag().type, *this); break;
       case TreeKind::Load:
       case TreeKind::Store: make_load_or_store(); break;
+      case TreeKind::Gather: make<Gather<Layout>>(record->value, slot); break;
+      case TreeKind::Transfer:
+        make_statement<Transfer<Layout>>(record->value | slot << Transfer<Layout>::slot_shift);
+        break;
       case TreeKind::ToSpill: make_statement<Keep<Layout, true>>(record->value); break;
       // Start only heads the list, and End only closes it; neither is evaluated.
       case TreeKind::Start:

@@ -19,6 +19,7 @@ enum class ErrorKind : std::uint8_t {
   Device,       ///< There is no usable GPU, or a CUDA call failed.
   OutOfMemory,  ///< Device memory ran out. The next call can succeed.
   File,         ///< A file cannot be read or written.
+  Cancelled,    ///< The call's `progress` function returned false.
 };
 
 /// Where in a formula's text an error is. Lines and columns count from 1, columns in characters.

@@ -13,7 +13,7 @@ struct FunctionInfo {
   std::string summary;
 };
 
-/// Every built-in function.
+/// Every built-in function. `min` and `max` come twice: element by element, and as reductions.
 std::vector<FunctionInfo> builtin_functions();
 
 }  // namespace cuexpr

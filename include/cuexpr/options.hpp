@@ -5,6 +5,7 @@
 #include <cuexpr/dtype.hpp>
 #include <cuexpr/scalar.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -65,9 +66,18 @@ struct CallOptions {
   Stream stream = nullptr;
   Device device = Device::Auto;
   Dispatch dispatch = Dispatch::Auto;
-  /// For temporary device memory, which only long formulas and host arrays need. It must outlive
-  /// the call, or the BoundCall.
+  /// For temporary device memory, which reductions, long formulas, host arrays and overlapping
+  /// outputs need. It must outlive the call, or the BoundCall.
   Allocator* allocator = nullptr;
+  /// The most host threads that compute or copy. 0 means every core that the process may use.
+  int threads = 0;
+  /// The most device memory that host arrays pass through, and that holds a reduction's partial
+  /// results. It must be 1 MiB or more.
+  std::size_t working_bytes = std::size_t{256} << 20U;
+  /// Told the share of the work that is done, from 0 to 1, at the start of a call with host arrays
+  /// and then about every 20 ms, on the caller's thread. To cancel the call, return false, which
+  /// makes it throw `ErrorKind::Cancelled`, or throw. The outputs are then partly written.
+  std::function<bool(double done)> progress{};
 };
 
 /// How a call was carried out.

@@ -11,6 +11,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <ranges>
+
 namespace cuexpr::cli {
 namespace {
 
@@ -29,20 +31,29 @@ Format output_format(const std::optional<std::string>& path) {
 }
 
 void check_sources(const std::vector<Binding>& bindings) {
-  const std::string* range_name = nullptr;
   for (const auto& [name, source] : bindings) {
     if (std::holds_alternative<DType>(source)) {
       throw Error(ErrorKind::Argument, fmt::format("'{}' is given a type, not values", name),
                   "only 'cuexpr explain' takes NAME=TYPE");
     }
-    if (!std::holds_alternative<Range>(source)) continue;
-    if (range_name != nullptr) {
-      throw Error(ErrorKind::Argument,
-                  fmt::format("only one input can be a range, but '{}' and '{}' both are",
-                              *range_name, name),
-                  "compute one from the other in the formula");
+  }
+}
+
+/// Columns of one table are given one shape, where they broadcast to it.
+void widen_to_one_shape(std::vector<ResultInfo>& results) {
+  Shape common;
+  for (const ResultInfo& result : results) {
+    if (result.shape.size() > common.size())
+      common.insert(common.begin(), result.shape.size() - common.size(), 1);
+    auto length = common.rbegin();
+    for (const std::int64_t own : std::views::reverse(result.shape)) {
+      if (*length == 1) *length = own;
+      if (own != 1 && own != *length) return;
+      ++length;
     }
-    range_name = &name;
+  }
+  for (ResultInfo& result : results) {
+    if (!result.shape.empty()) result.shape = common;
   }
 }
 
@@ -72,10 +83,15 @@ void eval(const Arguments& arguments) {
   }
   const LoadedInputs loaded = load_inputs(job.bindings);
 
+  std::vector<ResultInfo> infos;
+  infos.reserve(job.outputs.size());
+  for (const std::string& name : job.outputs)
+    infos.push_back(job.formula.result(loaded.inputs, name));
+  widen_to_one_shape(infos);
   std::vector<io::HostArray> arrays;
   Outputs results;
   for (const std::string& name : job.outputs) {
-    const ResultInfo result = job.formula.result(loaded.inputs, name);
+    const ResultInfo& result = infos[results.size()];
     arrays.push_back(io::allocate_array(result.dtype, result.shape));
     results.emplace_back(name, arrays.back().view);
   }

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -62,6 +63,9 @@ Job prepare_job(const Arguments& arguments) {
 
 LoadedInputs load_inputs(const std::vector<Binding>& bindings) {
   LoadedInputs loaded;
+  auto later_ranges = std::ranges::count_if(bindings, [](const Binding& binding) {
+    return std::holds_alternative<Range>(binding.source);
+  });
   for (const auto& [name, source] : bindings) {
     if (const auto* number = std::get_if<Scalar>(&source)) {
       loaded.inputs.emplace_back(name, *number);
@@ -70,8 +74,9 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings) {
       loaded.inputs.emplace_back(name, ArrayView{no_data, *dtype, {0}, Place::Host});
     } else {
       const auto* file = std::get_if<NpyFile>(&source);
-      const io::HostArray array =
-          file != nullptr ? io::read_npy(file->path) : range_values(std::get<Range>(source));
+      const io::HostArray array = file != nullptr
+                                      ? io::read_npy(file->path)
+                                      : range_values(std::get<Range>(source), --later_ranges);
       loaded.inputs.emplace_back(name, array.view);
       loaded.owners.push_back(array.owner);
     }

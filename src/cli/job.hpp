@@ -27,7 +27,7 @@ struct LoadedInputs {
   std::vector<std::shared_ptr<const void>> owners;
 };
 
-/// Opens files and fills ranges. A type becomes an empty array.
+/// Opens files and fills ranges, each along an axis of its own. A type becomes an empty array.
 LoadedInputs load_inputs(const std::vector<Binding>& bindings);
 
 }  // namespace cuexpr::cli

@@ -65,8 +65,10 @@ std::vector<Binding> parse_bindings(const std::vector<std::string>& words) {
   return bindings;
 }
 
-io::HostArray range_values(const Range& range) {
-  io::HostArray array = io::allocate_array(DType::Float64, {range.count});
+io::HostArray range_values(const Range& range, std::size_t later_axes) {
+  Shape shape(1 + later_axes, 1);
+  shape[0] = range.count;
+  io::HostArray array = io::allocate_array(DType::Float64, shape);
   auto* values = io::writable_data<double>(array);
   const double span = range.stop - range.start;
   const double intervals = range.count > 1 ? static_cast<double>(range.count - 1) : 1;

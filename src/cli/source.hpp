@@ -35,7 +35,7 @@ struct Binding {
 /// Parses NAME=SOURCE words, opening no file. Throws Error for a bad word or a repeated name.
 std::vector<Binding> parse_bindings(const std::vector<std::string>& words);
 
-/// The same float64 values, bit for bit, as numpy.linspace gives.
-io::HostArray range_values(const Range& range);
+/// The same float64 values, bit for bit, as numpy.linspace gives, and then axes of length 1.
+io::HostArray range_values(const Range& range, std::size_t later_axes);
 
 }  // namespace cuexpr::cli

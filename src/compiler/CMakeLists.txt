@@ -1,4 +1,4 @@
 target_sources(cuexpr PRIVATE
   approximations.cpp assembler.cpp dtype.cpp expansions.cpp graph.cpp listing.cpp lowering.cpp
-  opcodes.cpp point_code.cpp program.cpp promotion.cpp rewrites.cpp scalars.cpp schedule.cpp
-  selection.cpp tree_builder.cpp type_rules.cpp)
+  opcodes.cpp point_code.cpp program.cpp promotion.cpp reduction_rules.cpp rewrites.cpp scalars.cpp
+  schedule.cpp selection.cpp tree_builder.cpp type_rules.cpp)

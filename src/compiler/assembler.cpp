@@ -91,6 +91,11 @@ class Assembler {
       emit({Action::User}, {.value = std::bit_cast<detail::UInt64>(call)});
       return;
     }
+    if (step.handler.action == Action::Transfer) {
+      emit({Action::Transfer}, {.operand = step.result != no_node ? place(step.result) : slots[0],
+                                .value = bytecode_.add_mapped(step.argument, step.transfer)});
+      return;
+    }
     emit(step.handler, {.load = slots[0], .operand = slots[1], .second = slots[2]}, step.argument);
     if (step.result != no_node && values_[step.result].next_read != never) {
       pending_save_ = place(step.result);
@@ -181,9 +186,23 @@ void Bytecode::add(const Instruction& instruction, Argument argument) {
 }
 
 void Bytecode::add_fetch(const Fetch& fetch, Slot slot) {
-  add({.save = slot}, {Argument::Kind::Input, fetch.input});
+  const Argument array{Argument::Kind::Input, fetch.input};
+  if (fetch.mapped) {
+    const Storage cells = cell_bytes == 4 ? Storage::Bits32 : Storage::Bits64;
+    const detail::TransferCall call{0, detail::TransferCall::Kind::Gather, cells, {}, false};
+    add({.save = slot, .value = add_mapped(array, call)}, {});
+    ++gathers;
+  } else {
+    add({.save = slot}, array);
+  }
   code.back().operand = static_cast<Slot>(fetch.element_bytes);
   ++fetches;
+}
+
+Cell Bytecode::add_mapped(Argument array, detail::TransferCall call) {
+  call.array = static_cast<std::uint32_t>(mapped.size());
+  mapped.push_back(array);
+  return std::bit_cast<Cell>(call);
 }
 
 Bytecode assemble(const Selection& selection, int cell_bytes) {

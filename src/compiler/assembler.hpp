@@ -21,14 +21,18 @@ struct Patch {
 struct Bytecode {
   std::vector<detail::Instruction> code;  ///< The fetches first, and End last.
   std::vector<Patch> patches;
+  std::vector<Argument> mapped;  ///< The arrays that TransferCalls name.
   int cell_bytes = 4;
   int fetches = 0;
+  int gathers = 0;  ///< How many of the fetches, at their end, are of mapped arrays.
   int slots = 0;
   int spills = 0;
   int slot_accesses = 0;  ///< For each row.
 
   void add(const detail::Instruction& instruction, Argument argument);
   void add_fetch(const Fetch& fetch, detail::Slot slot);
+  /// Returns the `value` of an instruction that makes this call on `array`.
+  Cell add_mapped(Argument array, detail::TransferCall call);
 };
 
 Bytecode assemble(const Selection& selection, int cell_bytes);

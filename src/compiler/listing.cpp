@@ -31,10 +31,12 @@ std::string constant_text(const Node& node) {
 
 class Lister {
  public:
-  Lister(const Source& source, const Program& program, std::span<const std::string> output_names)
+  Lister(const Source& source, const Program& program, std::span<const std::uint32_t> names,
+         std::span<const std::string> output_names)
       : source_(source),
         program_(program),
         graph_(program.typed.graph),
+        names_(names),
         output_names_(output_names) {}
 
   std::string run() && {
@@ -46,8 +48,9 @@ class Lister {
 
  private:
   void list_summary() {
-    for (const std::uint32_t name : program_.typed.used_names) {
+    for (const std::uint32_t name : names_) {
       const InputType input = program_.signature.inputs[name];
+      if (input.kind == InputType::Kind::Absent) continue;
       const char* kind = input.kind == InputType::Kind::Weak ? "weak scalar" : "scalar";
       text_ += fmt::format("input    {}: {} {}\n", input_name(name), name_of(input.dtype),
                            input.kind == InputType::Kind::Array ? "array" : kind);
@@ -128,6 +131,7 @@ class Lister {
         return fmt::format("s{} = {} s{}", call.result, function.name,
                            fmt::join(call.operands, call.operands + function.arity, " s"));
       }
+      case Action::Transfer: return transfer_text(instruction);
       case Action::Constant: return "acc = " + argument;
       case Action::Load: return "acc = Load " + argument;
       case Action::Store: return "Store " + argument;
@@ -137,6 +141,18 @@ class Lister {
         return fmt::format("s{} = spill{}", instruction.operand, instruction.value);
       default: return "End";
     }
+  }
+
+  [[nodiscard]] std::string transfer_text(const Instruction& instruction) const {
+    constexpr std::array<std::string_view, detail::fold_count> folds{
+        "Add.i64", "Multiply.i64", "Max.i64", "Add.f64", "Multiply.f64", "Max.f64", "Fmax.f64"};
+    // In the order of TransferCall's kinds.
+    constexpr std::array<std::string_view, 4> patterns{
+        "s{0} = Gather {1}", "s{0} = Position", "Scatter s{0} to {1}", "{1} = Reduce {2} s{0}"};
+    const auto call = std::bit_cast<detail::TransferCall>(instruction.value);
+    return fmt::format(fmt::runtime(patterns[static_cast<std::size_t>(call.kind)]),
+                       instruction.operand, argument_text(program_.bytecode.mapped[call.array]),
+                       folds[static_cast<std::size_t>(call.fold)]);
   }
 
   static std::string computation_text(const detail::Computation& computation,
@@ -167,16 +183,22 @@ class Lister {
   }
 
   [[nodiscard]] std::string input_name(std::size_t name) const {
-    return syntax::quoted(source_.expression.names[name].name);
+    const std::vector<syntax::FreeName>& names = source_.expression.names;
+    if (name < names.size()) return syntax::quoted(names[name].name);
+    const syntax::TermId cut = program_.signature.cuts[name - names.size()];
+    const bool is_length = source_.expression.terms[cut].kind == syntax::Term::Kind::Length;
+    return is_length ? "count" : fmt::format("t{}", cut);
   }
 
   [[nodiscard]] std::string output_name(std::size_t output) const {
+    if (output_names_.empty()) return fmt::format("t{}", program_.signature.outputs[output].term);
     return output_names_[output].empty() ? "result" : syntax::quoted(output_names_[output]);
   }
 
   const Source& source_;
   const Program& program_;
   const Graph& graph_;
+  std::span<const std::uint32_t> names_;
   std::span<const std::string> output_names_;
   std::string text_;
 };
@@ -184,8 +206,9 @@ class Lister {
 }  // namespace
 
 std::string list_program(const Source& source, const Program& program,
+                         std::span<const std::uint32_t> names,
                          std::span<const std::string> output_names) {
-  return Lister{source, program, output_names}.run();
+  return Lister{source, program, names, output_names}.run();
 }
 
 }  // namespace cuexpr::compiler

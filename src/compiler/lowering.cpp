@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <map>
 #include <string>
 
 #include "compiler/promotion.hpp"
+#include "compiler/reduction_rules.hpp"
 #include "compiler/type_rules.hpp"
 
 namespace cuexpr::compiler {
@@ -13,11 +16,6 @@ namespace {
 
 using syntax::Term;
 using syntax::TermId;
-
-std::span<const TermId> operands_of(const Term& term) {
-  const int count = term.kind == Term::Kind::Operation ? detail::operation(term.op).arity : 0;
-  return {term.operands.data(), static_cast<std::size_t>(count)};
-}
 
 /// The kinds of typed input that a term depends on.
 struct ArrayKinds {
@@ -30,19 +28,21 @@ class Lowering {
   Lowering(const Source& source, const Signature& signature)
       : source_(source),
         signature_(signature),
-        typed_{.graph = Graph{source.expression.terms.size(), source.options},
-               .results{},
-               .checks{},
-               .used_names{}},
+        typed_{
+            .graph = Graph{source.expression.terms.size(), source.options}, .results{}, .checks{}},
         rules_(typed_.graph, typed_.checks, source.text, source.options.dtype),
         values_(source.expression.terms.size()),
         array_kinds_(values_.size()) {}
 
   TypedFormula run() && {
     const std::vector<bool> needed = needed_terms(source_.expression, signature_.outputs);
+    auto cut = signature_.cuts.begin();
+    auto input = static_cast<std::uint32_t>(source_.expression.names.size());
     for (TermId id = 0; id < values_.size(); ++id) {
       if (!needed[id]) continue;
+      // What lies under a cut is lowered too, for its type. Nothing schedules those nodes.
       values_[id] = lower_term(id);
+      if (cut != signature_.cuts.end() && *cut == id) values_[id].node = read_cut(*cut++, input++);
       array_kinds_[id] = kinds_of(id);
     }
     for (const OutputType& output : signature_.outputs) {
@@ -58,9 +58,10 @@ class Lowering {
     if (term.kind == Term::Kind::Literal) {
       return rules_.literal(source_.expression.literals[term.operands[0]]);
     }
+    if (term.kind != Term::Kind::Operation) return lower_part_of_reduction(id);
     std::array<Value, 3> operands;
     std::size_t count = 0;
-    for (const TermId operand : operands_of(term)) operands[count++] = values_[operand];
+    for (const TermId operand : term.inputs()) operands[count++] = values_[operand];
     if (const auto value = rules_.apply(term.op, {operands.data(), count}, term.span))
       return *value;
 
@@ -72,14 +73,43 @@ class Lowering {
                     "cast with int64(x), or use 'and', 'or' and 'not'");
   }
 
+  Value lower_part_of_reduction(TermId id) {
+    const Term& term = source_.expression.terms[id];
+    Graph& graph = typed_.graph;
+    const auto stand_in = [&](Type type) {
+      return graph.load(no_node - id, Storage::Bits64, type);
+    };
+    Value x = values_[term.operands[0]];
+    if (term.kind == Term::Kind::Outcome) {
+      return {finish_fold(graph, term.reducer, x, values_[term.operands[1]].node), x.dtype};
+    }
+    if (term.kind != Term::Kind::Reduction) return {stand_in(Type::Int64), DType::Int64};
+
+    if (x.weak) x = rules_.settle(x);
+    if (term.reducer == syntax::Reducer::Count) x = rules_.apply(Op::ToBool, {&x, 1}, {}).value();
+    const FoldPlan plan = folds_[id] = plan_fold(graph, term.reducer, x, source_.options.dtype);
+    return {stand_in(folded_type(plan.dtype)), plan.dtype};
+  }
+
+  NodeId read_cut(TermId id, std::uint32_t input) {
+    Graph& graph = typed_.graph;
+    const Type type = graph.type_of(values_[id].node);
+    if (signature_.inputs[input].kind == InputType::Kind::TypedScalar) {
+      return graph.scalar(input, type);
+    }
+    return graph.load(
+        input, folds_.contains(id) ? Storage::Bits64 : storage_to_load(values_[id].dtype), type);
+  }
+
   [[nodiscard]] ArrayKinds kinds_of(TermId id) const {
     const Term& term = source_.expression.terms[id];
     const Value& value = values_[id];
     if (value.weak || value.dtype == DType::Bool) return {};
     if (term.kind == Term::Kind::Name)
       return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
+    if (term.kind == Term::Kind::Position) return {.has_other = true};
     ArrayKinds kinds;
-    for (const TermId operand : operands_of(term)) {
+    for (const TermId operand : term.inputs()) {
       kinds.has_unsigned |= array_kinds_[operand].has_unsigned;
       kinds.has_other |= array_kinds_[operand].has_other;
     }
@@ -91,7 +121,6 @@ class Lowering {
     if (input.kind == InputType::Kind::Absent) {
       return rules_.literal(source_.expression.names[name].builtin.value());
     }
-    typed_.used_names.push_back(name);
     Graph& graph = typed_.graph;
     const Type type = machine_type(input.dtype);
     if (input.kind == InputType::Kind::Weak) return {graph.scalar(name, type), input.dtype, true};
@@ -109,6 +138,10 @@ class Lowering {
   }
 
   Result lower_output(const OutputType& output) {
+    if (const auto found = folds_.find(output.term); found != folds_.end()) {
+      const FoldPlan& plan = found->second;
+      return {plan.rows, plan.dtype, Storage::Bits64, plan.fold};
+    }
     Graph& graph = typed_.graph;
     const Value value = rules_.settle(values_[output.term]);
     const DType target = output.dtype.value_or(value.dtype);
@@ -164,6 +197,7 @@ class Lowering {
   TypeRules rules_;
   std::vector<Value> values_;
   std::vector<ArrayKinds> array_kinds_;  // for each term
+  std::map<TermId, FoldPlan> folds_;
 };
 
 }  // namespace
@@ -174,7 +208,7 @@ std::vector<bool> needed_terms(const syntax::Expression& expression,
   for (const OutputType& output : outputs) needed[output.term] = true;
   for (std::size_t id = needed.size(); id-- > 0;) {
     if (!needed[id]) continue;
-    for (const TermId operand : operands_of(expression.terms[id])) needed[operand] = true;
+    for (const TermId operand : expression.terms[id].inputs()) needed[operand] = true;
   }
   return needed;
 }

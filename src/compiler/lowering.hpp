@@ -1,6 +1,7 @@
 // From an untyped expression and the types of a call to a typed graph.
 #pragma once
 
+#include <cuexpr/detail/folding.hpp>
 #include <cuexpr/dtype.hpp>
 #include <cuexpr/options.hpp>
 
@@ -24,10 +25,11 @@ struct Source {
 };
 
 struct InputType {
-  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array };
+  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array, Position };
 
   Kind kind = Kind::Absent;
-  DType dtype{};
+  DType dtype{};        ///< Not needed for a cut, whose term gives it.
+  bool mapped = false;  ///< Whether the rows are not simply side by side.
 
   bool operator==(const InputType&) const = default;
 };
@@ -35,14 +37,18 @@ struct InputType {
 struct OutputType {
   syntax::TermId term = 0;
   std::optional<DType> dtype;  ///< Of the array, if not the result's own.
+  bool mapped = false;
 
   bool operator==(const OutputType&) const = default;
 };
 
 /// Everything about a call that changes its program.
 struct Signature {
-  std::vector<InputType> inputs;  ///< One for each of the expression's free names.
+  /// One for each of the expression's free names, and then one for each cut.
+  std::vector<InputType> inputs;
   std::vector<OutputType> outputs;
+  /// Terms whose values come as inputs, from an earlier pass or from the shapes. In rising order.
+  std::vector<syntax::TermId> cuts{};
   bool stores_last = false;  ///< An output is also an input, so no store may precede a load.
 
   bool operator==(const Signature&) const = default;
@@ -52,14 +58,13 @@ struct Result {
   NodeId node = no_node;
   DType dtype{};  ///< As the language has it, whatever the array's type.
   Storage storage{};
+  std::optional<detail::Fold> fold{};  ///< If the node's rows are reduced, not stored.
 };
 
 struct TypedFormula {
   Graph graph;
   std::vector<Result> results;
   std::vector<Check> checks;
-  /// The names that the outputs mention, even where the graph has no need of them, as in x^0.
-  std::vector<std::uint32_t> used_names;
 };
 
 /// Which terms the given ones depend on, themselves included.

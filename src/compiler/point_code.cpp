@@ -5,12 +5,21 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 namespace cuexpr::compiler {
 namespace {
 
 static_assert(detail::frame_slots == most_slots);
+
+void refuse_reductions(const Source& source, const Signature& signature) {
+  const std::vector<bool> needed = needed_terms(source.expression, signature.outputs);
+  for (std::size_t id = 0; id < needed.size(); ++id) {
+    const syntax::Term& term = source.expression.terms[id];
+    if (!needed[id] || term.kind != syntax::Term::Kind::Reduction) continue;
+    syntax::fail_at(source.text, term.span, ErrorKind::Argument,
+                    "a device function sees one point, so it cannot have a reduction",
+                    "compute it beforehand, and pass it as a parameter");
+  }
+}
 
 Program compile_in(DType dtype, const Source& source, const Signature& signature) {
   if (source.options.dtype.value_or(dtype) != dtype) {
@@ -43,12 +52,13 @@ std::vector<detail::Instruction> compile_for_points(
   Arguments arguments;
   for (const std::optional<PointInput>& input : inputs) {
     signature.inputs.push_back({input ? InputType::Kind::Array : InputType::Kind::Absent, dtype});
-    arguments.inputs.push_back(std::bit_cast<const void*>(input ? input->argument : 0));
+    arguments.inputs.push_back({input ? input->argument : 0});
   }
   for (const syntax::TermId term : outputs) {
     signature.outputs.push_back({term, dtype});
-    arguments.outputs.push_back(std::bit_cast<void*>(arguments.outputs.size()));
+    arguments.outputs.push_back({arguments.outputs.size()});
   }
+  refuse_reductions(source, signature);
   const Program program = compile_in(dtype, source, signature);
   const TypedFormula& typed = program.typed;
   arguments.uniforms = compute_uniforms(typed.graph, {}, typed.checks, source.text);
@@ -62,7 +72,7 @@ std::vector<detail::Instruction> compile_for_points(
   }
   const int cell_bytes = program.bytecode.cell_bytes;
   const Bytecode bytecode =
-      assemble(select_steps(typed, program.order, in_frame, cell_bytes, false), cell_bytes);
+      assemble(select_steps(signature, typed, program.order, in_frame, cell_bytes), cell_bytes);
   if (bytecode.slots + bytecode.spills > detail::frame_size) {
     throw Error{
         ErrorKind::Limit,

@@ -1,7 +1,6 @@
 #include "compiler/program.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "compiler/promotion.hpp"
@@ -17,6 +16,7 @@ Program compile(const Source& source, Signature signature) {
   program.signature = std::move(signature);
 
   const Graph& graph = program.typed.graph;
+  constexpr int fold_cost = 6;
   int cell_bytes = 4;
   for (const NodeId id : program.order) {
     const Node& node = graph[id];
@@ -27,22 +27,19 @@ Program compile(const Source& source, Signature signature) {
     if (node.kind == Node::Kind::Operation) program.cost += detail::operation(node.op).cost;
   }
   for (const Result& result : program.typed.results) {
+    if (result.fold) {
+      cell_bytes = std::max(cell_bytes, bytes_of(graph.type_of(result.node)));
+      program.cost += fold_cost;
+      continue;
+    }
     cell_bytes = std::max(cell_bytes, element_bytes(result.storage));
     program.bytes_written += element_bytes(result.storage);
   }
+  std::vector<Fetch> fetches = plan_fetches(program.signature, graph, program.order, cell_bytes);
   program.bytecode = assemble(
-      select_steps(program.typed, program.order, plan_fetches(graph, program.order, cell_bytes),
-                   cell_bytes, program.signature.stores_last),
+      select_steps(program.signature, program.typed, program.order, std::move(fetches), cell_bytes),
       cell_bytes);
   return program;
-}
-
-Cell Arguments::value_of(Argument argument) const {
-  switch (argument.kind) {
-    case Argument::Kind::Input: return std::bit_cast<Cell>(inputs[argument.index]);
-    case Argument::Kind::Output: return std::bit_cast<Cell>(outputs[argument.index]);
-    default: return uniforms[argument.index];
-  }
 }
 
 void link(const Bytecode& bytecode, const Arguments& arguments, detail::Instruction* code) {

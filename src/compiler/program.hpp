@@ -22,16 +22,6 @@ struct Program {
 
 Program compile(const Source& source, Signature signature);
 
-/// What one call gives a program.
-struct Arguments {
-  std::vector<Cell> uniforms;       ///< One for each of the graph's uniform nodes.
-  std::vector<const void*> inputs;  ///< One for each free name; null unless it is a used array.
-  std::vector<void*> outputs;
-  std::int64_t rows = 0;
-
-  [[nodiscard]] Cell value_of(Argument argument) const;
-};
-
 /// Copies the instructions to `code`, with the call's constants and addresses filled in.
 void link(const Bytecode& bytecode, const Arguments& arguments, detail::Instruction* code);
 

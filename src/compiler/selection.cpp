@@ -10,6 +10,7 @@ namespace {
 
 using detail::Action;
 using detail::Form;
+using detail::TransferCall;
 
 // A fetched input holds a slot from the start, and slots limit how many warps run at once.
 constexpr std::size_t most_fetched = 8;
@@ -17,12 +18,13 @@ constexpr std::size_t most_fetched_or_prefetched = 32;
 
 class Selector {
  public:
-  Selector(const TypedFormula& typed, int cell_bytes)
-      : typed_(typed), graph_(typed.graph), cell_bytes_(cell_bytes) {
+  Selector(const Signature& signature, const TypedFormula& typed, int cell_bytes)
+      : signature_(signature), typed_(typed), graph_(typed.graph), cell_bytes_(cell_bytes) {
     selection_.value_count = graph_.size();
   }
 
-  Selection run(std::span<const NodeId> order, std::vector<Fetch> fetches, bool stores_last) && {
+  Selection run(std::span<const NodeId> order, std::vector<Fetch> fetches) && {
+    const bool stores_last = signature_.stores_last;
     selection_.fetches = std::move(fetches);
     selection_.steps.reserve(order.size() + typed_.results.size());
     // Each result is stored as soon as it exists, which frees its slot.
@@ -71,6 +73,9 @@ class Selector {
     if (std::ranges::any_of(selection_.fetches, is_this)) return;
     const Node& node = graph_[id];
     const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
+    if (const std::optional<TransferCall> call = transfer_for(signature_, node)) {
+      return transfer(*call, array, no_node, id);
+    }
     add({.handler = {Action::Load, node.storage}, .argument = array, .result = id}, no_node);
   }
 
@@ -114,8 +119,16 @@ class Selector {
 
   void store(std::uint32_t output) {
     const Result& result = typed_.results[output];
-    add({.handler = {Action::Store, result.storage}, .argument = {Argument::Kind::Output, output}},
-        in_rows(result.node));
+    const Argument array{Argument::Kind::Output, output};
+    if (const std::optional<TransferCall> call = transfer_for(signature_, typed_, output)) {
+      return transfer(*call, array, in_rows(result.node), no_node);
+    }
+    add({.handler = {Action::Store, result.storage}, .argument = array}, in_rows(result.node));
+  }
+
+  void transfer(TransferCall call, Argument array, ValueId from, ValueId to) {
+    selection_.steps.push_back({{Action::Transfer}, array, {from, no_node, no_node}, to, call});
+    accumulator_ = no_node;
   }
 
   /// The node as a value that has a cell in every row.
@@ -137,6 +150,7 @@ class Selector {
     selection_.steps.push_back(step);
   }
 
+  const Signature& signature_;
   const TypedFormula& typed_;
   const Graph& graph_;
   int cell_bytes_;
@@ -146,27 +160,54 @@ class Selector {
 
 }  // namespace
 
-std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> order, int cell_bytes) {
+std::optional<TransferCall> transfer_for(const Signature& signature, const Node& load) {
+  const InputType input = signature.inputs[load.payload];
+  if (!input.mapped) return std::nullopt;
+  const bool is_position = input.kind == InputType::Kind::Position;
+  return TransferCall{0,
+                      is_position ? TransferCall::Kind::Position : TransferCall::Kind::Gather,
+                      load.storage,
+                      {},
+                      false};
+}
+
+std::optional<TransferCall> transfer_for(const Signature& signature, const TypedFormula& typed,
+                                         std::size_t output) {
+  const Result& result = typed.results[output];
+  if (result.fold) {
+    return TransferCall{0, TransferCall::Kind::Reduce, result.storage, *result.fold,
+                        bytes_of(typed.graph.type_of(result.node)) == 4};
+  }
+  if (!signature.outputs[output].mapped) return std::nullopt;
+  return TransferCall{0, TransferCall::Kind::Scatter, result.storage, {}, false};
+}
+
+std::vector<Fetch> plan_fetches(const Signature& signature, const Graph& graph,
+                                std::span<const NodeId> order, int cell_bytes) {
   std::vector<Fetch> fetches;
+  std::vector<Fetch> gathers;
   std::size_t in_slots = 0;
   for (const NodeId id : order) {
     const Node& node = graph[id];
     if (node.kind != Node::Kind::Load) continue;
+    const InputType input = signature.inputs[node.payload];
     const int bytes = element_bytes(node.storage);
-    const bool gets_slot =
-        bytes == cell_bytes && node.storage != Storage::Float64AsFloat32 && in_slots < most_fetched;
+    const bool gets_slot = bytes == cell_bytes && node.storage != Storage::Float64AsFloat32 &&
+                           input.kind == InputType::Kind::Array && in_slots < most_fetched;
     if (gets_slot) ++in_slots;
-    if (gets_slot || fetches.size() < most_fetched_or_prefetched) {
-      fetches.push_back(
-          {static_cast<std::uint32_t>(node.payload), bytes, gets_slot ? id : no_node});
+    if (gets_slot || (!input.mapped && fetches.size() < most_fetched_or_prefetched)) {
+      (input.mapped ? gathers : fetches)
+          .push_back({static_cast<std::uint32_t>(node.payload), bytes, gets_slot ? id : no_node,
+                      detail::no_slot, input.mapped});
     }
   }
+  fetches.insert(fetches.end(), gathers.begin(), gathers.end());
   return fetches;
 }
 
-Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order,
-                       std::vector<Fetch> fetches, int cell_bytes, bool stores_last) {
-  return Selector{typed, cell_bytes}.run(order, std::move(fetches), stores_last);
+Selection select_steps(const Signature& signature, const TypedFormula& typed,
+                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes) {
+  return Selector{signature, typed, cell_bytes}.run(order, std::move(fetches));
 }
 
 }  // namespace cuexpr::compiler

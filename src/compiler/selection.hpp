@@ -5,9 +5,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "compiler/arguments.hpp"
 #include "compiler/lowering.hpp"
 
 namespace cuexpr::compiler {
@@ -15,22 +17,15 @@ namespace cuexpr::compiler {
 /// A node's id, or beyond those, a uniform value that has been copied to every row.
 using ValueId = NodeId;
 
-/// What a call puts in an instruction's `value`.
-struct Argument {
-  enum class Kind : std::uint8_t { None, Uniform, Input, Output };
-
-  Kind kind = Kind::None;
-  std::uint32_t index = 0;
-};
-
 /// An instruction whose values have no slots yet.
 struct Step {
   detail::Handler handler;
   Argument argument;
   /// What is loaded to the accumulator first, then the operands that are read from slots. A cold
-  /// or a user's operation has only operands.
+  /// or a user's operation, or a transfer, has only operands.
   std::array<ValueId, 3> reads{no_node, no_node, no_node};
   ValueId result = no_node;
+  detail::TransferCall transfer{};
 };
 
 struct Fetch {
@@ -38,6 +33,7 @@ struct Fetch {
   int element_bytes = 0;
   ValueId result = no_node;             ///< None if the array is only brought to the cache.
   detail::Slot slot = detail::no_slot;  ///< If it must be in a particular one.
+  bool mapped = false;
 };
 
 struct Selection {
@@ -46,10 +42,16 @@ struct Selection {
   ValueId value_count = 0;
 };
 
-/// The first few arrays that `order` loads.
-std::vector<Fetch> plan_fetches(const Graph& graph, std::span<const NodeId> order, int cell_bytes);
+/// How a Load of a mapped array is done, or a result written to one. Nothing for a plain array.
+std::optional<detail::TransferCall> transfer_for(const Signature& signature, const Node& load);
+std::optional<detail::TransferCall> transfer_for(const Signature& signature,
+                                                 const TypedFormula& typed, std::size_t output);
 
-Selection select_steps(const TypedFormula& typed, std::span<const NodeId> order,
-                       std::vector<Fetch> fetches, int cell_bytes, bool stores_last);
+/// The first few arrays that `order` loads, with the mapped ones last.
+std::vector<Fetch> plan_fetches(const Signature& signature, const Graph& graph,
+                                std::span<const NodeId> order, int cell_bytes);
+
+Selection select_steps(const Signature& signature, const TypedFormula& typed,
+                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes);
 
 }  // namespace cuexpr::compiler

@@ -25,7 +25,8 @@ class TreeBuilder {
 
   Bytecode run() && {
     count_uses();
-    for (const Fetch& fetch : plan_fetches(graph_, program_.order, trees_.cell_bytes)) {
+    for (const Fetch& fetch :
+         plan_fetches(program_.signature, graph_, program_.order, trees_.cell_bytes)) {
       trees_.add_fetch(fetch,
                        fetch.result == no_node ? detail::no_slot : slot_of(keep(fetch.result)));
     }
@@ -34,9 +35,18 @@ class TreeBuilder {
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) {
       const Result& result = program_.typed.results[output];
       add_tree(result.node);
-      add({TreeKind::Store, {}, {}, result.storage}, {}, {Argument::Kind::Output, output});
+      const Argument array{Argument::Kind::Output, output};
+      if (const auto call = transfer_for(program_.signature, program_.typed, output)) {
+        add_transfer(TreeKind::Transfer, array, *call);
+      } else {
+        add({TreeKind::Store, {}, {}, result.storage}, {}, array);
+      }
     }
     add({TreeKind::End, {}, {}, {}});
+    if (!transfers_.empty()) ++trees_.slots;  // one of their own, through which they pass rows
+    for (const std::size_t record : transfers_) {
+      trees_.code[record].operand = static_cast<detail::Slot>(trees_.slots);
+    }
     return std::move(trees_);
   }
 
@@ -85,8 +95,12 @@ class TreeBuilder {
       add_access(TreeKind::FromSlot, TreeKind::FromSpill, value.home);
       if (--value.uses_left == 0) free_homes_.push(value.home);
     } else if (node.kind == Node::Kind::Load) {
-      add({TreeKind::Load, {}, {}, node.storage}, {},
-          {Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)});
+      const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
+      if (const auto call = transfer_for(program_.signature, node)) {
+        add_transfer(TreeKind::Gather, array, *call);
+      } else {
+        add({TreeKind::Load, {}, {}, node.storage}, {}, array);
+      }
     } else {
       std::vector<std::size_t> children;
       children.reserve(node.inputs().size());
@@ -118,6 +132,11 @@ class TreeBuilder {
     }
   }
 
+  void add_transfer(TreeKind kind, Argument array, detail::TransferCall call) {
+    transfers_.push_back(trees_.code.size());
+    add({kind, {}, {}, {}}, {.value = trees_.add_mapped(array, call)});
+  }
+
   void add(TreeTag tag, Instruction record = {}, Argument argument = {}) {
     record.opcode = std::bit_cast<detail::Opcode>(tag);
     trees_.add(record, argument);
@@ -127,6 +146,7 @@ class TreeBuilder {
   const Graph& graph_;
   std::vector<Value> values_;
   Bytecode trees_;
+  std::vector<std::size_t> transfers_;
   std::priority_queue<Home, std::vector<Home>, std::greater<>> free_homes_;  // slots first
   int home_count_ = 0;
 };

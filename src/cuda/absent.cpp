@@ -1,5 +1,8 @@
 // The CUDA layer of a build without the CUDA Toolkit: whatever needs a GPU says why there is none.
+#include <limits>
+
 #include "cuda/api.hpp"
+#include "cuda/staging.hpp"
 
 namespace cuexpr {
 
@@ -28,6 +31,21 @@ void release(void* /*memory*/, int /*device*/, Stream /*stream*/) noexcept {}
 
 void copy(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/, Stream /*stream*/) {
   require_gpu();
+}
+
+detail::DeviceBuffer working_memory(std::size_t bytes, const CallOptions& options) {
+  return {bytes, 1, options.stream};
+}
+
+Dispatch run_staged(const Executable& /*executable*/, compiler::Arguments /*arguments*/,
+                    const CallOptions& /*options*/, host::Progress& /*progress*/) {
+  require_gpu();
+  return {};
+}
+
+double expected_staged_seconds(const compiler::Program& /*program*/,
+                               const compiler::Arguments& /*arguments*/, int /*threads*/) {
+  return std::numeric_limits<double>::infinity();
 }
 
 Prepared prepare(const Executable& /*executable*/, const compiler::Arguments& /*arguments*/,

@@ -30,10 +30,18 @@ std::optional<int> device_of(const void* pointer) {
   return attributes.type == cudaMemoryTypeDevice ? attributes.device : current_device();
 }
 
+bool is_pinned(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "cudaPointerGetAttributes");
+  return attributes.type == cudaMemoryTypeHost;
+}
+
+void select_device(int device) { check(cudaSetDevice(device), "cudaSetDevice"); }
+
 DeviceScope::DeviceScope(int device) {
   const int current = current_device();
   if (current == device) return;
-  check(cudaSetDevice(device), "cudaSetDevice");
+  select_device(device);
   previous_ = current;
 }
 
@@ -60,6 +68,14 @@ void release(void* memory, int device, Stream stream) noexcept {
 
 void copy(void* target, const void* source, std::size_t bytes, Stream stream) {
   check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
+}
+
+void copy_lines(Lines target, Lines source, std::size_t count, std::size_t line_bytes,
+                Stream stream) {
+  if (count == 1) return copy(target.first, source.first, line_bytes, stream);
+  check(cudaMemcpy2DAsync(target.first, target.pitch, source.first, source.pitch, line_bytes, count,
+                          cudaMemcpyDefault, stream),
+        "cudaMemcpy2DAsync");
 }
 
 }  // namespace cuda

@@ -19,6 +19,12 @@ int current_device();
 /// The GPU that can use `pointer` in a kernel, or nothing for ordinary host memory.
 std::optional<int> device_of(const void* pointer);
 
+/// Whether `pointer` is into host memory that a copy engine can reach.
+bool is_pinned(const void* pointer);
+
+/// For the library's own threads. Going back to GPU 0 afterwards would create a context there.
+void select_device(int device);
+
 /// Makes a GPU current for a scope.
 class DeviceScope {
  public:
@@ -36,8 +42,32 @@ void release(void* memory, int device, Stream stream) noexcept;
 /// Queues a copy in any direction.
 void copy(void* target, const void* source, std::size_t bytes, Stream stream);
 
+struct Lines {
+  void* first;
+  std::size_t pitch;
+};
+void copy_lines(Lines target, Lines source, std::size_t count, std::size_t line_bytes,
+                Stream stream);
+
+/// From the call's allocator, or else from a pool that keeps some for the next call.
+detail::DeviceBuffer working_memory(std::size_t bytes, const CallOptions& options);
+
 /// Whether `main` has returned, or has called `exit`. From then on CUDA is left alone.
 bool is_exiting() noexcept;
+/// Runs `action` just before that, while CUDA and NVRTC still work. There is room for a few.
+void at_main_exit(void (*action)());
+
+inline Dispatch interpreting_strategy(Dispatch asked) {
+  return asked == Dispatch::Auto ? Dispatch::Switch : asked;
+}
+
+/// A bound on the device memory that `prepare` takes for a window, in any tier.
+struct LaunchNeeds {
+  double fixed_bytes = 0;
+  double row_bytes = 0;
+};
+LaunchNeeds launch_needs(const Executable& executable, const compiler::Arguments& arguments,
+                         Dispatch dispatch);
 
 /// Chooses the strategy for a program whose arrays are all on the current GPU, and queues uploads.
 Prepared prepare(const Executable& executable, const compiler::Arguments& arguments,

@@ -9,6 +9,7 @@
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/tiers.hpp"
 #include "cuda/launching.hpp"
+#include "cuda/reducing.hpp"
 #include "kernels/launch.hpp"
 
 namespace cuexpr::cuda {
@@ -27,10 +28,6 @@ Dispatch allowed_strategy(const compiler::Program& program, Dispatch asked) {
               "use switch or auto"};
 }
 
-Dispatch interpreting_strategy(Dispatch asked) {
-  return asked == Dispatch::Auto ? Dispatch::Switch : asked;
-}
-
 }  // namespace
 
 Prepared prepare(const Executable& executable, const compiler::Arguments& arguments,
@@ -38,9 +35,40 @@ Prepared prepare(const Executable& executable, const compiler::Arguments& argume
   const Dispatch dispatch = allowed_strategy(executable.program, options.dispatch);
   jit::Ready ready;
   if (dispatch == Dispatch::Jit) ready = jit::compile_now(executable);
-  if (dispatch == Dispatch::Auto) ready = jit::use_or_request(executable, arguments.rows);
-  if (ready.kernel) return ready.kernel->prepare(*ready.source, arguments, options);
-  return prepare_interpreter(interpreting_strategy(dispatch), executable, arguments, options);
+  if (dispatch == Dispatch::Auto) ready = jit::use_or_request(executable, arguments.window.rows());
+
+  Prepared prepared{interpreting_strategy(dispatch)};
+  const auto add_program = [&](const compiler::Arguments& piece) {
+    if (ready.kernel) return ready.kernel->add_launch(prepared, *ready.source, piece, options);
+    add_interpreter(prepared, executable, piece, options);
+  };
+  if (arguments.folding == compiler::Folding::None) {
+    add_program(arguments);
+  } else {
+    const TileShape shape = ready.kernel
+                                ? ready.source->shape
+                                : interpreter_shape(prepared.dispatch, executable, arguments);
+    add_reduction(prepared, executable.program, arguments, options, shape, add_program);
+  }
+  return prepared;
+}
+
+LaunchNeeds launch_needs(const Executable& executable, const compiler::Arguments& arguments,
+                         Dispatch dispatch) {
+  const compiler::Program& program = executable.program;
+  LaunchNeeds needs = interpreter_needs(dispatch, executable);
+  // The compiled tier's values, and a map with every digit for each use of an array.
+  std::size_t digits = 0;
+  for (const auto* arrays : {&arguments.inputs, &arguments.outputs}) {
+    for (const compiler::Array& array : *arrays)
+      digits += 1 + array.lines.size() + array.columns.size();
+  }
+  needs.fixed_bytes += static_cast<double>(3 * sizeof(compiler::Cell) * program.order.size() +
+                                           2 * sizeof(detail::MapAxis) * digits + 256);
+  if (arguments.folding != compiler::Folding::None) {
+    needs.row_bytes += 4.0 * static_cast<double>(arguments.outputs.size());  // for partial results
+  }
+  return needs;
 }
 
 void start(const Prepared& prepared, Stream stream) {
@@ -58,6 +86,7 @@ bool is_compiled(const Executable& executable) {
 WarmInfo warm_up(const Executable& executable, Dispatch dispatch) {
   dispatch = allowed_strategy(executable.program, dispatch);
   load_kernel(kernels::upload_kernel());
+  load_kernel(kernels::fold_kernel());
   if (dispatch == Dispatch::Jit || (dispatch == Dispatch::Auto && jit::may_compile_unasked())) {
     return {Device::Gpu, Dispatch::Jit, jit::compile_now(executable).kernel->registers()};
   }

@@ -50,9 +50,10 @@ std::size_t shared_bytes(const Grid& grid, int slots) {
 }
 
 /// Every warp of the grid needs spill memory of its own, so only those that can run at once start.
-void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& bytecode) {
+void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& bytecode,
+                   std::size_t budget) {
   const std::int64_t warp_bytes = std::int64_t{bytecode.spills} * grid.slot_bytes;
-  const std::int64_t affordable_warps = kernels::tuning::spill_budget_bytes / warp_bytes;
+  const std::int64_t affordable_warps = static_cast<std::int64_t>(budget / warp_bytes);
   const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, current_device());
   int resident_blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident_blocks, kernel.entry,
@@ -63,14 +64,35 @@ void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& by
                           std::max<std::int64_t>(1, affordable_warps / grid.warps)});
 }
 
-Job describe(const Bytecode& bytecode, const Arguments& arguments) {
-  return {.rows = arguments.rows,
+TileShape shape_of(const kernels::Kernel& kernel, const Bytecode& bytecode) {
+  return {kernels::chunk_bytes / bytecode.cell_bytes, kernel.chunks};
+}
+
+/// How many instructions' room the code takes, with its maps behind it.
+std::size_t linked_size(const Bytecode& bytecode, const Arguments& arguments) {
+  return bytecode.code.size() + map_bytes(arguments, bytecode.mapped) / sizeof(Instruction);
+}
+
+/// Writes the code and its maps, and describes the job.
+Job link_job(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
+             Instruction* code) {
+  Job job{.rows = arguments.window.rows(),
           .device_code = nullptr,
           .spill_memory = nullptr,
-          .fetches = bytecode.fetches,
+          .fetches = bytecode.fetches - bytecode.gathers,
+          .gathers = bytecode.gathers,
+          .tiling = static_cast<int>(bytecode.code.size()),
           .slots = bytecode.slots,
           .spills = bytecode.spills,
           .aligned = is_aligned(arguments)};
+  compiler::link(bytecode, arguments, code);
+  if (bytecode.mapped.empty()) return job;
+  const TileShape shape = shape_of(kernel, bytecode);
+  const Tiles tiles = choose_tiles(arguments.window, arguments.folding, shape);
+  write_maps(tiles, arguments, bytecode.mapped, code + job.tiling);
+  if (arguments.window.lines > 1 || !tiles.tiling.is_one_line)
+    job.rows = tiles.count() * shape.rows();
+  return job;
 }
 
 template <class Parameter>
@@ -83,31 +105,29 @@ Launch launch_of(const kernels::Kernel& kernel, const Grid& grid, int slots, con
           bytes_of(job)};
 }
 
-std::vector<Instruction> linked(const Bytecode& bytecode, const Arguments& arguments) {
-  std::vector<Instruction> code(bytecode.code.size());
-  compiler::link(bytecode, arguments, code.data());
-  return code;
-}
-
 Launch short_launch(const kernels::Kernel& kernel, const Bytecode& bytecode,
                     const Arguments& arguments) {
-  InlineJob job{describe(bytecode, arguments), {}};
-  compiler::link(bytecode, arguments, job.code);
-  return launch_of(kernel, plan_grid(kernel, bytecode, arguments.rows), bytecode.slots, job);
+  InlineJob job{};
+  job.job = link_job(kernel, bytecode, arguments, job.code);
+  return launch_of(kernel, plan_grid(kernel, bytecode, job.job.rows), bytecode.slots, job);
 }
 
 Launch long_launch(Prepared& prepared, const kernels::Kernel& kernel, const Bytecode& bytecode,
-                   const Arguments& arguments, const void* code, const CallOptions& options) {
-  Grid grid = plan_grid(kernel, bytecode, arguments.rows);
+                   Job job, const CallOptions& options) {
+  Grid grid = plan_grid(kernel, bytecode, job.rows);
   grid.blocks = std::min<std::int64_t>(grid.blocks, std::numeric_limits<int>::max());
-  Job job = describe(bytecode, arguments);
-  job.device_code = static_cast<const Instruction*>(code);
   if (bytecode.spills > 0) {
-    fit_to_spills(grid, kernel, bytecode);
-    job.spill_memory =
-        allocate_for(prepared, shared_bytes(grid, bytecode.spills) * grid.blocks, options);
+    // The other half is for a reduction's partial results.
+    fit_to_spills(grid, kernel, bytecode, options.working_bytes / 2);
+    job.spill_memory = reuse_for(prepared, prepared.spills,
+                                 shared_bytes(grid, bytecode.spills) * grid.blocks, options);
   }
   return launch_of(kernel, grid, bytecode.slots, job);
+}
+
+const Instruction* upload_code(Prepared& prepared, std::span<const Instruction> code,
+                               const CallOptions& options) {
+  return static_cast<const Instruction*>(upload_for(prepared, std::as_bytes(code), options));
 }
 
 kernels::TreeKernels tree_kernels(const Bytecode& bytecode) {
@@ -134,16 +154,17 @@ const Bytecode& trees_of(const Executable& executable) {
 void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& arguments,
                    const CallOptions& options) {
   require_stack_for_trees();
-  std::vector<Instruction> records = linked(trees, arguments);
-  const auto count = static_cast<unsigned>(records.size() - trees.fetches);
+  const kernels::TreeKernels kernels = tree_kernels(trees);
+  std::vector<Instruction> records(linked_size(trees, arguments));
+  Job evaluation = link_job(kernels.evaluate, trees, arguments, records.data());
+  const auto count = static_cast<unsigned>(trees.code.size() - trees.fetches);
   void* arena = allocate_for(prepared, count * sizeof(kernels::ObjectSpace), options);
   records[trees.fetches].value = std::bit_cast<detail::UInt64>(arena);
-  const void* code = upload_for(prepared, std::as_bytes(std::span{records}), options);
+  evaluation.device_code = upload_code(prepared, records, options);
 
-  const kernels::TreeKernels kernels = tree_kernels(trees);
   const auto for_each_object = [&](bool destroy) {
     constexpr unsigned threads = 128;
-    const kernels::TreeJob job{static_cast<const Instruction*>(code) + trees.fetches,
+    const kernels::TreeJob job{evaluation.device_code + trees.fetches,
                                static_cast<kernels::ObjectSpace*>(arena), count, destroy};
     return Launch{kernels.construct_or_destroy,
                   (count + threads - 1) / threads,
@@ -152,17 +173,18 @@ void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& a
                   0,
                   bytes_of(job)};
   };
-  prepared.launches = {for_each_object(false),
-                       long_launch(prepared, kernels.evaluate, trees, arguments, code, options),
-                       for_each_object(true)};
+  prepared.launches.push_back(for_each_object(false));
+  prepared.launches.push_back(long_launch(prepared, kernels.evaluate, trees, evaluation, options));
+  prepared.launches.push_back(for_each_object(true));
 }
 
-bool is_short(const compiler::Program& program) {
-  return program.bytecode.code.size() <= InlineJob::capacity && program.bytecode.spills == 0 &&
+bool is_short(const compiler::Program& program, std::size_t linked_size) {
+  return linked_size <= InlineJob::capacity && program.bytecode.spills == 0 &&
          program.user_function == nullptr;
 }
 
-kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program) {
+kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program,
+                           std::size_t linked_size) {
   if (program.user_function != nullptr) {
     kernels::Kernel kernel{nullptr, kernels::tuning::narrow_chunks};
     const int status =
@@ -176,33 +198,54 @@ kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program) 
       strategy == Dispatch::Pointers
           ? (narrow ? kernels::pointer_kernels_32() : kernels::pointer_kernels_64())
           : (narrow ? kernels::switch_kernels_32() : kernels::switch_kernels_64());
-  return is_short(program) ? pair.for_short : pair.for_long;
+  return is_short(program, linked_size) ? pair.for_short : pair.for_long;
 }
 
 }  // namespace
 
-Prepared prepare_interpreter(Dispatch strategy, const Executable& executable,
-                             const Arguments& arguments, const CallOptions& options) {
-  const compiler::Program& program = executable.program;
-  Prepared prepared{strategy};
-  if (strategy == Dispatch::Virtual) {
-    prepare_trees(prepared, trees_of(executable), arguments, options);
-  } else if (is_short(program)) {
-    prepared.launches.push_back(
-        short_launch(kernel_for(strategy, program), program.bytecode, arguments));
-  } else {
-    const std::vector<Instruction> instructions = linked(program.bytecode, arguments);
-    const void* code = upload_for(prepared, std::as_bytes(std::span{instructions}), options);
-    prepared.launches.push_back(long_launch(prepared, kernel_for(strategy, program),
-                                            program.bytecode, arguments, code, options));
+void add_interpreter(Prepared& prepared, const Executable& executable, const Arguments& arguments,
+                     const CallOptions& options) {
+  if (prepared.dispatch == Dispatch::Virtual) {
+    return prepare_trees(prepared, trees_of(executable), arguments, options);
   }
-  return prepared;
+  const Bytecode& bytecode = executable.program.bytecode;
+  const std::size_t size = linked_size(bytecode, arguments);
+  const kernels::Kernel kernel = kernel_for(prepared.dispatch, executable.program, size);
+  if (is_short(executable.program, size)) {
+    prepared.launches.push_back(short_launch(kernel, bytecode, arguments));
+    return;
+  }
+  std::vector<Instruction> code(size);
+  Job job = link_job(kernel, bytecode, arguments, code.data());
+  job.device_code = upload_code(prepared, code, options);
+  prepared.launches.push_back(long_launch(prepared, kernel, bytecode, job, options));
+}
+
+TileShape interpreter_shape(Dispatch strategy, const Executable& executable,
+                            const Arguments& arguments) {
+  const Bytecode& bytecode = executable.program.bytecode;
+  return shape_of(kernel_for(strategy, executable.program, linked_size(bytecode, arguments)),
+                  bytecode);
+}
+
+LaunchNeeds interpreter_needs(Dispatch strategy, const Executable& executable) {
+  const bool has_trees = strategy == Dispatch::Virtual;
+  const Bytecode& bytecode = has_trees ? trees_of(executable) : executable.program.bytecode;
+  const std::size_t record_bytes =
+      sizeof(Instruction) + (has_trees ? sizeof(kernels::ObjectSpace) : 0);
+  // Spills take a block's worth at the least.
+  const double spill_row_bytes = static_cast<double>(bytecode.spills) * bytecode.cell_bytes;
+  const int block_rows = kernels::tuning::warps_in_block * kernels::tuning::narrow_chunks *
+                         kernels::warp_size * kernels::chunk_bytes / bytecode.cell_bytes;
+  return {static_cast<double>(bytecode.code.size() * record_bytes) + spill_row_bytes * block_rows,
+          spill_row_bytes};
 }
 
 int load_interpreter(Dispatch strategy, const Executable& executable) {
   if (strategy == Dispatch::Virtual)
     load_kernel(tree_kernels(trees_of(executable)).construct_or_destroy);
-  return load_kernel(kernel_for(strategy, executable.program).entry);
+  return load_kernel(
+      kernel_for(strategy, executable.program, executable.program.bytecode.code.size()).entry);
 }
 
 }  // namespace cuexpr::cuda

@@ -3,13 +3,23 @@
 
 #include <cuexpr/options.hpp>
 
+#include "cuda/api.hpp"
 #include "cuda/executable.hpp"
 #include "cuda/prepared.hpp"
+#include "cuda/tiling.hpp"
 
 namespace cuexpr::cuda {
 
-Prepared prepare_interpreter(Dispatch strategy, const Executable& executable,
-                             const compiler::Arguments& arguments, const CallOptions& options);
+/// Adds the launches of `prepared.dispatch`.
+void add_interpreter(Prepared& prepared, const Executable& executable,
+                     const compiler::Arguments& arguments, const CallOptions& options);
+
+/// The tiles that those have, for any window of these arrays.
+TileShape interpreter_shape(Dispatch strategy, const Executable& executable,
+                            const compiler::Arguments& arguments);
+
+/// The memory for their code and their spills.
+LaunchNeeds interpreter_needs(Dispatch strategy, const Executable& executable);
 
 /// Loads the kernels that the strategy would launch, and returns the main one's registers.
 int load_interpreter(Dispatch strategy, const Executable& executable);

@@ -1,10 +1,10 @@
 #include "cuda/launching.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <cstring>
 
+#include "cuda/api.hpp"
 #include "cuda/check.hpp"
 #include "kernels/launch.hpp"
 
@@ -19,7 +19,13 @@ void launch(const Launch& launch, Stream stream) {
 }
 
 void* allocate_for(Prepared& prepared, std::size_t bytes, const CallOptions& options) {
-  return prepared.memory.emplace_back(bytes, 1, options.stream, options.allocator).data();
+  return bytes == 0 ? nullptr : prepared.memory.emplace_back(working_memory(bytes, options)).data();
+}
+
+void* reuse_for(Prepared& prepared, ReusedMemory& reused, std::size_t bytes,
+                const CallOptions& options) {
+  if (bytes > reused.bytes) reused = {allocate_for(prepared, bytes, options), bytes};
+  return reused.data;
 }
 
 const void* upload_for(Prepared& prepared, std::span<const std::byte> bytes,
@@ -45,9 +51,16 @@ int load_kernel(const void* entry) {
 }
 
 bool is_aligned(const compiler::Arguments& arguments) {
-  std::uintptr_t addresses = 0;
-  for (const void* input : arguments.inputs) addresses |= std::bit_cast<std::uintptr_t>(input);
-  for (const void* output : arguments.outputs) addresses |= std::bit_cast<std::uintptr_t>(output);
+  std::uint64_t addresses = 0;
+  for (const auto* arrays : {&arguments.inputs, &arguments.outputs}) {
+    if (arrays == &arguments.outputs && arguments.folding != compiler::Folding::None) break;
+    for (const compiler::Array& array : *arrays) {
+      const bool is_plain =
+          array.columns.size() == 1 && array.columns[0].stride == array.element_bytes;
+      // An array of one row has no axes, and is never read a chunk at a time.
+      if (is_plain) addresses |= array.address_at(0, arguments.window.first_column);
+    }
+  }
   return addresses % kernels::chunk_bytes == 0;
 }
 

@@ -23,6 +23,10 @@ std::vector<std::byte> bytes_of(const Parameter& parameter) {
 /// Device memory that lives as long as `prepared`.
 void* allocate_for(Prepared& prepared, std::size_t bytes, const CallOptions& options);
 
+/// The same, but `reused` serves again if it is large enough.
+void* reuse_for(Prepared& prepared, ReusedMemory& reused, std::size_t bytes,
+                const CallOptions& options);
+
 /// Queues a copy of `bytes`, a multiple of 8 of them, to such memory, and never waits.
 const void* upload_for(Prepared& prepared, std::span<const std::byte> bytes,
                        const CallOptions& options);
@@ -30,7 +34,7 @@ const void* upload_for(Prepared& prepared, std::span<const std::byte> bytes,
 /// Loads a kernel on the current GPU, and returns the registers that a thread of it uses.
 int load_kernel(const void* entry);
 
-/// Whether every array starts where a 16-byte access can.
+/// Whether every plain array starts where a 16-byte access can.
 bool is_aligned(const compiler::Arguments& arguments);
 
 int device_attribute(cudaDeviceAttr attribute, int device);

@@ -23,12 +23,20 @@ struct Launch {
   std::vector<std::byte> parameter{};
 };
 
+/// Device memory that the launches of one pass take turns with.
+struct ReusedMemory {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+};
+
 /// All that a pass does on the GPU, with the memory and the code that it needs meanwhile.
 struct Prepared {
   Dispatch dispatch = Dispatch::Switch;
   std::vector<Launch> launches{};
   std::vector<detail::DeviceBuffer> memory{};
   std::shared_ptr<jit::Kernel> compiled{};
+  ReusedMemory partials{};
+  ReusedMemory spills{};
 };
 
 }  // namespace cuexpr::cuda

@@ -6,6 +6,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "syntax/reductions.hpp"
+
 namespace cuexpr {
 
 const char* version() noexcept { return CUEXPR_VERSION_TEXT; }
@@ -21,6 +23,10 @@ std::vector<FunctionInfo> builtin_functions() {
     function.parameters = operation.parameters;
     if (operation.obeys(detail::sets::chains)) function.parameters += ", ...";
     function.summary = operation.summary;
+  }
+  for (const syntax::ReductionFunction& reduction : syntax::reduction_functions()) {
+    functions.push_back(
+        {std::string{reduction.name}, {}, "x, axis=, keepdims=", std::string{reduction.summary}});
   }
   return functions;
 }

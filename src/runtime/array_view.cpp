@@ -25,6 +25,7 @@ ArrayView::ArrayView(const void* data, DType dtype, Shape shape, Place place, St
     throw Error{ErrorKind::Argument, fmt::format("an array has {} dimensions but {} strides",
                                                  shape_.size(), strides_.size())};
   }
+  constexpr std::int64_t farthest = std::int64_t{1} << 57U;  // so that sums of strides fit 64 bits
   strides_.resize(shape_.size());
   auto stride = static_cast<std::int64_t>(size_of(dtype));
   for (std::size_t axis = shape_.size(); axis-- > 0;) {
@@ -35,6 +36,13 @@ ArrayView::ArrayView(const void* data, DType dtype, Shape shape, Place place, St
                   fmt::format("no array can have the shape ({})", fmt::join(shape_, ", "))};
     }
     size_ *= length;
+    std::int64_t reach = 0;
+    if (__builtin_mul_overflow(strides_[axis], length > 1 ? length : 0, &reach) ||
+        (has_strides && (reach > farthest || reach < -farthest))) {
+      throw Error{ErrorKind::Argument,
+                  fmt::format("no memory can have a stride of {} bytes on an axis of {}",
+                              strides_[axis], length)};
+    }
   }
   if (data == nullptr && size_ > 0) {
     throw Error{ErrorKind::Argument,

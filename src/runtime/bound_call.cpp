@@ -6,7 +6,9 @@
 
 #include "cuda/api.hpp"
 #include "runtime/bound_state.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/execution.hpp"
+#include "runtime/planning.hpp"
 
 namespace cuexpr {
 namespace detail {
@@ -17,8 +19,8 @@ BoundState::BoundState(std::shared_ptr<const FormulaState> formula, Inputs input
       inputs_(std::move(inputs)),
       outputs_(std::move(outputs)),
       options_(options),
-      passes_(runtime::plan_passes(*formula_, inputs_, outputs_)),
-      gpu_(runtime::choose_gpu(passes_, options_)) {
+      plan_(runtime::plan_call(*formula_, inputs_, outputs_)),
+      gpu_(runtime::choose_gpu(plan_, options_)) {
   if (!gpu_) {
     options_.device = Device::Cpu;
     return;
@@ -26,16 +28,16 @@ BoundState::BoundState(std::shared_ptr<const FormulaState> formula, Inputs input
   options_.device = Device::Gpu;
   const cuda::DeviceScope scope{*gpu_};
   if (options_.dispatch == Dispatch::Auto) {
-    const auto is_compiled = [](const runtime::Pass& pass) {
-      return cuda::is_compiled(*pass.executable);
-    };
-    options_.dispatch =
-        std::ranges::all_of(passes_, is_compiled) ? Dispatch::Jit : Dispatch::Switch;
+    const runtime::Pass* main_pass = plan_.main_pass();
+    const bool is_compiled = main_pass != nullptr && cuda::is_compiled(*main_pass->executable);
+    options_.dispatch = is_compiled ? Dispatch::Jit : Dispatch::Switch;
   }
-  for (const runtime::Pass& pass : passes_) cuda::warm_up(*pass.executable, options_.dispatch);
-  is_on_device_ = std::ranges::all_of(passes_, &runtime::Pass::is_on_device);
-  for (const runtime::Pass& pass : passes_) {
-    if (!is_on_device_ || pass.arguments.rows == 0) continue;
+  for (const runtime::Pass& pass : plan_.passes) cuda::warm_up(*pass.executable, options_.dispatch);
+  is_on_device_ = std::ranges::all_of(plan_.arrays, &runtime::GivenArray::is_on_device);
+  if (!is_on_device_) return;
+  temporaries_ = cuda::working_memory(plan_.temporary_bytes, options_);
+  plan_.place_temporaries(temporaries_.data(), Place::Device);
+  for (const runtime::Pass& pass : plan_.passes) {
     prepared_.push_back(cuda::prepare(*pass.executable, pass.arguments, options_));
   }
 }
@@ -61,7 +63,7 @@ void BoundState::run(Stream stream) const {
   }
   CallOptions options = options_;
   options.stream = stream;
-  runtime::execute(passes_, options);
+  runtime::execute(plan_, options);
 }
 
 }  // namespace detail

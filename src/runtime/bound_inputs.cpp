@@ -90,23 +90,11 @@ void BoundInputs::require_present(const Inputs& inputs,
                   syntax::suggestion(first.name, unused));
 }
 
-std::optional<std::uint32_t> BoundInputs::shape_giver(std::span<const std::uint32_t> names) const {
-  std::optional<std::uint32_t> first;
-  for (const std::uint32_t other : names) {
-    if (arrays_[other] == nullptr) continue;
-    if (!first) first = other;
-    if (arrays_[other]->shape() == arrays_[*first]->shape()) continue;
-    throw Error{ErrorKind::Shape,
-                fmt::format("the input {} has the shape {}, but {} has {}",
-                            syntax::quoted(name(other)), shape_text(arrays_[other]->shape()),
-                            syntax::quoted(name(*first)), shape_text(arrays_[*first]->shape())),
-                "the arrays of a formula must have one shape"};
-  }
-  return first;
-}
-
-std::string shape_text(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+TermShapes BoundInputs::shapes_for(std::span<const compiler::OutputType> outputs) const {
+  const auto input_shape = [this](std::uint32_t name) {
+    return arrays_[name] != nullptr ? &arrays_[name]->shape() : nullptr;
+  };
+  return {formula_.source(), input_shape, outputs};
 }
 
 }  // namespace cuexpr::runtime

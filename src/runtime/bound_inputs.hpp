@@ -10,6 +10,7 @@
 
 #include "compiler/lowering.hpp"
 #include "runtime/formula_state.hpp"
+#include "runtime/shapes.hpp"
 
 namespace cuexpr::runtime {
 
@@ -29,9 +30,8 @@ class BoundInputs {
     return formula_.expression().names[name].name;
   }
 
-  /// The first of `names` that is an array, after checking that the others have its shape.
-  [[nodiscard]] std::optional<std::uint32_t> shape_giver(
-      std::span<const std::uint32_t> names) const;
+  /// Throws if the shapes don't go together in these outputs.
+  [[nodiscard]] TermShapes shapes_for(std::span<const compiler::OutputType> outputs) const;
 
  private:
   void bind(std::uint32_t name, const Input& input);
@@ -42,8 +42,5 @@ class BoundInputs {
   std::vector<compiler::Cell> cells_;
   std::vector<const ArrayView*> arrays_;
 };
-
-/// As NumPy writes it, such as "(3, 4)".
-std::string shape_text(const Shape& shape);
 
 }  // namespace cuexpr::runtime

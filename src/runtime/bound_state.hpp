@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cuda/prepared.hpp"
-#include "runtime/passes.hpp"
+#include "runtime/plan.hpp"
 
 namespace cuexpr::detail {
 
@@ -25,15 +25,16 @@ class BoundState {
   [[nodiscard]] const CallOptions& options() const { return options_; }
 
  private:
-  // The passes point into these three.
+  // The plan points into these three.
   std::shared_ptr<const FormulaState> formula_;
   Inputs inputs_;
   Outputs outputs_;
 
   CallOptions options_;
-  std::vector<runtime::Pass> passes_;
+  runtime::Plan plan_;
   std::optional<int> gpu_;
   bool is_on_device_ = false;
+  DeviceBuffer temporaries_;
   std::vector<cuda::Prepared> prepared_;
 };
 

@@ -5,101 +5,93 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
+#include <cstdlib>
+#include <memory>
 
 #include "cpu/blocks.hpp"
 #include "cuda/api.hpp"
 #include "cuda/staging.hpp"
+#include "host/progress.hpp"
+#include "host/threads.hpp"
+#include "runtime/device_choice.hpp"
 
 namespace cuexpr::runtime {
 namespace {
 
-bool wants_gpu(std::span<const Pass> passes, const CallOptions& options) {
-  const bool wants_cpu = options.device == Device::Cpu;
-  if (wants_cpu && options.dispatch != Dispatch::Auto) {
-    throw Error{ErrorKind::Argument,
-                "a dispatch strategy runs on the GPU, but the device is the CPU"};
-  }
-  for (const Pass& pass : passes) {
-    const auto array = std::ranges::find_if(pass.arrays, &PassArray::is_on_device);
-    if (array == pass.arrays.end()) continue;
-    if (!wants_cpu) return true;
-    throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
-  }
-  if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
+using HostMemory = std::unique_ptr<void, void (*)(void*)>;
 
-  const auto pays = [](const Pass& pass) {
-    return cuda::expected_staged_seconds(pass.executable->program, pass.arguments.rows) <
-           cpu::expected_seconds(pass.executable->program, pass.arguments.rows);
-  };
-  return std::ranges::any_of(passes, pays) && why_no_gpu().empty();
+HostMemory place_on_host(Plan& plan) {
+  HostMemory memory{plan.temporary_bytes > 0 ? std::malloc(plan.temporary_bytes) : nullptr,
+                    std::free};
+  if (plan.temporary_bytes > 0 && !memory) {
+    throw Error{ErrorKind::OutOfMemory,
+                fmt::format("there is no host memory for {} bytes of temporary results",
+                            plan.temporary_bytes)};
+  }
+  plan.place_temporaries(memory.get(), Place::Host);
+  return memory;
 }
 
-/// The GPU that holds the device arrays, or else the current one.
-int gpu_for(std::span<const Pass> passes) {
-  const PassArray* first = nullptr;
-  int chosen = cuda::current_device();
-  for (const Pass& pass : passes) {
-    for (const PassArray& array : pass.arrays) {
-      if (!array.is_on_device() || array.view->size() == 0) continue;
-      // A kernel's fault would break every later CUDA call of the process.
-      const std::optional<int> device = cuda::device_of(array.view->data());
-      if (!device) {
-        throw Error{ErrorKind::Argument,
-                    array.label() + " is given as a device array, but is in host memory"};
-      }
-      if (first != nullptr && *device != chosen) {
-        throw Error{ErrorKind::Argument,
-                    fmt::format("{} is on GPU {}, but {} is on GPU {}", array.label(), *device,
-                                first->label(), chosen)};
-      }
-      first = &array;
-      chosen = *device;
-    }
-  }
-  return chosen;
+CallInfo run_on_cpu(Plan& plan, const CallOptions& options) {
+  const HostMemory temporaries = place_on_host(plan);
+  host::Progress progress{options, plan.rows()};
+  progress.report();
+  const int threads = host::thread_count(options.threads);
+  for (const Pass& pass : plan.passes) cpu::run(pass.program(), pass.arguments, threads, progress);
+  return {Device::Cpu, Dispatch::Auto};
 }
 
-Dispatch run_on_gpu(const Pass& pass, const CallOptions& options) {
-  if (pass.is_on_device()) {
-    return cuda::run(*pass.executable, pass.arguments, options);
-  }
-  std::vector<cuda::ArrayArgument> arrays(pass.arrays.size());
-  std::ranges::transform(pass.arrays, arrays.begin(), [](const PassArray& array) {
-    return cuda::ArrayArgument{array.argument, size_of(array.view->dtype()), !array.is_on_device()};
+CallInfo run_on_gpu(Plan& plan, CallOptions options) {
+  // Temporaries stay on the device if the inputs are there, unless they would crowd out the staging
+  // of host outputs. A call with host inputs waits anyway, and may be of any size.
+  const bool has_host_arrays = !std::ranges::all_of(plan.arrays, &GivenArray::is_on_device);
+  const bool has_host_inputs = std::ranges::any_of(plan.arrays, [](const GivenArray& array) {
+    return !array.is_output && !array.is_on_device();
   });
-  return cuda::run_staged(*pass.executable, pass.arguments, arrays, options);
-}
-
-}  // namespace
-
-std::optional<int> choose_gpu(std::span<const Pass> passes, const CallOptions& options) {
-  if (!wants_gpu(passes, options)) return std::nullopt;
-  cuda::require_gpu();
-  return gpu_for(passes);
-}
-
-CallInfo execute(std::span<const Pass> passes, const CallOptions& options) {
-  const std::optional<int> gpu = choose_gpu(passes, options);
-  if (!gpu) {
-    for (const Pass& pass : passes) cpu::run(pass.executable->program, pass.arguments);
-    return {Device::Cpu, Dispatch::Auto};
+  HostMemory on_host{nullptr, std::free};
+  detail::DeviceBuffer on_device;
+  if (has_host_inputs || (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
+    on_host = place_on_host(plan);
+  } else if (plan.temporary_bytes > 0) {
+    on_device = cuda::working_memory(plan.temporary_bytes, options);
+    plan.place_temporaries(on_device.data(), Place::Device);
+    if (has_host_arrays) options.working_bytes -= plan.temporary_bytes;
   }
-  const cuda::DeviceScope scope{*gpu};
-  CallInfo info{Device::Gpu,
-                options.dispatch == Dispatch::Auto ? Dispatch::Switch : options.dispatch};
-  for (const Pass& pass : passes) {
-    if (pass.arguments.rows > 0) info.dispatch = run_on_gpu(pass, options);
+
+  host::Progress progress{options, plan.rows()};
+  if (has_host_arrays) progress.report();
+  CallInfo info{Device::Gpu, cuda::interpreting_strategy(options.dispatch)};
+  const Pass* main_pass = plan.main_pass();
+  for (const Pass& pass : plan.passes) {
+    const bool is_staged = pass.touches_host();
+    const Dispatch ran = is_staged
+                             ? cuda::run_staged(*pass.executable, pass.arguments, options, progress)
+                             : cuda::run(*pass.executable, pass.arguments, options);
+    if (!is_staged) progress.add(pass.rows());
+    if (&pass == main_pass) info.dispatch = ran;
   }
   return info;
 }
 
-WarmInfo warm_up(std::span<const Pass> passes, const CallOptions& options) {
-  WarmInfo info;
-  const std::optional<int> gpu = choose_gpu(passes, options);
-  if (!gpu) return info;
+}  // namespace
+
+CallInfo execute(Plan plan, const CallOptions& options) {
+  const std::optional<int> gpu = choose_gpu(plan, options);
+  if (!gpu) return run_on_cpu(plan, options);
   const cuda::DeviceScope scope{*gpu};
-  for (const Pass& pass : passes) info = cuda::warm_up(*pass.executable, options.dispatch);
+  return run_on_gpu(plan, options);
+}
+
+WarmInfo warm_up(const Plan& plan, const CallOptions& options) {
+  const std::optional<int> gpu = choose_gpu(plan, options);
+  if (!gpu) return {};
+  const cuda::DeviceScope scope{*gpu};
+  WarmInfo info{Device::Gpu, cuda::interpreting_strategy(options.dispatch)};
+  const Pass* main_pass = plan.main_pass();
+  for (const Pass& pass : plan.passes) {
+    const WarmInfo warmed = cuda::warm_up(*pass.executable, options.dispatch);
+    if (&pass == main_pass) info = warmed;
+  }
   return info;
 }
 

@@ -2,20 +2,14 @@
 
 #include <cuexpr/formula.hpp>
 
-#include <optional>
-#include <span>
-
-#include "runtime/passes.hpp"
+#include "runtime/plan.hpp"
 
 namespace cuexpr::runtime {
 
-/// The GPU on which a call runs, or nothing for the CPU.
-std::optional<int> choose_gpu(std::span<const Pass> passes, const CallOptions& options);
-
 /// Chooses one device for a call, and runs its passes there.
-CallInfo execute(std::span<const Pass> passes, const CallOptions& options);
+CallInfo execute(Plan plan, const CallOptions& options);
 
 /// Chooses as `execute` does, and makes the kernels ready without running them.
-WarmInfo warm_up(std::span<const Pass> passes, const CallOptions& options);
+WarmInfo warm_up(const Plan& plan, const CallOptions& options);
 
 }  // namespace cuexpr::runtime

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "compiler/listing.hpp"
 #include "runtime/bound_inputs.hpp"
 #include "runtime/bound_state.hpp"
 #include "runtime/execution.hpp"
+#include "runtime/explanation.hpp"
 #include "runtime/formula_state.hpp"
-#include "runtime/passes.hpp"
+#include "runtime/planning.hpp"
 
 namespace cuexpr {
 namespace {
@@ -74,8 +74,7 @@ ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const 
   const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
   const runtime::BoundInputs bound{*state_, inputs, outputs};
   const compiler::TypedFormula typed = compiler::lower(state_->source(), {bound.types(), outputs});
-  const auto giver = bound.shape_giver(typed.used_names);
-  return {typed.results[0].dtype, giver ? bound.array(*giver)->shape() : Shape{}};
+  return {typed.results[0].dtype, bound.shapes_for(outputs)[outputs[0].term]};
 }
 
 CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
@@ -85,7 +84,7 @@ CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
 
 CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
                            const CallOptions& options) const {
-  return runtime::execute(runtime::plan_passes(*state_, inputs, outputs), options);
+  return runtime::execute(runtime::plan_call(*state_, inputs, outputs), options);
 }
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
@@ -95,7 +94,7 @@ WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
                           const CallOptions& options) const {
-  return runtime::warm_up(runtime::plan_passes(*state_, inputs, outputs), options);
+  return runtime::warm_up(runtime::plan_call(*state_, inputs, outputs), options);
 }
 
 BoundCall Formula::bind(const Inputs& inputs, const ArrayView& output,
@@ -113,8 +112,7 @@ std::string Formula::explain(const Inputs& inputs, const std::vector<std::string
   runtime::check_output_count(names.size());
   const std::vector<OutputType> types = find_outputs(*state_, names);
   const runtime::BoundInputs bound{*state_, inputs, types};
-  const compiler::Source source = state_->source();
-  return compiler::list_program(source, compiler::compile(source, {bound.types(), types}), names);
+  return runtime::explain(*state_, bound, types, names);
 }
 
 }  // namespace cuexpr

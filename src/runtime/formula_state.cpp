@@ -6,13 +6,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
 namespace cuexpr::detail {
 namespace {
 
-constexpr std::size_t most_cached_programs = 16;
+/// A reduction can take four passes, each with a program.
+std::size_t most_cached_programs(const syntax::Expression& expression) {
+  return std::min<std::size_t>(16 + std::size_t{8} * expression.reductions, 256);
+}
 
 template <class Named>
 auto name_at(const std::vector<Named>& items) {
@@ -54,7 +58,8 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options)
       options_(checked(std::move(options))),
       expression_(syntax::read_expression(text_, options_.constants, options_.functions)),
       sorted_names_(sorted_by_name(expression_.names)),
-      sorted_assignments_(sorted_by_name(expression_.assignments)) {}
+      sorted_assignments_(sorted_by_name(expression_.assignments)),
+      names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})) {}
 
 std::optional<std::uint32_t> FormulaState::find_name(std::string_view name) const {
   return find_by_name(expression_.names, sorted_names_, name);
@@ -74,6 +79,12 @@ syntax::TermId FormulaState::find_output(std::string_view name) const {
 
 std::vector<std::uint32_t> FormulaState::names_needed(
     std::span<const compiler::OutputType> outputs) const {
+  const bool is_result = outputs.size() == 1 && outputs[0].term == expression_.result;
+  return is_result ? names_of_result_ : walk_for_names(outputs);
+}
+
+std::vector<std::uint32_t> FormulaState::walk_for_names(
+    std::span<const compiler::OutputType> outputs) const {
   const std::vector<bool> needed = compiler::needed_terms(expression_, outputs);
   std::vector<std::uint32_t> names;
   for (std::size_t id = 0; id < needed.size(); ++id) {
@@ -91,7 +102,7 @@ std::shared_ptr<const cuda::Executable> FormulaState::program(
       programs_, [&](const auto& cached) { return cached->program.signature == signature; });
   if (found == programs_.end()) {
     auto compiled = std::make_shared<cuda::Executable>(compiler::compile(source(), signature));
-    if (programs_.size() == most_cached_programs) programs_.pop_back();
+    if (programs_.size() == most_cached_programs(expression_)) programs_.pop_back();
     found = programs_.insert(programs_.end(), std::move(compiled));
   }
   std::rotate(programs_.begin(), found, found + 1);

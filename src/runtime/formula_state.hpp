@@ -39,11 +39,15 @@ class FormulaState {
       const compiler::Signature& signature) const;
 
  private:
+  [[nodiscard]] std::vector<std::uint32_t> walk_for_names(
+      std::span<const compiler::OutputType> outputs) const;
+
   std::string text_;
   FormulaOptions options_;
   syntax::Expression expression_;
   std::vector<std::uint32_t> sorted_names_;
   std::vector<std::uint32_t> sorted_assignments_;
+  std::vector<std::uint32_t> names_of_result_;
 
   mutable std::mutex mutex_;
   mutable std::vector<std::shared_ptr<const cuda::Executable>> programs_;  // latest used first

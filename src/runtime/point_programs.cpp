@@ -10,7 +10,7 @@
 
 #include "compiler/point_code.hpp"
 #include "runtime/bound_inputs.hpp"
-#include "runtime/passes.hpp"
+#include "runtime/planning.hpp"
 
 namespace cuexpr::detail {
 namespace {

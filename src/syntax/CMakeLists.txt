@@ -9,6 +9,7 @@ target_sources(cuexpr PRIVATE
   mistakes.cpp
   numbers.cpp
   parser.cpp
+  reductions.cpp
   resolver.cpp
   suggestion.cpp
 )

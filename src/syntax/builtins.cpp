@@ -54,11 +54,6 @@ constexpr std::pair<std::string_view, Scalar> constants[] = {
     {"False", false},
 };
 
-constexpr std::string_view reductions[] = {
-    "sum",    "prod", "mean", "var",    "std",     "min",    "max",    "argmin",
-    "argmax", "any",  "all",  "nansum", "nanmean", "nanmin", "nanmax",
-};
-
 }  // namespace
 
 std::optional<detail::Op> find_builtin_function(std::string_view name) {
@@ -78,10 +73,6 @@ std::optional<Scalar> find_builtin_constant(std::string_view name) {
     if (spelling == name) return value;
   }
   return std::nullopt;
-}
-
-bool is_reduction(std::string_view name) {
-  return std::ranges::find(reductions, name) != std::end(reductions);
 }
 
 }  // namespace cuexpr::syntax

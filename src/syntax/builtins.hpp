@@ -17,7 +17,4 @@ std::vector<std::string_view> builtin_function_names();
 
 std::optional<Scalar> find_builtin_constant(std::string_view name);
 
-/// Whether `name` is that of a reduction. `min` and `max` are, when they have one argument.
-bool is_reduction(std::string_view name);
-
 }  // namespace cuexpr::syntax

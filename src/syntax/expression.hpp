@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,16 +20,57 @@ namespace cuexpr::syntax {
 
 using TermId = std::uint32_t;
 
+/// What the reductions of the language are made of.
+enum class Reducer : std::uint8_t {
+  Sum,
+  NanSum,
+  Mean,
+  NanMean,
+  Count,  ///< Of the elements that are not zero.
+  Product,
+  Min,
+  Max,
+  NanMin,
+  NanMax,
+  UnconvertedMin,  ///< These two ignore the option `dtype`.
+  UnconvertedMax,
+};
+
+/// These have no value for an empty array.
+constexpr bool is_extreme(Reducer reducer) { return reducer >= Reducer::Min; }
+
+/// A reduction's keywords.
+struct Along {
+  std::optional<std::int8_t> axis;
+  bool keepdims = false;
+};
+
 struct Term {
-  enum class Kind : std::uint8_t { Literal, Name, Operation };
+  enum class Kind : std::uint8_t {
+    Literal,
+    Name,
+    Operation,
+    Reduction,  ///< Folds its operand, to a value that only an Outcome can read.
+    Outcome,    ///< Of the Reduction that is its first operand. A mean's count is the second.
+    Length,     ///< How many of its operand's elements a reduction would fold into one.
+    Position,   ///< Each element's place among those. These two use only the operand's shape.
+  };
 
   Kind kind = Kind::Literal;
   detail::Op op{};
-  /// Earlier terms, as many as the operation takes. For a literal or a name, the first is an index
-  /// into Expression's `literals` or `names`.
+  /// Earlier terms. For a literal or a name, the first is an index into Expression's `literals` or
+  /// `names`.
   std::array<TermId, 3> operands{};
   /// The number, the name, the operator, or the called function's name.
   Span span;
+  Reducer reducer{};
+  Along along{};
+
+  [[nodiscard]] std::span<const TermId> inputs() const {
+    int count = kind == Kind::Outcome ? 2 : 1;
+    if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;
+    return {operands.data(), static_cast<std::size_t>(count)};
+  }
 };
 
 /// A name that no statement and no entry of the `constants` option gives a value.
@@ -50,6 +92,16 @@ struct Expression {
   std::vector<FreeName> names;          ///< In order of first use, with one term each.
   std::vector<Assignment> assignments;  ///< In order of first assignment.
   TermId result = 0;                    ///< The last statement's value.
+  std::uint32_t reductions = 0;         ///< How many are called.
+
+  TermId add(const Term& term) {
+    terms.push_back(term);
+    return static_cast<TermId>(terms.size() - 1);
+  }
+  TermId add_literal(Scalar value, Span span) {
+    literals.push_back(value);
+    return add({Term::Kind::Literal, {}, {static_cast<TermId>(literals.size() - 1)}, span});
+  }
 };
 
 /// Parses `text`, or throws an Error with the position of its first fault.

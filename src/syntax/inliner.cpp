@@ -8,6 +8,7 @@
 
 #include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
+#include "syntax/reductions.hpp"
 #include "syntax/tree.hpp"
 
 namespace cuexpr::syntax {
@@ -76,6 +77,7 @@ class Inliner {
         return apply(node);
       case Node::Kind::Operation: return apply(node);
       case Node::Kind::Link: return link(node);
+      case Node::Kind::Reduction: return reduce(node);
       case Node::Kind::UserCall: {
         const Statement& function = tree_.statements[node.index];
         callers_.push_back(frame);
@@ -95,8 +97,7 @@ class Inliner {
   }
 
   TermId add(Term::Kind kind, Op op, std::array<TermId, 3> operands, Span span) {
-    expression_.terms.push_back({kind, op, operands, span});
-    return static_cast<TermId>(expression_.terms.size() - 1);
+    return expression_.add({kind, op, operands, span});
   }
 
   void apply(const Node& node) {
@@ -123,13 +124,56 @@ class Inliner {
     push(right);
   }
 
+  void reduce(const Node& node) {
+    const std::size_t first = values_.size() - node.count;
+    Along along;
+    if (node.keywords.axis != 0) along.axis = axis_in(values_[first + node.keywords.axis]);
+    if (node.keywords.keepdims != 0) {
+      along.keepdims = keepdims_in(values_[first + node.keywords.keepdims]);
+    }
+    values_.resize(first + 1);
+    values_.back() = add_reduction(expression_, node.index, values_.back(), along, node.span);
+  }
+
+  /// The value of a literal or a built-in constant, if it has the type T.
+  template <class T>
+  [[nodiscard]] std::optional<T> written_value(const Term& term) const {
+    std::optional<Scalar> scalar;
+    if (term.kind == Term::Kind::Literal) scalar = expression_.literals[term.operands[0]];
+    if (term.kind == Term::Kind::Name) scalar = expression_.names[term.operands[0]].builtin;
+    if (!scalar || !std::holds_alternative<T>(scalar->value())) return std::nullopt;
+    return std::get<T>(scalar->value());
+  }
+
+  [[nodiscard]] std::int8_t axis_in(TermId id) const {
+    const Term& term = expression_.terms[id];
+    const bool is_negated = term.kind == Term::Kind::Operation && term.op == Op::Negate;
+    const std::optional<std::int64_t> axis =
+        written_value<std::int64_t>(is_negated ? expression_.terms[term.operands[0]] : term);
+    constexpr auto most = static_cast<std::int64_t>(limits::dimensions);
+    if (!axis) {
+      fail_at(tree_.text, term.span, ErrorKind::Value, "'axis' must be one integer, written out",
+              "leave it out to reduce the whole array");
+    }
+    if (*axis < -most || *axis > most) {
+      fail_at(tree_.text, term.span, ErrorKind::Shape,
+              fmt::format("the axis is out of range: an array has at most {}", most));
+    }
+    return static_cast<std::int8_t>(is_negated ? -*axis : *axis);
+  }
+
+  [[nodiscard]] bool keepdims_in(TermId id) const {
+    const Term& term = expression_.terms[id];
+    if (const std::optional<bool> truth = written_value<bool>(term)) return *truth;
+    if (const std::optional<std::int64_t> number = written_value<std::int64_t>(term)) {
+      return *number != 0;
+    }
+    fail_at(tree_.text, term.span, ErrorKind::Value, "'keepdims' must be true or false");
+  }
+
   TermId literal(const Node& node) {
     TermId& term = literal_terms_[node.index];
-    if (term == absent) {
-      const auto index = static_cast<TermId>(expression_.literals.size());
-      expression_.literals.push_back(tree_.literals[node.index]);
-      term = add(Term::Kind::Literal, {}, {index}, node.span);
-    }
+    if (term == absent) term = expression_.add_literal(tree_.literals[node.index], node.span);
     return term;
   }
 

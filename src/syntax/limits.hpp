@@ -9,6 +9,8 @@ inline constexpr std::size_t text_bytes = std::size_t{16} << 20U;
 inline constexpr std::size_t operations = 1'000'000;
 /// Of the formula's own functions, after inlining. They can multiply without any operation.
 inline constexpr std::size_t calls_and_arguments = 16'000'000;
+/// Each pass of a formula with reductions is compiled by itself.
+inline constexpr std::size_t operations_times_passes = 16'000'000;
 inline constexpr std::size_t nesting = 1'000;
 inline constexpr std::size_t inputs = 4'096;
 inline constexpr std::size_t outputs = 4'096;

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "syntax/builtins.hpp"
 #include "syntax/characters.hpp"
 #include "syntax/limits.hpp"
 
@@ -169,27 +168,6 @@ void refuse_beside_comparison(std::string_view text, Span span) {
   fail(text, span, message,
        fmt::format("add brackets, as in (a > 1) {0} (b > 1) or (a {0} 8) > 0, or write '{1}'", sign,
                    sign == "&" ? "and" : "or"));
-}
-
-void refuse_keyword(std::string_view text, Span function, Token keyword, Token equals) {
-  const std::string_view name = name_at(text, keyword.span);
-  if (is_reduction(name_at(text, function)) && (name == "axis" || name == "keepdims")) {
-    refuse_unsupported_call(text, function);
-  }
-  fail(text, equals.span, "unexpected '=' in an argument",
-       "to compare, write '=='; arguments go by position, not by name");
-}
-
-void refuse_unsupported_call(std::string_view text, Span name) {
-  const std::string_view function = name_at(text, name);
-  if (!is_reduction(function)) {
-    fail_at(text, name, ErrorKind::Name, "this version has no " + quoted(function),
-            "write the derivative out");
-  }
-  fail_at(text, name, ErrorKind::Name, "this version has no reductions such as " + quoted(function),
-          find_builtin_function(function)
-              ? fmt::format("{}(a, b) works element by element", function)
-              : "compute it beforehand and pass it as an input");
 }
 
 void refuse_operation_count(std::string_view text, Span span) {

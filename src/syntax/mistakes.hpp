@@ -26,12 +26,6 @@ namespace cuexpr::syntax {
 /// For the `&`, `|` or `!` at `span`. C and Python disagree on how it binds beside a comparison.
 [[noreturn]] void refuse_beside_comparison(std::string_view text, Span span);
 
-/// For `keyword=` among the arguments of a call to `function`.
-[[noreturn]] void refuse_keyword(std::string_view text, Span function, Token keyword, Token equals);
-
-/// For a call, at `name`, of a reduction or of `diff`.
-[[noreturn]] void refuse_unsupported_call(std::string_view text, Span name);
-
 /// For the operator or call at `span`, which takes the formula past the limit on operations.
 [[noreturn]] void refuse_operation_count(std::string_view text, Span span);
 

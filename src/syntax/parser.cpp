@@ -10,6 +10,7 @@
 #include "syntax/limits.hpp"
 #include "syntax/mistakes.hpp"
 #include "syntax/operators.hpp"
+#include "syntax/reductions.hpp"
 #include "syntax/tree.hpp"
 
 namespace cuexpr::syntax {
@@ -25,6 +26,7 @@ struct Pending {
   Op op{};
   std::uint32_t count = 0;  ///< Of operands; for a comparison, 3 if it continues a chain.
   Span span;
+  Keywords keywords{};
 };
 
 class Parser {
@@ -186,14 +188,38 @@ class Parser {
         expect_opener(TokenKind::If).precedence = Precedence::Conditional;
         break;
       case TokenKind::Assign:
-        if (stack_.back().token == TokenKind::Name && previous_.kind == TokenKind::Name) {
-          refuse_keyword(text_, stack_.back().span, previous_, token_);
+        if (stack_.back().token != TokenKind::Name || previous_.kind != TokenKind::Name) {
+          refuse_as_operator(text_, previous_, token_);
         }
-        refuse_as_operator(text_, previous_, token_);
+        read_keyword(stack_.back());
+        break;
       default: read_infix_operator(); return true;
     }
     advance();
     return true;
+  }
+
+  /// The name just read is not a value, but says what the value after it is for.
+  void read_keyword(Pending& call) {
+    if (!find_reduction(name_at(text_, call.span))) {
+      fail(token_.span, "unexpected '=' in an argument",
+           "to compare, write '=='; arguments go by position, not by name");
+    }
+    const std::string_view name = name_at(text_, previous_.span);
+    if (name != "axis" && name != "keepdims") {
+      fail(previous_.span, "unknown keyword " + quoted(name),
+           "a reduction takes axis= and keepdims=");
+    }
+    std::uint8_t& position = name == "axis" ? call.keywords.axis : call.keywords.keepdims;
+    if (position != 0) fail(previous_.span, quoted(name) + " is given twice");
+    if (call.count != call.keywords.count() + 2) refuse_keyword_order(call);
+    position = static_cast<std::uint8_t>(call.count - 1);
+    tree_.nodes.pop_back();
+  }
+
+  [[noreturn]] void refuse_keyword_order(const Pending& call) const {
+    fail(call.span, "a reduction takes one argument, and then only keywords",
+         fmt::format("write {}(x, axis=0, keepdims=true)", name_at(text_, call.span)));
   }
 
   [[nodiscard]] bool ends_statement() const {
@@ -294,7 +320,10 @@ class Parser {
     reduce_to_opener();
     if (stack_.back().token != TokenKind::Open) {
       const Pending& call = expect_opener(TokenKind::Name);
-      emit(Node::Kind::Call, {}, call.count, symbol_at(call.span), call.span);
+      const std::uint32_t keywords = call.keywords.count();
+      if (keywords > 0 && call.count != keywords + 1) refuse_keyword_order(call);
+      tree_.nodes.push_back(
+          {Node::Kind::Call, {}, call.count, symbol_at(call.span), call.span, call.keywords});
     }
     stack_.pop_back();
     --depth_;

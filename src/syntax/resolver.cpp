@@ -10,6 +10,7 @@
 #include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/mistakes.hpp"
+#include "syntax/reductions.hpp"
 #include "syntax/tree.hpp"
 
 namespace cuexpr::syntax {
@@ -127,13 +128,21 @@ class Resolver {
   /// Leaves the node as it is, and returns false, if no function takes this call.
   bool bind_call(Node& node) {
     if (const std::uint32_t function = meanings_[node.index].function; function != absent) {
-      if (node.count != tree_.statements[function].arity()) return false;
+      if (node.count != tree_.statements[function].arity() || node.keywords.count() > 0)
+        return false;
       node.kind = Node::Kind::UserCall;
       node.index = function;
       return true;
     }
     const std::optional<detail::Op> op = find_function(name_of(node));
-    if (!op) return false;
+    if (node.count == 1 + node.keywords.count() && !(op && detail::is_user_op(*op))) {
+      if (const std::optional<std::uint32_t> reduction = find_reduction(name_of(node))) {
+        node.kind = Node::Kind::Reduction;
+        node.index = *reduction;
+        return true;
+      }
+    }
+    if (!op || node.keywords.count() > 0) return false;
     const detail::Operation& operation = detail::operation(*op);
     const auto arity = static_cast<std::uint32_t>(operation.arity);
     if (node.count < arity || (node.count > arity && !operation.obeys(detail::sets::chains))) {
@@ -149,6 +158,7 @@ class Resolver {
       const Cost body = function_costs_[node.index];
       return {body.operations, body.calls_and_arguments + 1 + node.count};
     }
+    if (node.kind == Node::Kind::Reduction) return {most_terms_in_reduction, 0};
     // Each value beyond the arity, of a fold or of a chain's link, takes one more operation.
     return {1 + node.count - static_cast<std::uint32_t>(detail::operation(node.op).arity), 0};
   }
@@ -166,13 +176,22 @@ class Resolver {
 
   [[noreturn]] void refuse_call(const Node& call, const Statement& statement) {
     const std::string_view name = name_of(call);
+    if (call.keywords.count() > 0) {
+      fail_at(tree_.text, call.span, ErrorKind::Syntax,
+              fmt::format("your function {} takes no keywords", quoted(name)),
+              "it hides the built-in reduction; give it another name");
+    }
     if (const std::uint32_t index = meanings_[call.index].function; index != absent) {
       refuse_argument_count(call, count_arguments(tree_.statements[index].arity()), {});
     }
     const std::optional<detail::Op> op = find_function(name);
-    const bool is_own = op && detail::is_user_op(*op);
-    if (!is_own && (name == "diff" || (is_reduction(name) && (!op || call.count == 1)))) {
-      refuse_unsupported_call(tree_.text, call.span);
+    if (!op && name == "diff") {
+      fail_at(tree_.text, call.span, ErrorKind::Name, "this version has no 'diff'",
+              "write the derivative out");
+    }
+    if (!op && find_reduction(name)) {
+      refuse_argument_count(call, count_arguments(1),
+                            fmt::format("write {0}(x) or {0}(x, axis=0)", name));
     }
     if (op) {
       const detail::Operation& operation = detail::operation(*op);
@@ -213,6 +232,8 @@ class Resolver {
     if (!is_value) {
       for (const detail::UserFunction& functor : functors_) known.emplace_back(functor.name);
       std::ranges::copy(builtin_function_names(), std::back_inserter(known));
+      for (const ReductionFunction& function : reduction_functions())
+        known.push_back(function.name);
       if (std::string hint = suggestion(name, known); !hint.empty()) return hint;
     }
     return call.count == 1 ? "for a product, write '*' before the bracket" : "";

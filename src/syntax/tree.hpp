@@ -5,6 +5,7 @@
 // The tree is flat and in postfix order, so no pass recurses, however deep the formula.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,14 @@
 #include "syntax/symbols.hpp"
 
 namespace cuexpr::syntax {
+
+/// Which of a call's arguments, counted from 0, are its keywords. 0 for one that is not given.
+struct Keywords {
+  std::uint8_t axis = 0;
+  std::uint8_t keepdims = 0;
+
+  [[nodiscard]] std::uint32_t count() const { return std::max(axis, keepdims); }
+};
 
 /// A step of a stack machine: it takes `count` values and, unless it is a Link, leaves one.
 struct Node {
@@ -31,6 +40,7 @@ struct Node {
     Parameter,  ///< `index` is its position.
     Variable,   ///< `index` is the statement that assigned it.
     UserCall,   ///< `index` is the statement that defined the function.
+    Reduction,  ///< `index` is into reduction_functions().
   };
 
   Kind kind = Kind::Literal;
@@ -38,6 +48,7 @@ struct Node {
   std::uint32_t count = 0;
   std::uint32_t index = 0;
   Span span;
+  Keywords keywords{};
 };
 
 struct Statement {

@@ -62,7 +62,14 @@ TEST_CASE_FIXTURE(Shell, "a bad range is refused") {
   check_error("cuexpr eval x x=linspace:0:1:2.5", 2, "negative or fractional");
   check_error("cuexpr eval x x=linspace:0:1:1e30", 2, "too large");
   check_error("cuexpr eval x x=linspace:0:1:1e17", 1, "not enough memory");
-  check_error("cuexpr eval x+y x=linspace:0:1:5 y=linspace:0:1:5", 2, "'x' and 'y' both are");
+}
+
+TEST_CASE_FIXTURE(Shell, "several ranges make a grid, with an axis each in the order given") {
+  const std::string ranges = " y=linspace:10:20:2 x=linspace:1:3:3";
+  CHECK(output_of("cuexpr eval 'int64(x+y)'" + ranges) == "11\n12\n13\n21\n22\n23\n");
+  CHECK(output_of("cuexpr eval 'int64(sum(x+y, axis=1))'" + ranges) == "36\n66\n");
+  CHECK(output_of("cuexpr eval 'a = int64(x); b = int64(y)' --outputs a,b" + ranges) ==
+        "1\t10\n2\t10\n3\t10\n1\t20\n2\t20\n3\t20\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "files of different types and layouts go together") {

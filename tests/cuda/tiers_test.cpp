@@ -104,7 +104,9 @@ TEST_SUITE("gpu") {
     {
       const auto kernel = cuda::jit::KernelCache{1}.get(source.text);
       REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-      const cuda::Prepared prepared = kernel->prepare(source, {{}, {x.data()}, {x.data()}, 2}, {});
+      const compiler::Array array{std::bit_cast<std::uint64_t>(x.data())};
+      cuda::Prepared prepared;
+      kernel->add_launch(prepared, source, {{}, {array}, {array}, {.columns = 2}}, {});
       cuda::start(prepared, stream);
       cuda::retire(prepared, stream);
       REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);

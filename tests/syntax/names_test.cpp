@@ -125,14 +125,37 @@ TEST_CASE("unknown functions are refused") {
   });
 }
 
-TEST_CASE("reductions and diff are refused by name") {
-  check_refusals<ErrorKind::Name>({
-      {"x - mean(x)", "no reductions", 1, 5},
-      {"max(x)", "max(a, b)", 1, 1},
-      {"sum(x, axis=0)", "no reductions", 1, 1},
-      {"1 + min(x, keepdims=true)", "no reductions", 1, 5},
-      {"diff(x^2, x)", "no 'diff'", 1, 1},
+TEST_CASE("a reduction takes one argument, and keywords in any order") {
+  check_readings(
+      {
+          {"x - sum(x)", "(Subtract x (Reduce x))"},
+          {"max(x) + max(x, 0)", "(Add (Reduce x) (Max x 0))"},
+          {"sum(x, axis=-1)", "(Reduce axis=-1 x)"},
+          {"min(x ? a : b, keepdims=True, axis=2)", "(Reduce axis=2 keepdims (Where x a b))"},
+          {"f(u, k) = prod(u, axis=k, keepdims=0); f(axis, 1)", "(Reduce axis=1 axis)"},
+          {"sum(x, axis=last)", "(Reduce axis=-2 x)"},
+      },
+      {{"last", -2}});
+  check_refusals<ErrorKind::Syntax>({
+      {"sum(x, 0)", "sum(x, axis=0)", 1, 1},
+      {"sum(axis=0)", "one argument, and then only keywords", 1, 1},
+      {"min(x, y, axis=0)", "one argument, and then only keywords", 1, 1},
+      {"sum(x, axis=0, y)", "one argument, and then only keywords", 1, 1},
+      {"sum(x, axis=0, axis=1)", "'axis' is given twice", 1, 16},
+      {"std(x, ddof=1)", "unknown keyword 'ddof'", 1, 8},
+      {"sum(x, axis=keepdims=1)", "only keywords", 1, 1},
+      {"sum(a, b) = a; sum(x, axis=0)", "takes no keywords", 1, 16},
   });
+  check_refusals<ErrorKind::Value>({
+      {"sum(x, axis=k)", "one integer", 1, 13},
+      {"sum(x, axis=1.0)", "one integer", 1, 13},
+      {"sum(x, keepdims=k)", "true or false", 1, 17},
+  });
+  check_refusals<ErrorKind::Shape>({{"sum(x, axis=300)", "out of range", 1, 13}});
+}
+
+TEST_CASE("diff is refused by name") {
+  check_refusals<ErrorKind::Name>({{"diff(x^2, x)", "no 'diff'", 1, 1}});
 }
 
 TEST_CASE("calls and definitions must have the right parameters") {

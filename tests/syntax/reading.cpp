@@ -19,9 +19,16 @@ std::string print(const Scalar& scalar) {
 }  // namespace
 
 std::string print(const Expression& expression, TermId term) {
-  const auto& [kind, op, operands, span] = expression.terms.at(term);
+  const auto& [kind, op, operands, span, reducer, along] = expression.terms.at(term);
   if (kind == Term::Kind::Literal) return print(expression.literals.at(operands[0]));
   if (kind == Term::Kind::Name) return expression.names.at(operands[0]).name;
+
+  if (kind == Term::Kind::Outcome) return print(expression, operands[0]);
+  if (kind != Term::Kind::Operation) {
+    return fmt::format("(Reduce{}{} {})",
+                       along.axis ? fmt::format(" axis={}", int{*along.axis}) : "",
+                       along.keepdims ? " keepdims" : "", print(expression, operands[0]));
+  }
 
   const detail::Operation& operation = detail::operation(op);
   std::string text = fmt::format("({}", operation.label);

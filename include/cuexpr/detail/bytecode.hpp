@@ -10,6 +10,7 @@
 // bits only choose where the handler is entered, so a move costs no dispatch and no test.
 #pragma once
 
+#include <cuexpr/detail/folding.hpp>
 #include <cuexpr/detail/operations.hpp>
 #include <cuexpr/detail/storage.hpp>
 
@@ -42,6 +43,7 @@ enum class Action : std::uint8_t {
   Pair,      ///< this instruction's Compute and the next one's, in one dispatch
   Cold,      ///< the ColdCall in `value`, on `operand` and `second`; the accumulator is lost
   User,      ///< the UserCall in `value`; the accumulator is lost
+  Transfer,  ///< the TransferCall in `value`, on slot `operand`; the accumulator is lost
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
   Store,     ///< the array at `value` = accumulator
@@ -53,6 +55,7 @@ enum class Action : std::uint8_t {
 // A program opens with fetches, which have no opcode and are all started before any is awaited.
 // One copies the array at `value`, of `operand`-byte elements, to the slot `save`. An array that
 // needs converting has no slot: it is only brought to the cache, and a Load follows later.
+// The fetches of mapped arrays come after the others, and have a TransferCall in `value`.
 
 /// Where a hot operation's operands are, in order. The slots are `operand`, then `second`.
 enum class Form : std::uint8_t {
@@ -84,6 +87,22 @@ struct alignas(8) UserCall {
   Slot result;
   std::uint16_t function;
   std::uint16_t in_double;
+};
+
+/// Moves a slot's rows from or to a mapped array: one whose rows are not simply side by side.
+struct alignas(8) TransferCall {
+  enum class Kind : std::uint8_t {
+    Gather,    ///< Decodes `storage`.
+    Position,  ///< Gathers the addresses themselves.
+    Scatter,   ///< Encodes `storage`.
+    Reduce,    ///< By `fold`, after widening if `is_narrow`.
+  };
+
+  std::uint32_t array;  ///< An index into the program's list of mapped arrays.
+  Kind kind;
+  Storage storage;
+  Fold fold;
+  bool is_narrow;
 };
 
 struct Computation {
@@ -157,8 +176,8 @@ constexpr void add_pairs(HandlerTable& table, Type type) {
 
 constexpr HandlerTable make_handler_table(int cell_bytes) {
   HandlerTable table;
-  for (const Action action :
-       {Action::Cold, Action::User, Action::Constant, Action::Spill, Action::Reload}) {
+  for (const Action action : {Action::Cold, Action::User, Action::Transfer, Action::Constant,
+                              Action::Spill, Action::Reload}) {
     table.add({action});
   }
   for (int kind = 0; kind < storage_count; ++kind) {

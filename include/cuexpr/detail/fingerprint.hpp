@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cuexpr/detail/bytecode.hpp>
+#include <cuexpr/detail/job.hpp>
+#include <cuexpr/detail/mapping.hpp>
 #include <cuexpr/version.hpp>
 
 #include <cstdint>
@@ -15,7 +17,8 @@ inline constexpr std::uint64_t fingerprint = [] {
   const auto mix = [&hash](auto... values) {
     ((hash = (hash ^ static_cast<std::uint64_t>(values)) * 0x100000001b3U), ...);
   };
-  mix(CUEXPR_VERSION_MAJOR, CUEXPR_VERSION_MINOR, CUEXPR_VERSION_PATCH, sizeof(Instruction));
+  mix(CUEXPR_VERSION_MAJOR, CUEXPR_VERSION_MINOR, CUEXPR_VERSION_PATCH, sizeof(Instruction),
+      sizeof(kernels::Job), sizeof(Tiling), sizeof(ArrayMap), fold_count);
   for (const Operation& row : operations) {
     for (const char letter : row.label) mix(letter);
   }

@@ -12,10 +12,12 @@ inline constexpr int chunk_bytes = 16;                ///< The widest access tha
 inline constexpr int block_shared_bytes = 48 * 1024;  ///< What every GPU gives without asking.
 
 struct Job {
-  detail::Int64 rows;
+  detail::Int64 rows;  ///< With several lines, those of all the tiles, existing or not.
   const detail::Instruction* device_code;  ///< Null in an InlineJob.
   void* spill_memory;
-  int fetches;
+  int fetches;  ///< Of plain arrays.
+  int gathers;  ///< The other fetches.
+  int tiling;   ///< The index in the code at which the maps begin.
   int slots;
   int spills;
   bool aligned;  ///< Whether every array starts on a multiple of `chunk_bytes`.

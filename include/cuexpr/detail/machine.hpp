@@ -21,6 +21,8 @@ struct TileLayout {
   static constexpr int rows = Width * chunks_in_tile;
   /// A layout that sets this has a `call_user(tile, call)`.
   static constexpr bool has_user_functions = false;
+  /// And one that sets this, a `transfer(tile, slot_number, call)`.
+  static constexpr bool has_transfers = false;
 
   /// A thread's part of the first slot. A kernel's layout replaces these two.
   using Slots = Chunk*;
@@ -141,6 +143,8 @@ struct Rows {
   }
 };
 
+struct Tiling;
+
 /// Where a thread's rows of the current tile are.
 template <class Layout>
 struct Tile {
@@ -149,6 +153,7 @@ struct Tile {
 
   typename Layout::Slots slots;
   Chunk* spills;
+  const Tiling* tiling;  ///< On a GPU, if the program has mapped arrays.
   Int64 first_row;
   int rows_left;  ///< From `first_row` to the end of the arrays, or at least of the tile.
   bool whole;     ///< Whether every row exists, and every array is aligned for wide accesses.

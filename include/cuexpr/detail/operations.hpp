@@ -67,7 +67,6 @@ struct Operation {
   unsigned laws;
   int cost;
 
-  [[nodiscard]] constexpr bool is_primitive() const { return domain != 0; }
   [[nodiscard]] constexpr bool takes(Type type) const { return (domain & sets::only(type)) != 0; }
   [[nodiscard]] constexpr bool is_hot(Type type) const { return (hot & sets::only(type)) != 0; }
   [[nodiscard]] constexpr bool obeys(unsigned law) const { return (laws & law) != 0; }

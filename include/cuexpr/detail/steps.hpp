@@ -150,6 +150,9 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
   } else if constexpr (action == Action::User) {
     if constexpr (Layout::has_user_functions)
       Layout::call_user(tile, bit_cast<UserCall>(instruction.value));
+  } else if constexpr (action == Action::Transfer) {
+    if constexpr (Layout::has_transfers)
+      Layout::transfer(tile, instruction.operand(), bit_cast<TransferCall>(instruction.value));
   } else if constexpr (action == Action::Constant) {
     acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {
@@ -163,7 +166,8 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
     moved.read(action == Action::Spill ? slot : spill);
     moved.write(action == Action::Spill ? spill : slot);
   }
-  acc.template redefine<action != Action::Cold && action != Action::User>();
+  acc.template redefine<action != Action::Cold && action != Action::User &&
+                        action != Action::Transfer>();
 }
 
 // clang-format off

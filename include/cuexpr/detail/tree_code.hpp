@@ -10,6 +10,7 @@ namespace cuexpr::detail {
 enum class TreeKind : std::uint8_t {
   Constant,   ///< `value`
   Load,       ///< the array at `value`
+  Gather,     ///< the TransferCall in `value`, by way of the slot `operand`
   FromSlot,   ///< the slot `operand`
   FromSpill,  ///< spill cell number `value`
   Compute,    ///< an operation; each 16 bits of `value` say how far back an operand's record is
@@ -17,8 +18,9 @@ enum class TreeKind : std::uint8_t {
   ToSlot,
   ToSpill,
   Store,
-  Start,  ///< the first record, with no child; `value` is the address of the objects
-  End,    ///< the last record
+  Transfer,  ///< a scatter or a reduction, with the fields of a Gather
+  Start,     ///< the first record, with no child; `value` is the address of the objects
+  End,       ///< the last record
 };
 
 /// What a record has in place of an opcode.

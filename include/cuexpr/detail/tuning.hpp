@@ -1,8 +1,6 @@
 // The kernels' tuning, as measured on Hopper. docs/performance.md gives the reasons.
 #pragma once
 
-#include <cstdint>
-
 namespace cuexpr::kernels::tuning {
 
 /// 16-byte chunks that a thread handles in one dispatch: four are 16 float32 or 8 float64 rows.
@@ -20,7 +18,5 @@ inline constexpr int registers = CellBytes == 4 ? 64 : 96;
 
 /// CUDA's default, which the deepest tree of the virtual strategy fits.
 inline constexpr unsigned tree_stack_bytes = 1024;
-
-inline constexpr std::int64_t spill_budget_bytes = std::int64_t{256} << 20;
 
 }  // namespace cuexpr::kernels::tuning

@@ -5,6 +5,7 @@
 #include <cuexpr/detail/job.hpp>
 #include <cuexpr/detail/machine.hpp>
 #include <cuexpr/detail/tuning.hpp>
+#include <cuexpr/detail/warp_transfers.cuh>
 
 #include <cuda_pipeline_primitives.h>
 
@@ -23,16 +24,27 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
                __cvta_shared_to_generic(slots + number * slot_bytes)) -
            Chunks * warp_size;
   }
+
+  static constexpr bool has_transfers = true;
+  template <class Tile>
+  static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
+                                                  detail::TransferCall call) {
+    if (call.kind == detail::TransferCall::Kind::Reduce) {
+      detail::reduce_rows<WarpLayout>(tile.tiling, tile.first_row, tile.slots, number, call);
+    } else {
+      detail::move_rows<WarpLayout>(tile.tiling, tile.first_row, tile.slots, number, call);
+    }
+  }
 };
 
 /// Runs a program's Fetch and Prefetch instructions, so that all its loads are in flight at once.
 template <class Layout>
 __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, int lane,
-                                             const Instruction* code, int count) {
+                                             const Instruction* code, const Job& job) {
   using Cell = typename Layout::Cell;
   using Tile = detail::Tile<Layout>;
   CUEXPR_NO_UNROLL
-  for (int index = 0; index < count; ++index) {
+  for (int index = 0; index < job.fetches; ++index) {
     const Instruction fetch = code[index];
     if (fetch.save == detail::no_slot) {
       // Each lane asks for its share of the tile, which is at most one 128-byte line.
@@ -62,6 +74,15 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
       });
     }
   }
+  if (job.gathers > 0) {
+    const auto seat = detail::seat_of<Layout>(*tile.tiling, tile.first_row);
+    CUEXPR_NO_UNROLL
+    for (int index = 0; index < job.gathers; ++index) {
+      const Instruction fetch = code[job.fetches + index];
+      const auto array = detail::bit_cast<detail::TransferCall>(fetch.value).array;
+      detail::start_gather<Layout>(tile.tiling->maps() + array, seat, tile.slot(fetch.save));
+    }
+  }
   __pipeline_commit();
   __pipeline_wait_prior(0);
 }
@@ -80,6 +101,7 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
   tile.slots = static_cast<unsigned>(__cvta_generic_to_shared(shared_memory)) +
                threadIdx.y * job.slots * Layout::slot_bytes + lane * chunk_bytes;
   tile.slots = detail::opaque(tile.slots);
+  tile.tiling = reinterpret_cast<const detail::Tiling*>(code + job.tiling);
   if constexpr (Spills) {
     const Int64 warp = Int64{blockIdx.x} * blockDim.y + threadIdx.y;
     tile.spills = static_cast<typename Layout::Chunk*>(job.spill_memory) +
@@ -93,8 +115,8 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
     tile.first_row = start + row_in_block;
     tile.rows_left = rows - row_in_block;
     tile.whole = job.aligned && rows == block_rows;
-    fetch_inputs(tile, lane, code, job.fetches);
-    Strategy::run(tile, detail::Cursor::at(code, job.fetches));
+    fetch_inputs(tile, lane, code, job);
+    Strategy::run(tile, detail::Cursor::at(code, job.fetches + job.gathers));
     start += Int64{gridDim.x} * block_rows;
   } while (Spills && start < job.rows);
 }

@@ -11,18 +11,6 @@
 namespace cuexpr::cuda::jit {
 namespace {
 
-/// Keeps this thread's housekeeping from breaking a graph that the host program is capturing.
-class OutsideCapture {
- public:
-  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 bool has_finished(cudaEvent_t event) {
   const OutsideCapture outside;
   const cudaError_t status = cudaEventQuery(event);
@@ -33,9 +21,7 @@ bool has_finished(cudaEvent_t event) {
 }  // namespace
 
 Kernel::Kernel(std::vector<char> cubin)
-    : cubin_(std::move(cubin)),
-
-      last_used_(std::chrono::steady_clock::now()) {
+    : cubin_(std::move(cubin)), last_used_(std::chrono::steady_clock::now()) {
   const OutsideCapture outside;
   check(cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "cudaLibraryLoadData");
@@ -60,30 +46,45 @@ Kernel::~Kernel() {
   if (failed) cudaGetLastError();  // a destructor has no one to tell
 }
 
-Prepared Kernel::prepare(const Source& source, const compiler::Arguments& arguments,
-                         const CallOptions& options) {
-  constexpr std::size_t header_words = 2;
-  std::vector<compiler::Cell> words(header_words + source.values.size());
-  words[0] = arguments.rows;
-  words[1] = is_aligned(arguments) ? 1 : 0;
-  std::ranges::transform(source.values, words.begin() + header_words,
-                         [&](const Source::Word& word) {
-                           const compiler::Cell value = arguments.value_of(word.value);
-                           if (word.high_half.kind == compiler::Argument::Kind::None) return value;
-                           return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
-                         });
-  Prepared prepared{.dispatch = Dispatch::Jit, .compiled = shared_from_this()};
-  if (!source.values_are_inline()) {
-    const void* values =
-        upload_for(prepared, std::as_bytes(std::span{words}.subspan(header_words)), options);
-    words.resize(header_words);
-    words.push_back(std::bit_cast<compiler::Cell>(values));
+void Kernel::add_launch(Prepared& prepared, const Source& source,
+                        const compiler::Arguments& arguments, const CallOptions& options) {
+  prepared.dispatch = Dispatch::Jit;
+  prepared.compiled = shared_from_this();
+  std::vector<compiler::Cell> values(source.values.size());
+  std::ranges::transform(source.values, values.begin(), [&](const Source::Word& word) {
+    const compiler::Cell value = arguments.value_of(word.value);
+    if (word.high_half.kind == compiler::Argument::Kind::None) return value;
+    return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
+  });
+  const auto upload = [&](const std::vector<compiler::Cell>& cells) {
+    return std::bit_cast<compiler::Cell>(
+        upload_for(prepared, std::as_bytes(std::span{cells}), options));
+  };
+  if (!source.values_are_inline()) values = {upload(values)};
+
+  std::vector<compiler::Cell> words;
+  std::int64_t rows = arguments.window.rows();
+  if (source.mapped.empty()) {
+    words = {static_cast<compiler::Cell>(rows), is_aligned(arguments) ? 1U : 0U};
+  } else {
+    const Tiles tiles = choose_tiles(arguments.window, arguments.folding, source.shape);
+    rows = tiles.count() * source.shape.rows();
+    words.resize(map_bytes(arguments, source.mapped) / sizeof words[0]);
+    write_maps(tiles, arguments, source.mapped, words.data());
+    const compiler::Cell far_maps = words.size() > source.map_words() ? upload(words) : 0;
+    words.resize(source.map_words());
+    words.push_back(far_maps);
   }
-  const int block_rows = block_size * source.rows_in_thread;
-  const auto blocks = static_cast<unsigned>((arguments.rows + block_rows - 1) / block_rows);
+  words.insert(words.end(), values.begin(), values.end());
+  words.resize(words.size() + 2);  // the parameter may be padded
+  const int block_rows = block_size * source.shape.width * source.shape.chunks;
   const std::span bytes = std::as_bytes(std::span{words});
-  prepared.launches.push_back({entry_, blocks, block_size, 1, 0, {bytes.begin(), bytes.end()}});
-  return prepared;
+  prepared.launches.push_back({entry_,
+                               static_cast<unsigned>((rows + block_rows - 1) / block_rows),
+                               block_size,
+                               1,
+                               0,
+                               {bytes.begin(), bytes.end()}});
 }
 
 void Kernel::note_launch(Stream stream) {

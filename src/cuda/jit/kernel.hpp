@@ -25,8 +25,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  Prepared prepare(const Source& source, const compiler::Arguments& arguments,
-                   const CallOptions& options);
+  void add_launch(Prepared& prepared, const Source& source, const compiler::Arguments& arguments,
+                  const CallOptions& options);
   /// Records that `stream` has a launch of it queued.
   void note_launch(Stream stream);
 

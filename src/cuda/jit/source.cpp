@@ -41,6 +41,26 @@ extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_consta
 }}
 )";
 
+constexpr auto mapped_frame = R"(#include "kernels/jit_mapped_frame.cuh"
+using namespace cuexpr::detail;
+{functions}struct alignas(16) Parameter {{ UInt64 maps[{map_words}]; const Tiling* far_maps; {values}; }};
+extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
+  constexpr int Width = {width}, Chunks = {chunks};
+  const UInt64* values = p.values;
+  const MappedTile<Width, Chunks> tile{{
+      p.far_maps != nullptr ? *p.far_maps : *reinterpret_cast<const Tiling*>(p.maps), {block}}};
+{folded}#pragma unroll {unrolled}
+  for (int chunk = 0; chunk < Chunks; ++chunk) {{
+{before}#pragma unroll
+    for (int item = 0; item < Width; ++item) {{
+{body}    }}
+{after}  }}
+{reductions}}}
+)";
+constexpr int mapped_chunks = 4;
+constexpr int most_mapped_width = 4;
+constexpr std::int64_t most_cost_to_unroll_chunks = 40;
+
 const char* type_name(detail::Type type) {
   constexpr std::array names{"Int32", "Int64", "UInt64", "float", "double"};
   return names[static_cast<std::size_t>(type)];
@@ -50,7 +70,10 @@ const char* type_name(detail::Type type) {
 class Generator {
  public:
   explicit Generator(const compiler::Program& program)
-      : program_(program), graph_(program.typed.graph), numbers_(graph_.size()) {}
+      : program_(program),
+        graph_(program.typed.graph),
+        numbers_(graph_.size()),
+        is_mapped_(!program.bytecode.mapped.empty()) {}
 
   Source run() && {
     for (std::uint32_t place = 0; place < program_.order.size(); ++place) {
@@ -62,16 +85,24 @@ class Generator {
     }
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) store(output);
 
-    int& width = source_.rows_in_thread;
+    int& width = source_.shape.width;
     width = access_bytes / widest_element_;
+    if (is_mapped_) width = std::min(width, most_mapped_width);
     while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
-    const std::string values = source_.values_are_inline()
-                                   ? fmt::format("UInt64 values[{}]", source_.values.size())
-                                   : "const UInt64* values";
+    source_.shape.chunks = is_mapped_ ? mapped_chunks : 1;
+    const bool unrolls = program_.cost <= most_cost_to_unroll_chunks && source_.mapped.size() <= 4;
+    const std::string values =
+        source_.values_are_inline()
+            ? fmt::format("UInt64 values[{}]", std::max<std::size_t>(source_.values.size(), 1))
+            : "const UInt64* values";
+    using fmt::arg;
     source_.text = fmt::format(
-        frame, fmt::arg("functions", fmt::join(functions_, "")), fmt::arg("before", before_),
-        fmt::arg("body", body_), fmt::arg("after", after_), fmt::arg("values", values),
-        fmt::arg("block", block_size), fmt::arg("name", kernel_name), fmt::arg("width", width));
+        fmt::runtime(is_mapped_ ? mapped_frame : frame),
+        arg("functions", fmt::join(functions_, "")), arg("before", before_), arg("body", body_),
+        arg("after", after_), arg("values", values), arg("block", block_size),
+        arg("name", kernel_name), arg("width", width), arg("chunks", mapped_chunks),
+        arg("unrolled", unrolls ? mapped_chunks : 1), arg("map_words", source_.map_words()),
+        arg("folded", folded_), arg("reductions", reductions_));
     return std::move(source_);
   }
 
@@ -80,9 +111,15 @@ class Generator {
     const Node& node = graph_[id];
     const std::string name = fmt::format("in{}", numbers_[id]);
     declare(name, node.storage);
-    before_ +=
-        fmt::format("    {}.load({}, row);\n", name,
-                    value_of({Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)}));
+    const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
+    if (is_mapped_) {
+      const bool is_position =
+          program_.signature.inputs[array.index].kind == compiler::InputType::Kind::Position;
+      before_ += fmt::format("    tile.{}({}.packet, {}, chunk);\n",
+                             is_position ? "locate" : "load", name, map_of(array));
+    } else {
+      before_ += fmt::format("    {}.load({}, row);\n", name, value_of(array));
+    }
     return fmt::format("{}.template get<{}>(item)", name, type_name(node.type));
   }
 
@@ -104,10 +141,25 @@ class Generator {
   void store(std::uint32_t output) {
     const compiler::Result& result = program_.typed.results[output];
     const std::string name = fmt::format("out{}", output);
+    const Argument array{Argument::Kind::Output, output};
+    if (result.fold) {
+      folded_ +=
+          fmt::format("  {} {}[Chunks][Width];\n", type_name(graph_.type_of(result.node)), name);
+      body_ += fmt::format("      {}[chunk][item] = {};\n", name, operand(result.node));
+      reductions_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold),
+                                 name, map_of(array));
+      return;
+    }
     declare(name, result.storage);
     body_ += fmt::format("      {}.set(item, {});\n", name, operand(result.node));
-    after_ +=
-        fmt::format("    {}.store({}, row);\n", name, value_of({Argument::Kind::Output, output}));
+    after_ += is_mapped_
+                  ? fmt::format("    tile.store({}.packet, {}, chunk);\n", name, map_of(array))
+                  : fmt::format("    {}.store({}, row);\n", name, value_of(array));
+  }
+
+  std::size_t map_of(Argument array) {
+    source_.mapped.push_back(array);
+    return source_.mapped.size() - 1;
   }
 
   void declare(const std::string& name, detail::Storage storage) {
@@ -143,11 +195,14 @@ class Generator {
   const compiler::Program& program_;
   const compiler::Graph& graph_;
   std::vector<std::uint32_t> numbers_;
+  bool is_mapped_;
   Source source_;
   std::set<std::string> functions_;
   std::string before_;
   std::string body_;
   std::string after_;
+  std::string folded_;
+  std::string reductions_;
   std::optional<std::size_t> half_full_;
   int widest_element_ = 1;
 };

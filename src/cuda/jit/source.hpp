@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "compiler/program.hpp"
+#include "cuda/tiling.hpp"
 
 namespace cuexpr::cuda::jit {
 
@@ -14,7 +16,8 @@ inline constexpr int block_size = 256;
 /// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
 ///
 /// The kernel's one parameter is a run of 64-bit words: the number of rows, whether the arrays are
-/// aligned, and then the values, or else the address of the values.
+/// aligned, and then the values, or else the address of the values. With mapped arrays, the first
+/// two give way to room for the maps, and the address of the maps if they don't fit there.
 struct Source {
   struct Word {
     compiler::Argument value;
@@ -23,9 +26,13 @@ struct Source {
 
   std::string text;
   std::vector<Word> values;
-  int rows_in_thread = 1;
+  std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
+  TileShape shape;
 
-  [[nodiscard]] bool values_are_inline() const { return values.size() <= 500; }
+  [[nodiscard]] bool values_are_inline() const { return values.size() + map_words() <= 500; }
+  [[nodiscard]] std::size_t map_words() const {
+    return mapped.empty() ? 0 : std::min<std::size_t>(24 + 8 * mapped.size(), 256);
+  }
 };
 
 Source generate_source(const compiler::Program& program);

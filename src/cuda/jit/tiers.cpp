@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "cuda/api.hpp"
-#include "cuda/check.hpp"
 #include "cuda/jit/kernel_cache.hpp"
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/payoff.hpp"
@@ -41,8 +40,7 @@ void compile_unasked(const Executable& executable, int device,
                      const std::stop_token& stop) noexcept {
   try {
     if (may_compile_unasked()) {
-      // Not restored: going back to GPU 0 would create a context there.
-      check(cudaSetDevice(device), "cudaSetDevice");
+      select_device(device);
       compile(executable, stop);
       return;
     }

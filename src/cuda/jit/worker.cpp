@@ -10,6 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "cuda/api.hpp"
+
 namespace cuexpr::cuda::jit {
 namespace {
 
@@ -19,14 +21,17 @@ class Worker {
  public:
   /// Never destroyed: a static destructor would run after NVRTC's own, too late to stop a compile.
   static Worker& instance() {
-    static auto* const worker = new Worker;
+    static auto* const worker = [] {
+      at_main_exit(stop_for_exit);  // this alone covers the very first compile
+      return new Worker;
+    }();
     return *worker;
   }
 
   void submit(Task task) {
     constexpr std::size_t most_waiting = 16;
     const std::scoped_lock lock{mutex_};
-    if (closed_ || tasks_.size() >= most_waiting) return;
+    if (closed_ || is_exiting() || tasks_.size() >= most_waiting) return;
     if (!thread_.joinable()) {
       process_ = getpid();
       thread_ = std::jthread{[this](const std::stop_token& stop) { serve(stop); }};
@@ -35,23 +40,25 @@ class Worker {
     has_tasks_.notify_all();
   }
 
-  void stop(bool for_good) {
+ private:
+  static void stop_for_exit() { instance().stop(); }
+
+  void stop() {
     if (process_ != getpid()) return;  // there is no thread yet, or this is a forked child
     std::jthread stopping;             // stops and joins, after the lock is released
     const std::scoped_lock lock{mutex_};
-    closed_ = closed_ || for_good;
+    closed_ = true;
     tasks_.clear();
     stopping = std::move(thread_);
   }
 
- private:
   void serve(const std::stop_token& stop) {
     while (const Task task = next_task(stop)) {
       task(stop);
       // Handlers run last first, and NVRTC and the driver register theirs as each part is first
       // used. Ours must come after those, so it is renewed until they have long been seen.
       constexpr int most_renewals = 64;
-      if (renewals_ < most_renewals && std::atexit([] { instance().stop(true); }) == 0) ++renewals_;
+      if (renewals_ < most_renewals && std::atexit(stop_for_exit) == 0) ++renewals_;
     }
   }
 
@@ -71,17 +78,6 @@ class Worker {
   std::atomic<int> renewals_ = 0;
   bool closed_ = false;
 };
-
-/// The main thread's thread-local objects are destroyed before any exit handler runs, which covers
-/// an exit during the very first compile too.
-struct StopAtThreadExit {
-  ~StopAtThreadExit() { Worker::instance().stop(false); }
-};
-
-[[maybe_unused]] const bool main_thread_is_watched = [] {
-  thread_local const StopAtThreadExit watcher;
-  return true;
-}();
 
 }  // namespace
 

@@ -1,0 +1,93 @@
+// What one call gives a program: its scalars, where its arrays are, and which rows to compute.
+//
+// The rows form a table of lines and columns. An index of either kind may stand for several of an
+// array's axes, so any shape and strides fit. Without a reduction there is mostly just one line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "compiler/graph.hpp"
+
+namespace cuexpr::compiler {
+
+/// Names one of a call's values.
+struct Argument {
+  enum class Kind : std::uint8_t { None, Uniform, Input, Output };
+
+  Kind kind = Kind::None;
+  std::uint32_t index = 0;
+};
+
+struct Axis {
+  std::int64_t length = 1;
+  std::int64_t stride = 0;  ///< In bytes.
+};
+
+/// The digits of an index, the fastest first. The last takes whatever the others leave, so its
+/// length is not looked at. With none, the index moves nothing.
+using Axes = std::vector<Axis>;
+
+inline std::int64_t offset_along(const Axes& axes, std::int64_t index) {
+  std::int64_t offset = 0;
+  for (std::size_t digit = 0; digit + 1 < axes.size(); ++digit) {
+    offset += index % axes[digit].length * axes[digit].stride;
+    index /= axes[digit].length;
+  }
+  return axes.empty() ? 0 : offset + index * axes.back().stride;
+}
+
+struct Array {
+  /// Of line 0, column 0, which may lie outside the memory when a Window doesn't start there.
+  std::uint64_t address = 0;
+  /// 0 for an input that is no array, and for a position: an int64 input with no
+  /// memory, whose value is the address itself.
+  int element_bytes = 0;
+  bool on_host = false;
+  Axes lines{};
+  Axes columns{};
+
+  [[nodiscard]] std::uint64_t address_at(std::int64_t line, std::int64_t column) const {
+    return address + offset_along(lines, line) + offset_along(columns, column);
+  }
+};
+
+/// A rectangle of the table. It is never empty.
+struct Window {
+  std::int64_t first_line = 0;
+  std::int64_t lines = 1;
+  std::int64_t first_column = 0;
+  std::int64_t columns = 1;
+
+  [[nodiscard]] std::int64_t rows() const { return lines * columns; }
+};
+
+/// The index that a program's reductions run along. Either all its outputs are reductions, or none.
+/// Such an output has no axes for that index, at most one for the other, and 8-byte elements.
+enum class Folding : std::uint8_t { None, Columns, Lines };
+
+struct Arguments {
+  std::vector<Cell> uniforms;  ///< One for each of the graph's uniform nodes.
+  std::vector<Array> inputs;   ///< Indexed as the Signature's.
+  std::vector<Array> outputs;
+  Window window;
+  Folding folding = Folding::None;
+
+  [[nodiscard]] const Array& array(Argument argument) const {
+    return (argument.kind == Argument::Kind::Input ? inputs : outputs)[argument.index];
+  }
+
+  Array& array(Argument argument) {
+    return (argument.kind == Argument::Kind::Input ? inputs : outputs)[argument.index];
+  }
+
+  /// A uniform's cell, or the address of the window's first row in an array. An array that is not
+  /// mapped has the window's rows side by side from there.
+  [[nodiscard]] Cell value_of(Argument argument) const {
+    if (argument.kind == Argument::Kind::Uniform) return uniforms[argument.index];
+    return array(argument).address_at(window.first_line, window.first_column);
+  }
+};
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,82 @@
+#include "cuda/lanes.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "cuda/api.hpp"
+#include "cuda/check.hpp"
+
+namespace cuexpr::cuda {
+namespace {
+
+/// A failure means that CUDA is broken for good, and there is no one to tell.
+void destroy(const Lane::Parts& parts) noexcept {
+  bool failed = cudaFreeHost(parts.pinned) != cudaSuccess;
+  if (parts.stream != nullptr) failed |= cudaStreamDestroy(parts.stream) != cudaSuccess;
+  if (failed) cudaGetLastError();
+}
+
+struct IdleLanes {
+  static constexpr std::size_t most = 64;
+
+  static IdleLanes& instance() {
+    static auto* const idle = [] {
+      auto* lanes = new IdleLanes;
+      lanes->parts.reserve(most);
+      at_main_exit([] { instance().clear(); });
+      return lanes;
+    }();
+    return *idle;
+  }
+
+  void clear() {
+    if (process != getpid()) return;  // a forked child cannot call CUDA
+    const std::scoped_lock lock{mutex};
+    std::ranges::for_each(parts, destroy);
+    parts.clear();
+  }
+
+  std::mutex mutex;
+  std::vector<Lane::Parts> parts;
+  pid_t process = getpid();
+};
+
+}  // namespace
+
+Lane::Lane() : parts_{current_device()} {
+  IdleLanes& idle = IdleLanes::instance();
+  {
+    const std::scoped_lock lock{idle.mutex};
+    const auto found = std::ranges::find(idle.parts, parts_.device, &Parts::device);
+    if (found != idle.parts.end()) {
+      parts_ = *found;
+      idle.parts.erase(found);
+      return;
+    }
+  }
+  try {
+    check(cudaStreamCreateWithFlags(&parts_.stream, cudaStreamNonBlocking), "cudaStreamCreate");
+    void* pinned = nullptr;
+    check(cudaMallocHost(&pinned, pinned_bytes), "cudaMallocHost");
+    parts_.pinned = static_cast<std::byte*>(pinned);
+  } catch (...) {
+    destroy(parts_);
+    throw;
+  }
+}
+
+Lane::~Lane() {
+  if (cudaStreamSynchronize(parts_.stream) != cudaSuccess) cudaGetLastError();
+  IdleLanes& idle = IdleLanes::instance();
+  const std::scoped_lock lock{idle.mutex};
+  if (idle.parts.size() < IdleLanes::most) {
+    idle.parts.insert(idle.parts.begin(), parts_);  // the latest used are likeliest in a cache
+  } else {
+    destroy(parts_);
+  }
+}
+
+}  // namespace cuexpr::cuda

@@ -1,0 +1,94 @@
+#include "cuda/routes.hpp"
+
+#include <bit>
+#include <limits>
+#include <set>
+
+#include "cuda/api.hpp"
+
+namespace cuexpr::cuda {
+
+using compiler::Argument;
+using compiler::Array;
+
+Routes plan_routes(const compiler::Program& program, const compiler::Arguments& arguments,
+                   std::size_t room) {
+  std::set<std::uint32_t> loaded;
+  for (const compiler::NodeId id : program.order) {
+    const compiler::Node& node = program.typed.graph[id];
+    if (node.kind == compiler::Node::Kind::Load && arguments.inputs[node.payload].on_host) {
+      loaded.insert(static_cast<std::uint32_t>(node.payload));
+    }
+  }
+  Routes routes;
+  for (const std::uint32_t input : loaded) {
+    const Array& array = arguments.inputs[input];
+    const std::int64_t count = distinct_count(array);
+    const std::size_t bytes = padded(count * array.element_bytes);
+    const bool is_whole = count < arguments.window.rows() / 4 && routes.whole_bytes + bytes <= room;
+    if (is_whole) routes.whole_bytes += bytes;
+    routes.arrays.push_back(
+        {{Argument::Kind::Input, input}, is_whole ? Route::Way::Whole : Route::Way::Packed});
+  }
+  for (std::uint32_t output = 0; output < arguments.outputs.size(); ++output) {
+    if (arguments.outputs[output].on_host)
+      routes.arrays.push_back({{Argument::Kind::Output, output}});
+  }
+  return routes;
+}
+
+void find_pinned(Routes& routes, const compiler::Arguments& arguments) {
+  const compiler::Window& window = arguments.window;
+  for (Route& route : routes.arrays) {
+    const Array& array = arguments.array(route.argument);
+    const bool is_reduced = !route.is_input() && arguments.folding != compiler::Folding::None;
+    const bool has_runs =
+        array.columns.size() == 1 && array.columns[0].stride == array.element_bytes;
+    // A copy engine takes lines a fixed distance apart, but is slow with short ones.
+    constexpr std::int64_t least_columns = 256;
+    const bool has_pitch = array.lines.size() == 1 && window.columns >= least_columns &&
+                           array.lines[0].stride >= window.columns * array.element_bytes &&
+                           array.lines[0].stride <= std::numeric_limits<int>::max();
+    if (route.way != Route::Way::Packed || is_reduced || !has_runs ||
+        (window.lines > 1 && !has_pitch)) {
+      continue;
+    }
+    const std::uint64_t last = array.address_at(window.lines - 1, window.columns - 1);
+    if (is_pinned(std::bit_cast<const void*>(array.address)) &&
+        is_pinned(std::bit_cast<const void*>(last))) {
+      route.way = Route::Way::Direct;
+    }
+  }
+}
+
+Array distinct_elements(const Array& array) {
+  Array elements{array.address, array.element_bytes, array.on_host};
+  for (const compiler::Axes* axes : {&array.columns, &array.lines}) {
+    for (const compiler::Axis& axis : *axes) {
+      if (axis.stride != 0) elements.columns.push_back(axis);
+    }
+  }
+  return elements;
+}
+
+std::int64_t distinct_count(const Array& array) {
+  std::int64_t count = 1;
+  for (const compiler::Axis& axis : distinct_elements(array).columns) count *= axis.length;
+  return count;
+}
+
+Array moved_to(Array array, std::uint64_t address) {
+  array.address = address;
+  array.on_host = false;
+  std::int64_t stride = array.element_bytes;
+  for (compiler::Axes* axes : {&array.columns, &array.lines}) {
+    for (compiler::Axis& axis : *axes) {
+      if (axis.stride == 0) continue;
+      axis.stride = stride;
+      stride *= axis.length;
+    }
+  }
+  return array;
+}
+
+}  // namespace cuexpr::cuda

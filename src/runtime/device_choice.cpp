@@ -1,0 +1,92 @@
+#include "runtime/device_choice.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cpu/blocks.hpp"
+#include "cuda/api.hpp"
+#include "cuda/staging.hpp"
+#include "host/threads.hpp"
+
+namespace cuexpr::runtime {
+namespace {
+
+void check_options(const CallOptions& options) {
+  constexpr std::size_t least_working_bytes = std::size_t{1} << 20U;
+  if (options.device == Device::Cpu && options.dispatch != Dispatch::Auto) {
+    throw Error{ErrorKind::Argument,
+                "a dispatch strategy runs on the GPU, but the device is the CPU"};
+  }
+  if (options.threads < 0) {
+    throw Error{ErrorKind::Argument, fmt::format("the option threads is {}", options.threads),
+                "give a count, or 0 for every core"};
+  }
+  if (options.working_bytes < least_working_bytes) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("the option working_bytes is {}, below 1 MiB", options.working_bytes)};
+  }
+}
+
+/// By fixed rates, so that the same call always gets the same device. Whether CUDA has started is
+/// therefore not looked at: a job that is soon done stays on the CPU, and never starts it.
+bool gpu_pays(const Plan& plan, int asked_threads) {
+  constexpr double soon_done_seconds = 5e-3;
+  const int threads = host::thread_count(asked_threads);
+  double on_cpu = 0;
+  for (const Pass& pass : plan.passes) {
+    on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
+  }
+  if (on_cpu < soon_done_seconds) return false;
+  double on_gpu = 0;
+  for (const Pass& pass : plan.passes) {
+    on_gpu += cuda::expected_staged_seconds(pass.program(), pass.arguments, threads);
+  }
+  return on_gpu < on_cpu;
+}
+
+bool wants_gpu(const Plan& plan, const CallOptions& options) {
+  const bool wants_cpu = options.device == Device::Cpu;
+  const auto array = std::ranges::find_if(plan.arrays, &GivenArray::is_on_device);
+  if (array != plan.arrays.end()) {
+    if (!wants_cpu) return true;
+    throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
+  }
+  if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
+  return gpu_pays(plan, options.threads) && why_no_gpu().empty();
+}
+
+/// The GPU that holds the device arrays, or else the current one.
+int gpu_for(const Plan& plan) {
+  const GivenArray* first = nullptr;
+  int chosen = cuda::current_device();
+  for (const GivenArray& array : plan.arrays) {
+    if (!array.is_on_device() || array.view->size() == 0) continue;
+    // A kernel's fault would break every later CUDA call of the process.
+    const std::optional<int> device = cuda::device_of(array.view->data());
+    if (!device) {
+      throw Error{ErrorKind::Argument,
+                  array.label() + " is given as a device array, but is in host memory"};
+    }
+    if (first != nullptr && *device != chosen) {
+      throw Error{ErrorKind::Argument, fmt::format("{} is on GPU {}, but {} is on GPU {}",
+                                                   array.label(), *device, first->label(), chosen)};
+    }
+    first = &array;
+    chosen = *device;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
+  check_options(options);
+  if (!wants_gpu(plan, options)) return std::nullopt;
+  cuda::require_gpu();
+  return gpu_for(plan);
+}
+
+}  // namespace cuexpr::runtime

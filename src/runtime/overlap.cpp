@@ -1,0 +1,88 @@
+#include "runtime/overlap.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "runtime/table.hpp"
+
+namespace cuexpr::runtime {
+namespace {
+
+struct Extent {
+  std::int64_t first;
+  std::int64_t bytes;
+};
+
+/// The bytes that an array spans, leaving out the axes whose strides are multiples of `period`.
+Extent extent_of(const ArrayView& array, std::int64_t period = 0) {
+  Extent extent{std::bit_cast<std::int64_t>(array.data()),
+                static_cast<std::int64_t>(size_of(array.dtype()))};
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    const std::int64_t stride = array.strides()[axis];
+    if (period != 0 && stride % period == 0) continue;
+    const std::int64_t reach = stride * (array.shape()[axis] - 1);
+    extent.first += std::min<std::int64_t>(reach, 0);
+    extent.bytes += std::abs(reach);
+  }
+  return extent;
+}
+
+/// Whether the two keep to different parts of every `period` bytes.
+bool take_turns(const ArrayView& a, const ArrayView& b, std::int64_t period) {
+  if (period == 0) return false;
+  const Extent one = extent_of(a, period);
+  const Extent other = extent_of(b, period);
+  const std::int64_t gap = ((other.first - one.first) % period + period) % period;
+  return one.bytes <= gap && gap + other.bytes <= period;
+}
+
+}  // namespace
+
+bool may_overlap(const ArrayView& a, const ArrayView& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const Extent one = extent_of(a);
+  const Extent other = extent_of(b);
+  if (one.first + one.bytes <= other.first || other.first + other.bytes <= one.first) return false;
+  std::int64_t common = 0;
+  for (const ArrayView* array : {&a, &b}) {
+    for (std::size_t axis = 0; axis < array->shape().size(); ++axis) {
+      if (array->shape()[axis] == 1) continue;
+      if (take_turns(a, b, std::abs(array->strides()[axis]))) return false;
+      common = std::gcd(common, array->strides()[axis]);
+    }
+  }
+  return !take_turns(a, b, common);
+}
+
+bool may_overlap_itself(const ArrayView& array) {
+  if (array.contiguous()) return false;
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    const std::int64_t length = array.shape()[axis];
+    if (length > 1) axes.emplace_back(std::abs(array.strides()[axis]), length);
+  }
+  std::ranges::sort(axes);
+  auto spanned = static_cast<std::int64_t>(size_of(array.dtype()));
+  for (const auto& [stride, length] : axes) {
+    if (stride < spanned) return true;
+    spanned += stride * (length - 1);
+  }
+  return false;
+}
+
+bool is_same_elements(const ArrayView& input, const ArrayView& output) {
+  const Strided read = layout_of(input);
+  const Strided written = layout_of(output);
+  const std::size_t rank = output.shape().size();
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (read.stride(axis, rank) != written.stride(axis, rank)) return false;
+  }
+  return input.data() == output.data() && read.element_bytes == written.element_bytes;
+}
+
+}  // namespace cuexpr::runtime

@@ -1,0 +1,194 @@
+#include "runtime/pass_builder.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <utility>
+
+#include "compiler/promotion.hpp"
+
+namespace cuexpr::runtime {
+namespace {
+
+using compiler::Argument;
+using InputKind = compiler::InputType::Kind;
+
+compiler::Array given(compiler::Array array, const ArrayView& view) {
+  array.address = std::bit_cast<std::uint64_t>(view.data());
+  array.on_host = view.place() == Place::Host;
+  return array;
+}
+
+template <class Items>
+std::uint32_t next_index(const Items& items) {
+  return static_cast<std::uint32_t>(items.size());
+}
+
+compiler::Cell identity_of(detail::Fold fold) {
+  compiler::Cell identity = 0;
+  detail::visit_fold(fold, [&](auto folder) { identity = folder.identity(); });
+  return identity;
+}
+
+/// Never destroyed, so that a call from a static destructor can use it.
+const detail::FormulaState& copying_formula() {
+  static const auto* const formula = new detail::FormulaState{"x", {}};
+  return *formula;
+}
+
+}  // namespace
+
+void PassBuilder::add_stage(const Stage& stage, Reads reads) {
+  const Shape& shape = *stage.shape;
+  Draft draft = begin(std::move(reads));
+  // The types are not known until the program is, so a stand-in of single bytes is laid out first.
+  const Strides in_elements = packed_strides(shape, 1);
+  const Strided stand_in{shape, in_elements, 1};
+  const Table table = stage.reduces ? Table{shape, stage.axis, draft.layouts}
+                                    : Table{shape, stand_in, draft.layouts};
+  map_inputs(draft, table);
+  const bool mapped = table.is_mapped(table.map(stand_in)) && !stage.reduces;
+  for (const syntax::TermId term : stage.terms) {
+    draft.signature.outputs.push_back({term, std::nullopt, mapped});
+  }
+  auto executable = formula_.program(draft.signature);
+
+  for (const syntax::TermId term : stage.terms) {
+    const std::uint32_t output = next_index(draft.arguments.outputs);
+    const compiler::Result& result = executable->program.typed.results[output];
+    const int bytes = compiler::element_bytes(result.storage);
+    const Shape& own = (*shapes_)[term];
+    Kept& kept = kept_[term] =
+        allocate(own, stage.reduces ? table.folded_strides() : packed_strides(shape, bytes), bytes);
+    draft.arguments.outputs.push_back(table.map({shape, kept.strides, bytes}));
+    note_temporary(draft, {Argument::Kind::Output, output}, kept);
+    if (stage.axis && own.size() < shape.size()) {
+      kept.strides.erase(kept.strides.begin() + static_cast<std::ptrdiff_t>(*stage.axis));
+    }
+    if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold);
+  }
+  finish(std::move(draft), std::move(executable), table);
+}
+
+void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool stores_last) {
+  const Shape& shape = targets.front().array->shape();
+  Draft draft = begin(std::move(reads));
+  draft.signature.stores_last = stores_last;
+  const Table table{shape, layout_of(*targets.front().array), draft.layouts};
+  map_inputs(draft, table);
+  for (const Target& target : targets) {
+    Strided layout = layout_of(*target.array);
+    compiler::Array array;
+    if (target.is_deferred) {
+      const int bytes = layout.element_bytes;
+      deferred_.emplace_back(allocate(shape, packed_strides(shape, bytes), bytes), target.array);
+      layout.strides = deferred_.back().first.strides;
+      array = table.map(layout);
+      note_temporary(draft, {Argument::Kind::Output, next_index(draft.arguments.outputs)},
+                     deferred_.back().first);
+    } else {
+      array = given(table.map(layout), *target.array);
+    }
+    draft.signature.outputs.push_back({target.term, target.array->dtype(), table.is_mapped(array)});
+    draft.arguments.outputs.push_back(std::move(array));
+  }
+  auto executable = formula_.program(draft.signature);
+  finish(std::move(draft), std::move(executable), table);
+}
+
+void PassBuilder::add_deferred_copies() {
+  for (const auto& [kept, output] : deferred_) {
+    const Strided source{output->shape(), kept.strides, kept.element_bytes};
+    const Table table{output->shape(), layout_of(*output), {&source, 1}};
+    Draft draft{{}, {{}, {table.map(source)}, {given(table.map(layout_of(*output)), *output)}, {}}};
+    draft.signature = {
+        {{InputKind::Array, output->dtype(), table.is_mapped(draft.arguments.inputs[0])}},
+        {{copying_formula().expression().result, output->dtype(),
+          table.is_mapped(draft.arguments.outputs[0])}}};
+    note_temporary(draft, {Argument::Kind::Input, 0}, kept);
+    auto executable = copying_formula().program(draft.signature);
+    finish(std::move(draft), std::move(executable), table);
+  }
+}
+
+PassBuilder::Draft PassBuilder::begin(Reads reads) {
+  Draft draft{.signature{inputs_.types(), {}, std::move(reads.cuts)}, .cells = inputs_.cells()};
+  draft.layouts.reserve(reads.names.size());
+  draft.indices.reserve(reads.names.size());
+  for (const std::uint32_t name : reads.names) {
+    if (inputs_.array(name) == nullptr) continue;
+    draft.layouts.push_back(layout_of(*inputs_.array(name)));
+    draft.indices.push_back(name);
+  }
+  for (const syntax::TermId cut : draft.signature.cuts) read_cut(draft, cut);
+  return draft;
+}
+
+void PassBuilder::read_cut(Draft& draft, syntax::TermId cut) {
+  const syntax::Term& term = formula_.expression().terms[cut];
+  Kept& kept = kept_[cut];
+  const bool is_position = term.kind == syntax::Term::Kind::Position;
+  if (is_position || term.kind == syntax::Term::Kind::Length) {
+    const Shape& shape = (*shapes_)[term.operands[0]];
+    const std::optional<std::size_t> axis = axis_of(term, shape);
+    kept.strides = axis ? Strides(shape.size()) : packed_strides(shape, 1);
+    if (axis) kept.strides[*axis] = 1;
+    if (!is_position) kept.value = axis ? shape[*axis] : element_count(shape);
+  }
+
+  const std::uint32_t input = next_index(draft.signature.inputs);
+  draft.cells.push_back(kept.value.value_or(0));
+  if (kept.value) {
+    draft.signature.inputs.push_back({InputKind::TypedScalar});
+    return;
+  }
+  draft.signature.inputs.push_back({is_position ? InputKind::Position : InputKind::Array});
+  draft.layouts.push_back({(*shapes_)[cut], kept.strides, kept.element_bytes});
+  draft.indices.push_back(input);
+  if (!is_position) note_temporary(draft, {Argument::Kind::Input, input}, kept);
+}
+
+void PassBuilder::map_inputs(Draft& draft, const Table& table) const {
+  draft.arguments.inputs.resize(draft.signature.inputs.size());
+  for (std::size_t which = 0; which < draft.indices.size(); ++which) {
+    const std::uint32_t input = draft.indices[which];
+    compiler::Array& array = draft.arguments.inputs[input] = table.map(draft.layouts[which]);
+    if (input < inputs_.types().size()) array = given(std::move(array), *inputs_.array(input));
+    draft.signature.inputs[input].mapped = table.is_mapped(array);
+  }
+}
+
+PassBuilder::Kept PassBuilder::allocate(const Shape& shape, Strides strides, int element_bytes) {
+  constexpr std::size_t alignment = 256;
+  constexpr std::size_t beyond_any_memory = std::size_t{1} << 56U;
+  const auto count = static_cast<std::size_t>(element_count(shape));
+  if (count > beyond_any_memory || plan_.temporary_bytes > beyond_any_memory) {
+    throw Error{
+        ErrorKind::OutOfMemory,
+        fmt::format("no memory can hold a reduction's result of shape {}", shape_text(shape))};
+  }
+  const std::size_t offset = plan_.temporary_bytes;
+  plan_.temporary_bytes += (count * element_bytes + alignment - 1) / alignment * alignment;
+  return {offset, std::move(strides), element_bytes};
+}
+
+void PassBuilder::note_temporary(Draft& draft, Argument argument, const Kept& kept) const {
+  draft.temporaries.push_back({plan_.passes.size(), argument, kept.offset});
+}
+
+void PassBuilder::finish(Draft draft, std::shared_ptr<const cuda::Executable> executable,
+                         const Table& table) {
+  const compiler::TypedFormula& typed = executable->program.typed;
+  draft.arguments.uniforms =
+      compiler::compute_uniforms(typed.graph, draft.cells, typed.checks, formula_.text());
+  draft.arguments.window = table.window();
+  draft.arguments.folding = table.folding();
+  if (draft.arguments.window.rows() == 0) return;
+  plan_.passes.push_back({std::move(executable), std::move(draft.arguments)});
+  plan_.temporaries.insert(plan_.temporaries.end(), draft.temporaries.begin(),
+                           draft.temporaries.end());
+}
+
+}  // namespace cuexpr::runtime

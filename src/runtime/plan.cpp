@@ -1,0 +1,39 @@
+#include "runtime/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace cuexpr::runtime {
+
+std::string GivenArray::label() const {
+  if (name.empty()) return "the output";
+  return fmt::format("the {} {}", is_output ? "output" : "input", syntax::quoted(name));
+}
+
+bool Pass::touches_host() const {
+  return std::ranges::any_of(arguments.inputs, &compiler::Array::on_host) ||
+         std::ranges::any_of(arguments.outputs, &compiler::Array::on_host);
+}
+
+void Plan::place_temporaries(void* memory, Place place) {
+  for (const Temporary& temporary : temporaries) {
+    compiler::Array& array = passes[temporary.pass].arguments.array(temporary.argument);
+    array.address = std::bit_cast<std::uint64_t>(memory) + temporary.offset;
+    array.on_host = place == Place::Host;
+  }
+}
+
+double Plan::rows() const {
+  double rows = 0;
+  for (const Pass& pass : passes) rows += static_cast<double>(pass.rows());
+  return rows;
+}
+
+const Pass* Plan::main_pass() const {
+  const auto work = [](const Pass& pass) { return std::pair{pass.rows(), pass.program().cost}; };
+  return passes.empty() ? nullptr : &*std::ranges::max_element(passes, {}, work);
+}
+
+}  // namespace cuexpr::runtime
