@@ -13,8 +13,10 @@ sanitize() {
   [[ $1 != memcheck ]] || options+=(--leak-check full)
   # Compiling is slow, so jit gets a smaller sample.
   [[ $2 != jit ]] || local -x CUEXPR_SHARD=0/11
+  # These areas have long fixed series too, and many launches a job.
+  [[ $3 != shapes && $3 != reductions ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
   if log=$(compute-sanitizer "${options[@]}" conformance/conformance_tests --subcase="$2" \
-    --test-suite="$3" --test-case-exclude='spilled values over*' 2>&1); then
+    --test-suite="$3" --test-case-exclude='spilled values over*,long reductions*' 2>&1); then
     echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
   else
     echo "$*: FAILED"$'\n'"$(head -n 40 <<<"$log")"
@@ -23,7 +25,7 @@ sanitize() {
 }
 export -f sanitize
 
-for area in layout spills operations random cases; do
+for area in shapes reductions layout spills operations random cases; do
   for backend; do
     printf "%s $backend $area\n" racecheck memcheck initcheck
   done

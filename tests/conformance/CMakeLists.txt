@@ -11,8 +11,11 @@ cuexpr_test_program(conformance_tests
   reference/number.cpp
   reference/operations.cpp
   reference/range.cpp
+  reference/reductions.cpp
   reference/tree.cpp
   reference/types.cpp
+  harness/array_generator.cpp
+  harness/array_job.cpp
   harness/backends.cpp
   harness/check.cpp
   harness/failures.cpp
@@ -20,6 +23,7 @@ cuexpr_test_program(conformance_tests
   harness/generator.cpp
   harness/job.cpp
   harness/json.cpp
+  harness/layout.cpp
   harness/memory.cpp
   harness/random.cpp
   harness/values.cpp
@@ -28,11 +32,14 @@ cuexpr_test_program(conformance_tests
   fast_test.cpp
   huge_test.cpp
   layout_test.cpp
+  long_reductions_test.cpp
   operations_test.cpp
   promotion_test.cpp
   prospero_test.cpp
   random_test.cpp
+  reductions_test.cpp
   scalars_test.cpp
+  shapes_test.cpp
   umath_test.cpp)
 # More optimisation costs more to compile than it saves in a run.
 target_compile_options(conformance_tests PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -48,7 +55,7 @@ else()
 endif()
 
 foreach(backend IN LISTS backends)
-  set(areas cases operations promotion scalars random spills layout corpus umath fast)
+  set(areas cases operations promotion scalars random spills layout shapes reductions corpus umath fast)
   if(NOT backend MATCHES "cpu|nvrtc")
     list(APPEND areas huge)
   endif()

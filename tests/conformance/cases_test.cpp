@@ -3,6 +3,7 @@
 #include <cuexpr/error.hpp>
 
 #include <cmath>
+#include <string_view>
 
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/job.hpp"
@@ -63,11 +64,11 @@ void check_error(const Backend& backend, const Json& line) {
   }
 }
 
-TEST_CASE("the core cases" * doctest::test_suite("cases")) {
-  for_each_backend([](const Backend& backend) {
+void check_cases(std::string_view needs) {
+  for_each_backend([&](const Backend& backend) {
     for (const std::string& text : read_lines(CUEXPR_TEST_DATA "/cases.jsonl")) {
       const Json line = read_json(text);
-      if (line["needs"].text != "core") continue;
+      if (line["needs"].text != needs) continue;
       CAPTURE(text);
       if (line.find("error") != nullptr) {
         check_error(backend, line);
@@ -76,6 +77,11 @@ TEST_CASE("the core cases" * doctest::test_suite("cases")) {
       }
     }
   });
+}
+
+TEST_SUITE("cases") {
+  TEST_CASE("the core cases") { check_cases("core"); }
+  TEST_CASE("the cases with reductions") { check_cases("arrays"); }
 }
 
 }  // namespace

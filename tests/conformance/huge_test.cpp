@@ -1,10 +1,12 @@
-// More rows than 32 bits can count. The array is filled and checked on the device, a piece at a
-// time, by calls of a length that the other tests cover.
+// More rows than 32 bits can count. An array is filled and checked on the device, a piece at a
+// time, by calls of a length that the other tests cover. Broadcast rows need no memory.
 #include <doctest/doctest.h>
 #include <cuexpr/cuexpr.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "conformance/harness/backends.hpp"
@@ -77,6 +79,48 @@ TEST_CASE("more than 2^32 rows" * doctest::test_suite("huge")) {
       CHECK_MESSAGE(array.differences(expected, pieces - 2, pieces) == 0, "around row 2^32");
       CHECK_MESSAGE(array.differences(original, pieces, pieces + 1) == 0, "past the end");
     }
+  });
+}
+
+template <class T>
+T reduced(const Backend& backend, const char* text, const Inputs& inputs) {
+  DeviceArray<T> result{std::vector<T>{T{77}}};
+  Formula{text}.evaluate(inputs, ArrayView{result.data(), {}, Place::Device}, backend.options());
+  return result.to_host().front();
+}
+
+TEST_CASE("reductions of more than 2^32 broadcast rows" * doctest::test_suite("huge")) {
+  for_each_backend([](const Backend& backend) {
+    if (backend.place() == Place::Host) return;
+    constexpr std::int64_t height = 65'539;
+    constexpr std::int64_t width = 65'541;
+    std::vector<std::int32_t> ramp(width);
+    std::iota(ramp.begin(), ramp.end(), 0);
+    const DeviceArray<std::int32_t> values{ramp};
+    const Inputs grid{{"i", ArrayView{values.data(), {height, 1}, Place::Device}}, {"j", values}};
+    CHECK(reduced<std::int64_t>(backend, "sum(i + j)", grid) ==
+          height * width * ((height + width - 2) / 2));
+    CHECK(reduced<std::int64_t>(backend, "argmax(i - abs(j - 7))", grid) ==
+          ((height - 1) * width) + 7);
+
+    const Inputs repeated{{"x", ArrayView{values.data() + 3, {rows}, Place::Device, {0}}}};
+    CHECK(reduced<std::int64_t>(backend, "sum(x)", repeated) == 3 * rows);
+  });
+}
+
+TEST_CASE("a float32 sum of 10^9 values is good to 1e-6" * doctest::test_suite("huge")) {
+  for_each_backend([](const Backend& backend) {
+    if (backend.place() == Place::Host) return;
+    constexpr std::int64_t repeats = 1000;
+    constexpr std::int64_t width = 1'000'000;
+    Random random{base_seed()};
+    std::vector<float> row(width);
+    for (float& value : row) value = static_cast<float>(random.between(0, 1));
+    const auto exact = static_cast<double>(repeats * std::accumulate(row.begin(), row.end(), 0.0L));
+    const DeviceArray<float> values{row};
+    const Inputs inputs{{"x", ArrayView{values.data(), {repeats, width}, Place::Device, {0, 4}}}};
+    const double sum = reduced<float>(backend, "sum(x)", inputs);
+    CHECK(std::abs(sum - exact) < 1e-6 * exact);
   });
 }
 

@@ -19,14 +19,6 @@ namespace {
 constexpr std::byte poison{0xa5};
 constexpr std::size_t guard_bytes = 256;
 
-Scalar scalar_of(const Argument& input) {
-  const Number value = input.values.front();
-  if (input.type.dtype == DType::Bool) return value != 0;
-  if (is_float(input.type.dtype)) return static_cast<double>(value);
-  if (value < 0) return static_cast<std::int64_t>(value);
-  return static_cast<std::uint64_t>(value);
-}
-
 /// A job's memory. Each input ends where its allocation does, so that a sanitizer sees a read past
 /// it. The outputs share one poisoned allocation, with guards between them.
 class Call {
@@ -135,6 +127,14 @@ class Call {
 };
 
 }  // namespace
+
+Scalar scalar_of(const Argument& input) {
+  const Number value = input.values.front();
+  if (input.type.dtype == DType::Bool) return value != 0;
+  if (is_float(input.type.dtype)) return static_cast<double>(value);
+  if (value < 0) return static_cast<std::int64_t>(value);
+  return static_cast<std::uint64_t>(value);
+}
 
 std::vector<Result> run(const Backend& backend, const Job& job) {
   const Formula formula{job.formula, job.options};

@@ -39,6 +39,9 @@ struct Result {
   std::vector<Number> values{};
 };
 
+/// The value of a weak input.
+Scalar scalar_of(const Argument& input);
+
 /// Runs `job` and lets the library's errors through. It fails the test if the call writes beside
 /// its outputs, writes before an error, runs elsewhere than asked, or on a GPU differs in any bit
 /// from the switch interpreter.

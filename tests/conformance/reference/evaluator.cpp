@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <utility>
+
+#include "conformance/reference/reductions.hpp"
+#include "conformance/reference/shapes.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -23,6 +27,12 @@ std::vector<Type> types_of(const std::vector<Column>& columns) {
   std::vector<Type> types(columns.size());
   std::ranges::transform(columns, types.begin(), &Column::type);
   return types;
+}
+
+/// `min` and `max` of several values are elementwise.
+bool is_reduction(const Tree& call) {
+  return std::ranges::count(reduction_names, call.text) != 0 &&
+         (call.arguments.size() == 1 || call.arguments[1].text == "=");
 }
 
 }  // namespace
@@ -63,7 +73,7 @@ Evaluator::Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& 
   define("false", literal(false));
   for (const auto& [name, value] : options.constants) define(name, literal(value));
   for (const Argument& input : inputs) {
-    Column column{.type = input.type, .rows = {}, .has_rows = input.has_rows};
+    Column column{.type = input.type, .rows = {}, .has_rows = input.has_rows, .shape = input.shape};
     for (const Number value : input.values) column.rows.push_back(Range::exactly(value));
     if (dtype_ && !input.type.weak() && is_float(input.type.dtype)) {
       column = convert(*dtype_, std::move(column));
@@ -105,6 +115,8 @@ Column Evaluator::evaluate(const Tree& tree, const Scope& scope) const {
     return value;
   }
 
+  if (is_reduction(tree)) return reduction(tree, scope);
+
   std::vector<Column> arguments;
   arguments.reserve(tree.arguments.size());
   for (const Tree& argument : tree.arguments) arguments.push_back(evaluate(argument, scope));
@@ -117,6 +129,19 @@ Column Evaluator::evaluate(const Tree& tree, const Scope& scope) const {
         std::make_shared<const Column>(std::move(arguments[index]));
   }
   return evaluate(definition.value, inner);
+}
+
+Column Evaluator::reduction(const Tree& tree, const Scope& scope) const {
+  Reduction wanted{.name = tree.text};
+  for (const Tree& keyword : std::span{tree.arguments}.subspan(1)) {
+    const auto value = static_cast<int>(evaluate(keyword.arguments[1], scope).at(0).low);
+    if (keyword.arguments[0].text == "axis") {
+      wanted.axis = value;
+    } else {
+      wanted.keepdims = value != 0;
+    }
+  }
+  return reduce(wanted, evaluate(tree.arguments.front(), scope), dtype_);
 }
 
 Column Evaluator::call(const std::string& name, std::vector<Column> arguments) const {
@@ -145,7 +170,7 @@ Column Evaluator::call(const std::string& name, std::vector<Column> arguments) c
 Column Evaluator::power(const Operation& operation, std::vector<Column> arguments) const {
   Signature signature = signature_of(operation, types_of(arguments), dtype_);
   const bool fixed = arguments[1].type.strength == Strength::Literal && arguments[1].at(0).exact();
-  const Number exponent = arguments[1].at(0).low;
+  const Number exponent = arguments[1].type.weak() ? arguments[1].at(0).low : 0;
   if (arguments[1].type.weak() && exponent < 0 && !is_float(signature.result.dtype)) {
     if (!fixed) throw Refusal{"an integer to a negative scalar power"};
     signature.operands = signature.result.dtype = DType::Float64;
@@ -198,6 +223,12 @@ Column Evaluator::compute_as(const Operation& operation, const Signature& signat
     rows = std::max(rows, argument.rows.size());
     result.has_rows = result.has_rows || argument.has_rows;
     result.wide = result.wide || argument.wide;
+    result.shape = broadcast(result.shape, argument.shape).value();
+  }
+  if (!result.shape.empty()) rows = count_of(result.shape);
+  for (Column& argument : arguments) {
+    if (argument.shape.empty() || argument.shape == result.shape) continue;
+    argument.rows = stretch(argument.rows, argument.shape, result.shape);
   }
 
   const MathsLibrary library = result.has_rows ? library_ : MathsLibrary::Glibc;

@@ -1,6 +1,7 @@
 // The plain tree evaluator that every back end is compared with.
 #pragma once
 
+#include <cuexpr/array_view.hpp>
 #include <cuexpr/options.hpp>
 
 #include <cstddef>
@@ -23,6 +24,8 @@ struct Argument {
   bool has_rows = true;
   /// Elements between a 16-byte boundary and the array.
   std::size_t offset = 0;
+  /// If there is one, `values` has every element, in C order.
+  Shape shape{};
 
   static Argument array(std::string name, DType dtype, std::vector<Number> values);
   static Argument scalar(std::string name, const Scalar& value);
@@ -37,6 +40,8 @@ struct Column {
   bool has_rows = false;
   /// Whether a 64-bit type may be needed on the way, which selects the library's wider machine.
   bool wide = false;
+  /// Empty for flat arrays, whose rows repeat.
+  Shape shape{};
 
   /// Rows repeat, so that a long array costs the reference no more than a short one.
   [[nodiscard]] const Range& at(std::size_t row) const { return rows[row % rows.size()]; }
@@ -45,7 +50,7 @@ struct Column {
 /// Every function throws Refusal for what the language makes an error.
 class Evaluator {
  public:
-  /// The arrays among `inputs` have one length, which is not zero.
+  /// The arrays among `inputs` have shapes that broadcast, or else one length, which is not zero.
   Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& options,
             MathsLibrary library);
 
@@ -67,6 +72,7 @@ class Evaluator {
 
   void define(const std::string& name, Column column);
   [[nodiscard]] Column evaluate(const Tree& tree, const Scope& scope) const;
+  [[nodiscard]] Column reduction(const Tree& tree, const Scope& scope) const;
   [[nodiscard]] Column call(const std::string& name, std::vector<Column> arguments) const;
   [[nodiscard]] Column power(const Operation& operation, std::vector<Column> arguments) const;
   [[nodiscard]] Column compute(const Operation& operation, std::vector<Column> arguments) const;

@@ -133,10 +133,17 @@ class Reader {
     if (accept("(")) {
       tree.form = Tree::Form::Call;
       tree.arguments.push_back(conditional());
-      while (accept(",")) tree.arguments.push_back(conditional());
+      while (accept(",")) tree.arguments.push_back(argument());
       expect(")");
     }
     return tree;
+  }
+
+  /// A keyword and its value are read as a call of `=`.
+  Tree argument() {
+    Tree tree = conditional();
+    if (!accept("=")) return tree;
+    return call("=", std::move(tree), conditional());
   }
 
   /// Returns the current token and moves to the next, which is empty at the end.
