@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/gpu_tools.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
@@ -24,22 +25,15 @@ std::string long_text() {
   return text;
 }
 
-struct CountingAllocator final : Allocator {
-  void* allocate(std::size_t bytes, Stream stream) override {
-    void* memory = nullptr;
-    if (refuses || cudaMallocAsync(&memory, bytes, stream) != cudaSuccess) throw std::bad_alloc{};
-    ++allocations;
-    bytes_held += bytes;
-    return memory;
-  }
-  void deallocate(void* memory, std::size_t bytes, Stream stream) noexcept override {
-    if (cudaFreeAsync(memory, stream) == cudaSuccess) bytes_held -= bytes;
-  }
+/// Each run reads the first five elements, and writes the last five.
+constexpr auto shifting = "x - min(x) + sum(x)";
+const Floats before_shifts{1, 2, 3, 4, 5, 0};
+const Floats after_three_shifts{1, 314, 380, 394, 395, 396};
 
-  bool refuses = false;
-  int allocations = 0;
-  std::size_t bytes_held = 0;
-};
+BoundCall bind_shift(float* values, Place place, const CallOptions& options) {
+  return Formula{shifting}.bind({{"x", {values, {5}, place}}}, ArrayView{values + 1, {5}, place},
+                                options);
+}
 
 TEST_SUITE("host") {
   TEST_CASE("a bound call on the CPU outlives its formula and its arguments") {
@@ -51,14 +45,20 @@ TEST_SUITE("host") {
     CHECK(x == Floats{9, 18});
     CHECK(call.info().device == Device::Cpu);
   }
+
+  TEST_CASE("a bound call on the CPU repeats reductions and overlaps") {
+    Floats x = before_shifts;
+    const BoundCall call = bind_shift(x.data(), Place::Host, {});
+    for (int run = 0; run < 3; ++run) call();
+    CHECK(x == after_three_shifts);
+  }
 }
 
 TEST_SUITE("gpu") {
   TEST_CASE("a bound call repeats and is captured without allocating, in every strategy") {
     if (!gpu_or_skip()) return;
     Stream stream = cudaStreamPerThread;
-    for (const Dispatch dispatch :
-         {Dispatch::Switch, Dispatch::Pointers, Dispatch::Virtual, Dispatch::Jit}) {
+    for (const Dispatch dispatch : every_strategy) {
       for (const std::string& text : {std::string{"x+1000"}, long_text() + "+0*x"}) {
         CountingAllocator allocator;
         DeviceArray<float> x{Floats{1}, stream};
@@ -67,21 +67,43 @@ TEST_SUITE("gpu") {
               {{"x", x}}, x, {.stream = stream, .dispatch = dispatch, .allocator = &allocator});
           const int allocations = allocator.allocations;
           CHECK(call.info().dispatch == dispatch);
-          cudaGraph_t graph = nullptr;
-          cudaGraphExec_t runnable = nullptr;
-          REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-          call();
-          REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
-          REQUIRE(cudaGraphInstantiate(&runnable, graph) == cudaSuccess);
-          for (int run = 0; run < 2; ++run) CHECK(cudaGraphLaunch(runnable, stream) == cudaSuccess);
-          cudaGraphExecDestroy(runnable);
-          cudaGraphDestroy(graph);
+          const CapturedGraph graph{stream, call};
+          graph.launch();
+          graph.launch();
           call();
           CHECK(allocator.allocations == allocations);
         }
         CHECK(x.to_host() == Floats{3001});
         CHECK(allocator.bytes_held == 0);
       }
+    }
+  }
+
+  TEST_CASE("a bound call with reductions and an overlap repeats, also in a graph") {
+    if (!gpu_or_skip()) return;
+    for (const Dispatch dispatch : every_strategy) {
+      CAPTURE(dispatch);
+      const OwnStream own;
+      CountingAllocator allocator;
+      const CallOptions options{
+          .stream = own.stream, .dispatch = dispatch, .allocator = &allocator};
+      DeviceArray<float> x{before_shifts, own.stream};
+      {
+        const BoundCall call = bind_shift(x.data(), Place::Device, options);
+        const int allocations = allocator.allocations;
+        const CapturedGraph graph{own.stream, call};
+        graph.launch();
+        call();
+        graph.launch();
+        CHECK(x.to_host() == after_three_shifts);
+        CHECK(allocator.allocations == allocations);
+
+        Floats on_host = before_shifts;
+        const BoundCall staged = bind_shift(on_host.data(), Place::Host, options);
+        for (int run = 0; run < 3; ++run) staged();
+        CHECK(on_host == after_three_shifts);
+      }
+      CHECK(allocator.bytes_held == 0);
     }
   }
 
@@ -101,12 +123,12 @@ TEST_SUITE("gpu") {
     Floats x{1};
     const Formula formula{long_text()};
     const CallOptions options{.device = Device::Gpu, .allocator = &allocator};
-    allocator.refuses = true;
+    allocator.most_allocations = 0;
     CHECK_THROWS_AS(formula.evaluate({{"x", x}}, x, options), std::bad_alloc);
-    allocator.refuses = false;
+    allocator.most_allocations = -1;
     formula.bind({{"x", x}}, x, options)();
     CHECK(x == Floats{1001});
-    CHECK(allocator.allocations == 2);  // the staging buffer and the code
+    CHECK(allocator.allocations >= 2);  // the staging buffers and the code
     CHECK(allocator.bytes_held == 0);
   }
 

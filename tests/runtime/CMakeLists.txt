@@ -1,8 +1,10 @@
-cuexpr_test_program(runtime_tests formula_test.cpp refusals_test.cpp)
-cuexpr_add_test(runtime runtime_tests)
+cuexpr_test_program(runtime_tests
+  arrays_test.cpp call_options_test.cpp formula_test.cpp refusals_test.cpp)
+cuexpr_add_test(runtime runtime_tests --test-suite-exclude=gpu)
 
 if(CUEXPR_CUDA)
-  cuexpr_test_program(runtime_gpu_tests gpu_test.cpp)
+  cuexpr_add_test(runtime.gpu_progress runtime_tests --test-suite=gpu)
+  cuexpr_test_program(runtime_gpu_tests gpu_test.cpp staging_test.cpp working_memory_test.cpp)
   target_link_libraries(runtime_gpu_tests PRIVATE CUDA::cudart_static)
   cuexpr_add_test(runtime.gpu runtime_gpu_tests)
 endif()

@@ -9,22 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include "gpu_tools.hpp"
 #include "refusal.hpp"
 #include "support/gpu.hpp"
+#include "values.hpp"
 
 namespace cuexpr::testing {
 namespace {
 
 using Floats = std::vector<float>;
-
-struct OwnStream {
-  OwnStream() { REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess); }
-  OwnStream(const OwnStream&) = delete;
-  OwnStream& operator=(const OwnStream&) = delete;
-  ~OwnStream() { cudaStreamDestroy(stream); }
-
-  Stream stream = nullptr;
-};
 
 TEST_CASE("a DeviceArray holds any plain data") {
   if (!gpu_or_skip()) return;
@@ -67,6 +60,77 @@ TEST_CASE("a host pointer given as a device array is refused") {
                 [&] { Formula{"x"}.evaluate({{"x", {host.data(), {4}, Place::Device}}}, out); });
 }
 
+TEST_CASE("a device array whose elements are not aligned is refused") {
+  if (!gpu_or_skip()) return;
+  DeviceArray<std::uint8_t> bytes(64);
+  DeviceArray<float> aligned(4);
+  const Formula formula{"x"};
+  for (const ArrayView& view : {ArrayView{bytes.data() + 2, DType::Float32, {4}, Place::Device},
+                                ArrayView{bytes.data(), DType::Float32, {4}, Place::Device, {6}}}) {
+    check_refused(ErrorKind::Argument, {"'x'"}, [&] { formula.evaluate({{"x", view}}, aligned); });
+    check_refused(ErrorKind::Argument, {"output"},
+                  [&] { formula.evaluate({{"x", aligned}}, view); });
+  }
+}
+
+/// Nested reductions of a matrix on the device, and what the CPU makes of the same values.
+struct Standardising {
+  explicit Standardising(Stream stream) : x(count, stream), out(count, stream) { refill(0); }
+
+  void refill(std::uint64_t seed) {
+    Doubles values = noise(count, seed);
+    x.copy_from(values);
+    out.copy_from(Doubles(count));
+    formula.evaluate({{"x", {values.data(), shape, Place::Host}}},
+                     ArrayView{expected.data(), shape, Place::Host}, {.device = Device::Cpu});
+  }
+  Inputs inputs() { return {{"x", {x.data(), shape, Place::Device}}}; }
+  ArrayView output() { return {out.data(), shape, Place::Device}; }
+  void check() const { CHECK(first_difference(out.to_host(), expected) == ""); }
+
+  static constexpr std::size_t count = std::size_t{301} * 701;
+  Shape shape{301, 701};
+  Formula formula{"(x - mean(x, axis=0)) / std(x)"};
+  DeviceArray<double> x;
+  DeviceArray<double> out;
+  Doubles expected = Doubles(count);
+};
+
+TEST_CASE("nested reductions never wait on the host, so a graph can replay them on new data") {
+  if (!gpu_or_skip()) return;
+  for (const Dispatch dispatch : every_strategy) {
+    CAPTURE(dispatch);
+    const OwnStream own;
+    Standardising job{own.stream};
+    const auto evaluate = [&] {
+      job.formula.evaluate(job.inputs(), job.output(),
+                           {.stream = own.stream, .dispatch = dispatch});
+    };
+    evaluate();  // loads the kernels
+    job.check();
+    const CapturedGraph graph{own.stream, evaluate};
+    for (const std::uint64_t seed : {1, 2}) {
+      job.refill(seed);
+      graph.launch();
+      job.check();
+    }
+  }
+}
+
+TEST_CASE("reductions keep their bits when auto changes tier") {
+  if (!gpu_or_skip()) return;
+  Standardising job{nullptr};
+  job.formula = Formula{"(x - mean(x/7, axis=1, keepdims=true)) / sum(x/3)"};
+  job.refill(1);
+  CHECK(job.formula.evaluate(job.inputs(), job.output()).dispatch == Dispatch::Switch);
+  job.check();
+  job.refill(1);
+  job.formula.warm_up(job.inputs(), job.output());
+  CHECK(job.out.to_host() == Doubles(job.count));
+  CHECK(job.formula.evaluate(job.inputs(), job.output()).dispatch == Dispatch::Jit);
+  job.check();
+}
+
 TEST_CASE("a call queues its work on the caller's stream and returns") {
   if (!gpu_or_skip()) return;
   std::string long_text = "x";
@@ -77,18 +141,11 @@ TEST_CASE("a call queues its work on the caller's stream and returns") {
     Formula{text}.evaluate({{"x", x}}, x, {.stream = own.stream});  // loads the kernels
     synchronize(own.stream);
 
-    // A graph takes only what is queued on its stream, and its capture fails on any wait.
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t runnable = nullptr;
-    REQUIRE(cudaStreamBeginCapture(own.stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-    Formula{text}.evaluate({{"x", x}}, x, {.stream = own.stream});
-    REQUIRE(cudaStreamEndCapture(own.stream, &graph) == cudaSuccess);
+    const CapturedGraph graph{
+        own.stream, [&] { Formula{text}.evaluate({{"x", x}}, x, {.stream = own.stream}); }};
     CHECK(x.to_host() == Floats{gain});
-    REQUIRE(cudaGraphInstantiate(&runnable, graph) == cudaSuccess);
-    CHECK(cudaGraphLaunch(runnable, own.stream) == cudaSuccess);
+    graph.launch();
     CHECK(x.to_host() == Floats{2 * gain});
-    cudaGraphExecDestroy(runnable);
-    cudaGraphDestroy(graph);
   }
 }
 

@@ -11,7 +11,8 @@ namespace cuexpr::testing {
 
 /// Checks that `call` throws an Error of this kind, whose report has each of `words`.
 template <class Call>
-void check_refused(ErrorKind kind, std::initializer_list<std::string_view> words, Call call) {
+void check_refused(ErrorKind kind, std::initializer_list<std::string_view> words,
+                   const Call& call) {
   try {
     call();
     FAIL_CHECK("nothing was thrown, for want of: ", std::string{*words.begin()});

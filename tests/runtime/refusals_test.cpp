@@ -86,13 +86,8 @@ TEST_CASE_FIXTURE(Arrays, "memory that cannot be used as given is refused") {
   const Formula formula{"p = x; q = -x"};
   const std::span all{x};
   check_refused(Argument, {"read-only"}, [&] { formula.evaluate({{"x", x}}, std::as_const(out)); });
-  check_refused(Argument, {"overlaps the input 'x'"},
-                [&] { formula.evaluate({{"x", all.first(3)}}, all.last(3)); });
   check_refused(Argument, {"overlaps the output"},
                 [&] { formula.evaluate({{"x", x}}, {{"p", out}, {"q", out}}); });
-  check_refused(ErrorKind::Shape, {"'x' is not contiguous"}, [&] {
-    formula.evaluate({{"x", {x.data(), {2}, Place::Host, {8}}}}, std::span{out}.first(2));
-  });
   CHECK(x == Floats{1, 2, 3, 4});
   formula.evaluate({{"x", all.first(2)}}, all.last(2));
   CHECK(x == Floats{1, 2, -1, -2});
