@@ -25,6 +25,8 @@ endfunction()
 
 add_subdirectory(syntax)
 add_subdirectory(compiler)
+add_subdirectory(host)
+add_subdirectory(cpu)
 add_subdirectory(runtime)
 add_subdirectory(conformance)
 add_subdirectory(packaging)

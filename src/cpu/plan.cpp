@@ -32,7 +32,7 @@ std::int64_t choose_slot_rows(const compiler::Program& program,
   const compiler::Bytecode& bytecode = program.bytecode;
   const std::int64_t cached = cache_bytes / ((bytecode.slots + 1) * bytecode.cell_bytes);
   const std::int64_t quickest = std::clamp<std::int64_t>(
-      cached, 256, (bytecode.mapped.empty() ? 2048 : 8192) / bytecode.cell_bytes);
+      cached, 256, (bytecode.mapped.empty() ? 4096 : 8192) / bytecode.cell_bytes);
   const std::int64_t affordable =
       scratch_for_a_thread / scratch_for_a_row(program, arguments.folding);
   const std::int64_t needed = 2 * std::min(arguments.window.rows(), quickest) - 1;
@@ -76,8 +76,8 @@ std::int64_t tile_extent(std::int64_t length, std::int64_t room) {
   return length <= room ? length : power_of_two_within(room);
 }
 
-/// A transposed array is read in whole cache lines only if a tile has this many lines.
-constexpr std::int64_t lines_in_transposed_tile = 16;
+/// Enough for a tile to read whole cache lines of a transposed array.
+constexpr std::int64_t lines_in_transposed_tile = 32;
 
 }  // namespace
 

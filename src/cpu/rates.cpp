@@ -17,7 +17,7 @@ constexpr double least_seconds_for_thread = 20e-6;
 
 // For each unit of an operation's cost, in float32. Vectors hold half as many 64-bit cells.
 constexpr double inline_seconds = 0.03e-9;
-constexpr double sleef_seconds = 0.06e-9;
+constexpr double sleef_seconds = 0.07e-9;
 constexpr double libm_seconds = 0.3e-9;
 constexpr int least_cost_of_call = 15;
 

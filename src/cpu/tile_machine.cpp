@@ -17,6 +17,8 @@ using detail::TransferCall;
 
 /// Larger outputs would not stay in the caches anyway.
 constexpr double least_streamed_bytes = 32 << 20;
+/// Smaller inputs are likely to be in them already.
+constexpr double least_prefetched_bytes = 4 << 20;
 
 std::int64_t bytes_in_element(Storage storage) {
   return detail::visit_storage(
@@ -46,6 +48,8 @@ TileMachine::TileMachine(const compiler::Program& program, const compiler::Argum
       streams_(!program.signature.stores_last && !plan.is_transposed &&
                static_cast<double>(arguments.window.rows()) * program.bytes_written >=
                    least_streamed_bytes),
+      prefetches_(static_cast<double>(arguments.window.rows()) * program.bytes_read >=
+                  least_prefetched_bytes),
       buffer_bytes_(plan.slot_rows * cell_bytes_),
       scratch_((std::size_t{1} + program.bytecode.slots + program.bytecode.spills) * buffer_bytes_ /
                sizeof(CacheLine)) {}
@@ -53,9 +57,11 @@ TileMachine::TileMachine(const compiler::Program& program, const compiler::Argum
 void TileMachine::run(const Tile& tile) {
   tile_ = tile;
   rows_ = static_cast<unsigned>(tile.window.rows());
+  if (prefetches_) prefetcher_.begin_tile();
   fetch();
   for (const Instruction* at = code_ + program_.bytecode.fetches;;) {
     const Instruction& instruction = *at++;
+    if (prefetches_) prefetcher_.step();
     if ((instruction.opcode & detail::saves_bit) != 0 && slots_[instruction.save] != accumulator_) {
       std::memcpy(claim(instruction.save), accumulator_, tile_bytes());
     }
@@ -156,6 +162,7 @@ void TileMachine::transfer(Slot slot, TransferCall call) {
 }
 
 void TileMachine::read(const host::Patch& patch, Storage storage, Slot slot) {
+  if (prefetches_) prefetcher_.note_read(patch, bytes_in_element(storage));
   const bool is_like_a_slot = storage == cell_storage_ && patch.has_dense_runs(cell_bytes_) &&
                               patch.inner.count == in_whole_groups(rows_) &&
                               (patch.address & (cell_bytes_ - 1)) == 0;

@@ -10,6 +10,7 @@
 #include "compiler/program.hpp"
 #include "cpu/loops.hpp"
 #include "cpu/plan.hpp"
+#include "cpu/prefetcher.hpp"
 #include "cpu/reducer.hpp"
 #include "host/patches.hpp"
 #include "host/streaming.hpp"
@@ -61,9 +62,11 @@ class TileMachine {
   const detail::Storage cell_storage_;
   const bool reads_in_place_;
   const bool streams_;
+  const bool prefetches_;
   const std::size_t buffer_bytes_;
   std::vector<CacheLine> scratch_;
 
+  Prefetcher prefetcher_;
   Tile tile_;
   unsigned rows_ = 0;
   const std::byte* accumulator_ = nullptr;

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "host/patches.hpp"
 #include "host/streaming.hpp"
@@ -24,7 +25,7 @@ void write_run(std::byte* in_array, const std::byte* in_buffer, std::size_t byte
 
 /// The buffer is const when it is the source.
 template <std::int64_t ElementBytes, class Byte>
-void copy_patch(const Patch& patch, Byte* buffer) {
+void copy_patch(Patch patch, Byte* buffer) {
   constexpr bool unpacks = std::is_const_v<Byte>;
   if (patch.has_dense_runs(ElementBytes)) {
     const auto bytes = static_cast<std::size_t>(patch.inner.count * ElementBytes);
@@ -37,11 +38,14 @@ void copy_patch(const Patch& patch, Byte* buffer) {
     });
     return;
   }
-  // When neighbouring runs share cache lines, a strip of them is finished while those are cached.
-  // Strides that are powers of two leave room for only a few lines.
+  // Runs that share cache lines are finished a strip at a time, while those are cached. A strip of
+  // a transposed array is a few streams through its memory, which the hardware can fetch ahead.
+  std::int64_t strip = 512;
+  if (patch.inner.row_step > 1 && patch.outer.count >= 8) {
+    std::swap(patch.inner, patch.outer);
+    strip = 8;
+  }
   const Span inner = patch.inner;
-  const bool is_transposed = inner.row_step * ElementBytes >= std::int64_t{cache_line_bytes};
-  const std::int64_t strip = is_transposed ? 8 : 512;
   for (std::int64_t first = 0; first < inner.count; first += strip) {
     const std::int64_t end = std::min(first + strip, inner.count);
     patch.for_each_run([=](std::uint64_t address, std::int64_t row) {
