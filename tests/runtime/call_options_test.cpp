@@ -3,10 +3,10 @@
 #include <cuexpr/cuexpr.hpp>
 
 #include <algorithm>
-#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <stdexcept>
-#include <string>
 #include <thread>
 #include <utility>
 
@@ -19,77 +19,81 @@ namespace {
 
 using Progress = std::function<bool(double)>;
 
-/// Makes the next report due as soon as some work is done.
-void outlast_report_interval() { std::this_thread::sleep_for(std::chrono::milliseconds{25}); }
-
-class LongCall {
+class Calls {
  public:
-  LongCall(Device device, const std::string& text) : device_(device), formula_(text) {
-    formula_.evaluate({{"x", x_}}, expected_, {.device = Device::Cpu, .threads = 1});
+  explicit Calls(Device device) : device_(device) {
+    standardise_.evaluate({{"x", x_}}, expected_, {.device = Device::Cpu, .threads = 1});
   }
 
-  /// Runs to the end, unless `progress` stops it, and checks the result.
-  void run(Progress progress = {}) {
+  /// Several passes, whose result is checked.
+  void run_short(Progress progress = {}) {
     Doubles out(x_.size());
-    formula_.evaluate({{"x", x_}}, out,
-                      {.device = device_,
-                       .dispatch = device_ == Device::Gpu ? Dispatch::Switch : Dispatch::Auto,
-                       .threads = 2,
-                       .working_bytes = 1 << 20,
-                       .progress = std::move(progress)});
+    standardise_.evaluate({{"x", x_}}, out, options(std::move(progress)));
     CHECK(first_difference(out, expected_) == "");
   }
 
+  /// Seconds of work on any device, unless it is stopped.
+  void run_long(Progress progress) {
+    const ArrayView repeated{x_.data(), {4096, std::ssize(x_)}, Place::Host, {0, sizeof(double)}};
+    double sum = 0;
+    Formula{"sum(sqrt(x))"}.evaluate({{"x", repeated}}, {&sum, {}, Place::Host},
+                                     options(std::move(progress)));
+  }
+
  private:
+  [[nodiscard]] CallOptions options(Progress progress) const {
+    return {
+        .device = device_, .threads = 2, .working_bytes = 1 << 20, .progress = std::move(progress)};
+  }
+
   Device device_;
-  Formula formula_;
-  Doubles x_ = noise(3'000'001, 1);
+  Formula standardise_{"(x - mean(x)) / std(x)"};
+  Doubles x_ = noise(1'000'001, 1);
   Doubles expected_ = Doubles(x_.size());
 };
 
-void check_reports(LongCall& call) {
-  Doubles reports;
-  bool on_callers_thread = true;
-  call.run([&, caller = std::this_thread::get_id()](double done) {
+/// The reports of one call, which it cancels after `most` of them.
+struct Log {
+  bool operator()(double done) {
     on_callers_thread = on_callers_thread && std::this_thread::get_id() == caller;
     reports.push_back(done);
-    if (reports.size() < 5) outlast_report_interval();
-    return true;
-  });
-  REQUIRE(!reports.empty());
-  CHECK(on_callers_thread);
-  CHECK(std::ranges::is_sorted(reports));
-  CHECK(reports.front() >= 0);
-  CHECK(reports.back() <= 1);
-}
+    return reports.size() < most;
+  }
 
-/// `stop` is called at the first report, and in another call at the first report of some work.
-void check_stopped(LongCall& call, const std::function<bool()>& stop,
-                   const std::function<void(const std::function<void()>&)>& check_thrown) {
-  check_thrown([&] { call.run([&](double /*done*/) { return stop(); }); });
-  call.run();
-  check_thrown([&] {
-    call.run([&](double done) {
-      if (done > 0) return stop();
-      outlast_report_interval();
-      return true;
-    });
-  });
-  call.run();
-}
+  void check() const {
+    REQUIRE(!reports.empty());
+    CHECK(on_callers_thread);
+    CHECK(std::ranges::is_sorted(reports));
+    CHECK(reports.front() >= 0);
+    CHECK(reports.back() <= 1);
+  }
+
+  std::size_t most = SIZE_MAX;
+  Doubles reports{};
+  std::thread::id caller = std::this_thread::get_id();
+  bool on_callers_thread = true;
+};
 
 void check_progress(Device device) {
-  for (const std::string text : {"sqrt(x)/3", "(x - mean(x)) / std(x)"}) {
-    CAPTURE(text);
-    LongCall call{device, text};
-    check_reports(call);
-    check_stopped(
-        call, [] { return false; },
-        [](const auto& run) { check_refused(ErrorKind::Cancelled, {"cancel"}, run); });
-    check_stopped(
-        call, []() -> bool { throw std::domain_error{"the caller's own"}; },
-        [](const auto& run) { CHECK_THROWS_AS(run(), std::domain_error); });
+  Calls calls{device};
+  Log whole;
+  calls.run_short(std::ref(whole));
+  whole.check();
+
+  for (const std::size_t most : {1, 5}) {
+    Log stopped{.most = most};
+    check_refused(ErrorKind::Cancelled, {"cancel"}, [&] { calls.run_long(std::ref(stopped)); });
+    stopped.check();
+    CHECK(stopped.reports.size() == most);
+    calls.run_short();
   }
+
+  const auto throw_midway = [](double done) {
+    if (done > 0) throw std::domain_error{"the caller's own"};
+    return true;
+  };
+  CHECK_THROWS_AS(calls.run_long(throw_midway), std::domain_error);
+  calls.run_short();
 }
 
 TEST_SUITE("host") {

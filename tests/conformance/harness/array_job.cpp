@@ -179,9 +179,12 @@ Tally ArrayJob::check() {
 void check_jobs(std::size_t count, Placement placement,
                 const std::function<void(ArrayJob&, std::size_t index)>& fill) {
   for_each_backend([&](const Backend& backend) {
+    // A job has several passes, and a back end that takes a sample compiles each.
+    Backend sampler = backend;
+    if (backend.share < 1) sampler.share /= 5;
     Tally tally;
     for (std::size_t index = 0; index < count; ++index) {
-      if (!backend.takes(index)) continue;
+      if (!sampler.takes(index)) continue;
       ArrayJob job{backend, base_seed() + index, placement};
       fill(job, index);
       tally += job.check();
