@@ -9,6 +9,7 @@
 #include "conformance/harness/check.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/values.hpp"
+#include "conformance/reference/reductions.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -71,6 +72,7 @@ TEST_SUITE("operations") {
       Texts names = function.aliases;
       names.push_back(function.name);
       for (const std::string& name : names) {
+        if (std::ranges::count(reduction_names, name) != 0) continue;
         const auto has_name = [&](const Operation* operation) {
           return std::ranges::count(operation->names, name) != 0;
         };
