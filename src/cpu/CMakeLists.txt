@@ -11,7 +11,7 @@ set(options -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fopenmp-sim
 # -O2 vectorises these loops as well as -O3, and builds them much sooner.
 list(APPEND options $<$<CONFIG:Release>:-O2>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  list(APPEND options -fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 -falign-loops=32)
+  list(APPEND options -ftree-vectorize --param=vect-epilogues-nomask=0 -falign-loops=32)
 endif()
 set_source_files_properties(${loops} TARGET_DIRECTORY cuexpr PROPERTIES COMPILE_OPTIONS "${options}")
 

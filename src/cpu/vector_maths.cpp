@@ -71,6 +71,7 @@ struct alignas(64) Batch {
 };
 
 // The call must be written in a function that has the vectors' instructions, so this is a macro.
+// NOLINTBEGIN(bugprone-macro-parentheses): an attribute cannot be bracketed
 #define CUEXPR_DEFINE_APPLY(name, instructions)                                               \
   template <class Real, class Vector, class... Second>                                        \
   instructions __attribute__((noinline)) bool name(Vector (*function)(Vector, Second...),     \
@@ -84,6 +85,7 @@ struct alignas(64) Batch {
     for (unsigned row = 0; row < count; ++row) any_needs_libm |= batch.needs_libm(row);       \
     return any_needs_libm != 0;                                                               \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 CUEXPR_DEFINE_APPLY(apply_avx2, CUEXPR_AVX2)
 CUEXPR_DEFINE_APPLY(apply_avx512, CUEXPR_AVX512)
 #undef CUEXPR_DEFINE_APPLY

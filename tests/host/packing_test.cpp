@@ -44,7 +44,7 @@ void check_copies(compiler::Array array, std::size_t extent, const Window& windo
 
 TEST_CASE(
     "any window of any order of axes, reversed, sliced or unaligned, is packed and unpacked") {
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): to be repeatable
   const auto below = [&](std::int64_t end) { return static_cast<std::int64_t>(random() % end); };
   for (int trial = 0; trial < 1000; ++trial) {
     CAPTURE(trial);
@@ -79,7 +79,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a long run is unpacked whole, at any alignment") {
-  std::mt19937_64 random{2};
+  std::mt19937_64 random{2};  // NOLINT(bugprone-random-generator-seed): to be repeatable
   for (const std::int64_t first : {0, 1, 15}) {
     check_copies({.element_bytes = 1, .columns{{1, 1}}}, 300'100, {0, 1, first, 300'007}, random);
   }
