@@ -23,8 +23,9 @@ __global__ void fold_partials(const __grid_constant__ FoldJob job) {
     }
   }
   detail::visit_fold(job.fold, [&](auto folder) {
-    detail::fold_tile<decltype(folder)>(job.tiling, job.target, seat, lane,
-                                        [&](int chunk, int item) { return cells[chunk][item]; });
+    detail::fold_tile<decltype(folder)>(job.tiling, job.target, seat, lane, [&](int chunk) {
+      return [&, chunk](int item) { return cells[chunk][item]; };
+    });
   });
 }
 

@@ -8,8 +8,14 @@
 
 namespace cuexpr::detail {
 
+__device__ __forceinline__ const Tiling& find_tiling(const void* in_parameter, const Tiling* far) {
+  const void* maps = far != nullptr ? far : in_parameter;
+  asm("" : "+l"(maps));  // CUDA 13.0 crashes if it can trace both origins into a call
+  return *static_cast<const Tiling*>(maps);
+}
+
 __device__ __noinline__ inline UInt64 address_at(const ArrayMap* map, Int64 line, Int64 column) {
-  return Run<1>{map, *map, line, column, 1}.first;
+  return Run<1>{*map, line, column, 1}.first;
 }
 
 template <int Width, int Chunks>
@@ -21,8 +27,7 @@ struct MappedTile {
              lane) {}
 
   [[nodiscard]] __device__ __forceinline__ Run<Width> first_run(int array, int chunk) const {
-    const ArrayMap* map = tiling.maps() + array;
-    return {map, *map, seat.line_of(chunk), seat.column_of(chunk), seat.count(chunk)};
+    return {tiling.maps()[array], seat.line_of(chunk), seat.column_of(chunk), seat.count(chunk)};
   }
 
   /// Calls `visit(item, address)` for a chunk's rows from `first` on, where an axis has ended.
@@ -68,9 +73,11 @@ struct MappedTile {
   template <int Kind, class T>
   __device__ __forceinline__ void reduce(const T (&values)[Chunks][Width], int array) const {
     using Chosen = Folder<static_cast<Fold>(Kind)>;
-    fold_tile<Chosen>(tiling, tiling.maps()[array], seat, lane, [&](int chunk, int item) {
-      const auto cell = to_cell<UInt64>(values[chunk][item]);
-      return sizeof(T) == 4 ? Chosen::widen(cell) : cell;
+    fold_tile<Chosen>(tiling, tiling.maps()[array], seat, lane, [&](int chunk) {
+      return [&, chunk](int item) {
+        const auto cell = to_cell<UInt64>(values[chunk][item]);
+        return sizeof(T) == 4 ? Chosen::widen(cell) : cell;
+      };
     });
   }
 

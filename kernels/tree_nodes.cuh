@@ -57,12 +57,18 @@ struct Load final : Node<Layout> {
   UInt64 address;
 };
 
+template <class Layout>
+__device__ __noinline__ void transfer(const Tile<Layout>& tile, UInt32 slot,
+                                      detail::TransferCall call) {
+  Layout::transfer(tile, slot, call);
+}
+
 /// A mapped array's rows, which come by way of a slot.
 template <class Layout>
 struct Gather final : Node<Layout> {
   __device__ Gather(UInt64 call, UInt32 slot) : call(call), slot(slot) {}
   __device__ Rows<Layout> evaluate(Scope<Layout> scope) const override {
-    Layout::transfer(*scope.tile, slot, detail::bit_cast<detail::TransferCall>(call));
+    transfer(*scope.tile, slot, detail::bit_cast<detail::TransferCall>(call));
     Rows<Layout> rows;
     rows.read(Layout::slot(scope.slots, slot));
     return rows;
@@ -149,7 +155,7 @@ struct Transfer final : Statement<Layout> {
     const UInt32 slot = call.array >> slot_shift;
     call.array -= slot << slot_shift;
     this->child->evaluate(scope).write(Layout::slot(scope.slots, slot));
-    Layout::transfer(*scope.tile, slot, call);
+    transfer(*scope.tile, slot, call);
     return {};
   }
 };

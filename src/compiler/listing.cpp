@@ -90,6 +90,10 @@ class Lister {
       const Instruction& instruction = bytecode.code[index];
       const std::string argument = argument_text(arguments[index]);
       text_ += fmt::format("  {:4}  ", index);
+      if (index < fetches && index >= fetches - bytecode.gathers) {
+        text_ += transfer_text({.operand = instruction.save, .value = instruction.value}) + '\n';
+        continue;
+      }
       if (index < fetches) {
         text_ += instruction.save == detail::no_slot
                      ? fmt::format("Prefetch {}\n", argument)

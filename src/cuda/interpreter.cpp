@@ -68,7 +68,7 @@ TileShape shape_of(const kernels::Kernel& kernel, const Bytecode& bytecode) {
   return {kernels::chunk_bytes / bytecode.cell_bytes, kernel.chunks};
 }
 
-/// How many instructions' room the code takes, with its maps behind it.
+/// How many instructions' room the code takes, with its maps before it.
 std::size_t linked_size(const Bytecode& bytecode, const Arguments& arguments) {
   return bytecode.code.size() + map_bytes(arguments, bytecode.mapped) / sizeof(Instruction);
 }
@@ -76,20 +76,21 @@ std::size_t linked_size(const Bytecode& bytecode, const Arguments& arguments) {
 /// Writes the code and its maps, and describes the job.
 Job link_job(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
              Instruction* code) {
+  const auto first = static_cast<int>(linked_size(bytecode, arguments) - bytecode.code.size());
   Job job{.rows = arguments.window.rows(),
           .device_code = nullptr,
           .spill_memory = nullptr,
-          .fetches = bytecode.fetches - bytecode.gathers,
-          .gathers = bytecode.gathers,
-          .tiling = static_cast<int>(bytecode.code.size()),
+          .first_fetch = first,
+          .first_gather = first + bytecode.fetches - bytecode.gathers,
+          .first_step = first + bytecode.fetches,
           .slots = bytecode.slots,
           .spills = bytecode.spills,
           .aligned = is_aligned(arguments)};
-  compiler::link(bytecode, arguments, code);
+  compiler::link(bytecode, arguments, code + first);
   if (bytecode.mapped.empty()) return job;
   const TileShape shape = shape_of(kernel, bytecode);
   const Tiles tiles = choose_tiles(arguments.window, arguments.folding, shape);
-  write_maps(tiles, arguments, bytecode.mapped, code + job.tiling);
+  write_maps(tiles, arguments, bytecode.mapped, code);
   if (arguments.window.lines > 1 || !tiles.tiling.is_one_line)
     job.rows = tiles.count() * shape.rows();
   return job;
@@ -159,12 +160,12 @@ void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& a
   Job evaluation = link_job(kernels.evaluate, trees, arguments, records.data());
   const auto count = static_cast<unsigned>(trees.code.size() - trees.fetches);
   void* arena = allocate_for(prepared, count * sizeof(kernels::ObjectSpace), options);
-  records[trees.fetches].value = std::bit_cast<detail::UInt64>(arena);
+  records[evaluation.first_step].value = std::bit_cast<detail::UInt64>(arena);
   evaluation.device_code = upload_code(prepared, records, options);
 
   const auto for_each_object = [&](bool destroy) {
     constexpr unsigned threads = 128;
-    const kernels::TreeJob job{evaluation.device_code + trees.fetches,
+    const kernels::TreeJob job{evaluation.device_code + evaluation.first_step,
                                static_cast<kernels::ObjectSpace*>(arena), count, destroy};
     return Launch{kernels.construct_or_destroy,
                   (count + threads - 1) / threads,

@@ -3,6 +3,7 @@
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -21,13 +22,17 @@ namespace {
 using HostMemory = std::unique_ptr<void, void (*)(void*)>;
 
 HostMemory place_on_host(Plan& plan) {
-  HostMemory memory{plan.temporary_bytes > 0 ? std::malloc(plan.temporary_bytes) : nullptr,
-                    std::free};
-  if (plan.temporary_bytes > 0 && !memory) {
+  if (plan.temporary_bytes == 0) return {nullptr, std::free};
+  // With small pages, first touching a large block costs more than computing it.
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t alignment = plan.temporary_bytes < 2 * huge_page ? 256 : huge_page;
+  const std::size_t bytes = (plan.temporary_bytes + alignment - 1) / alignment * alignment;
+  HostMemory memory{std::aligned_alloc(alignment, bytes), std::free};
+  if (!memory) {
     throw Error{ErrorKind::OutOfMemory,
-                fmt::format("there is no host memory for {} bytes of temporary results",
-                            plan.temporary_bytes)};
+                fmt::format("there is no host memory for {} bytes of temporary results", bytes)};
   }
+  if (alignment == huge_page) madvise(memory.get(), bytes, MADV_HUGEPAGE);
   plan.place_temporaries(memory.get(), Place::Host);
   return memory;
 }

@@ -132,7 +132,7 @@ class Inliner {
       along.keepdims = keepdims_in(values_[first + node.keywords.keepdims]);
     }
     values_.resize(first + 1);
-    values_.back() = add_reduction(expression_, node.index, values_.back(), along, node.span);
+    values_.back() = reductions_.add_call(node.index, values_.back(), along, node.span);
   }
 
   /// The value of a literal or a built-in constant, if it has the type T.
@@ -206,6 +206,7 @@ class Inliner {
 
   const Tree& tree_;
   Expression expression_;
+  ReductionTerms reductions_{expression_};
   std::vector<Appearance> appearances_;   ///< By symbol.
   std::vector<TermId> literal_terms_;     ///< By literal: every call of a function shares them.
   std::vector<TermId> statement_values_;  ///< By statement.

@@ -9,8 +9,8 @@ using detail::Op;
 
 class ReductionBuilder {
  public:
-  ReductionBuilder(Expression& expression, Along along, Span span)
-      : expression_(expression), along_(along), span_(span) {}
+  ReductionBuilder(ReductionTerms& terms, Along along, Span span)
+      : terms_(terms), along_(along), span_(span) {}
 
   TermId reduce(Reducer reducer, TermId x) {
     const TermId folded = add(Term::Kind::Reduction, reducer, {x});
@@ -40,26 +40,26 @@ class ReductionBuilder {
   TermId any(TermId x) { return apply(Op::ToBool, reduce(Reducer::Count, x)); }
 
   TermId apply(Op op, TermId a, TermId b = 0, TermId c = 0) {
-    return expression_.add({Term::Kind::Operation, op, {a, b, c}, span_});
+    return terms_.share({Term::Kind::Operation, op, {a, b, c}, span_});
   }
 
  private:
   /// A builder whose results broadcast against the operand.
   [[nodiscard]] ReductionBuilder aligned() const {
-    return {expression_, {along_.axis, along_.axis.has_value()}, span_};
+    return {terms_, {along_.axis, along_.axis.has_value()}, span_};
   }
 
   TermId average(Reducer reducer, TermId x, TermId count) {
     return add(Term::Kind::Outcome, reducer, {add(Term::Kind::Reduction, reducer, {x}), count});
   }
 
-  TermId literal(Scalar value) { return expression_.add_literal(value, span_); }
+  TermId literal(Scalar value) { return terms_.expression_.add_literal(value, span_); }
 
   TermId add(Term::Kind kind, Reducer reducer, std::array<TermId, 3> operands) {
-    return expression_.add({kind, {}, operands, span_, reducer, along_});
+    return terms_.share({kind, {}, operands, span_, reducer, along_});
   }
 
-  Expression& expression_;
+  ReductionTerms& terms_;
   Along along_;
   Span span_;
 };
@@ -103,11 +103,17 @@ std::optional<std::uint32_t> find_reduction(std::string_view name) {
   return static_cast<std::uint32_t>(found - reduction_table);
 }
 
-TermId add_reduction(Expression& expression, std::uint32_t function, TermId x, Along along,
-                     Span span) {
-  ++expression.reductions;
-  Builder builder{expression, along, span};
+TermId ReductionTerms::add_call(std::uint32_t function, TermId x, Along along, Span span) {
+  ++expression_.reductions;
+  Builder builder{*this, along, span};
   return reduction_table[function].expand(builder, x);
+}
+
+TermId ReductionTerms::share(const Term& term) {
+  const auto [place, is_new] = added_.try_emplace(
+      {term.kind, term.op, term.operands, term.reducer, term.along.axis, term.along.keepdims});
+  if (is_new) place->second = expression_.add(term);
+  return place->second;
 }
 
 }  // namespace cuexpr::syntax

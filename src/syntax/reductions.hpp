@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 
 #include "syntax/expression.hpp"
 
@@ -25,7 +27,23 @@ std::span<const ReductionFunction> reduction_functions();
 /// An index into those. `min` and `max` are reductions when they have one argument.
 std::optional<std::uint32_t> find_reduction(std::string_view name);
 
-TermId add_reduction(Expression& expression, std::uint32_t function, TermId x, Along along,
-                     Span span);
+/// Adds reductions to an expression. Those that have parts in common, as mean and std do, share
+/// them.
+class ReductionTerms {
+ public:
+  explicit ReductionTerms(Expression& expression) : expression_(expression) {}
+
+  TermId add_call(std::uint32_t function, TermId x, Along along, Span span);
+
+ private:
+  friend class ReductionBuilder;
+  using Key = std::tuple<Term::Kind, detail::Op, std::array<TermId, 3>, Reducer,
+                         std::optional<std::int8_t>, bool>;
+
+  TermId share(const Term& term);
+
+  Expression& expression_;
+  std::map<Key, TermId> added_;
+};
 
 }  // namespace cuexpr::syntax

@@ -28,9 +28,9 @@ TEST_CASE("the source depends on no name and no number") {
 }
 
 TEST_CASE("a thread takes 16 bytes of the widest array") {
-  CHECK(generate_source(compiled("x+y")).rows_in_thread == 4);
-  CHECK(generate_source(compiled("x+y", DType::Float64)).rows_in_thread == 2);
-  CHECK(generate_source(compiled("x<y", DType::UInt8)).rows_in_thread == 16);
+  CHECK(generate_source(compiled("x+y")).shape.width == 4);
+  CHECK(generate_source(compiled("x+y", DType::Float64)).shape.width == 2);
+  CHECK(generate_source(compiled("x<y", DType::UInt8)).shape.width == 16);
 }
 
 TEST_CASE("fast mode's source compiles") {

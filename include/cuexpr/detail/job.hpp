@@ -15,9 +15,10 @@ struct Job {
   detail::Int64 rows;  ///< With several lines, those of all the tiles, existing or not.
   const detail::Instruction* device_code;  ///< Null in an InlineJob.
   void* spill_memory;
-  int fetches;  ///< Of plain arrays.
-  int gathers;  ///< The other fetches.
-  int tiling;   ///< The index in the code at which the maps begin.
+  // Indices into the code, which opens with the maps, so that their address takes no register.
+  int first_fetch;
+  int first_gather;
+  int first_step;
   int slots;
   int spills;
   bool aligned;  ///< Whether every array starts on a multiple of `chunk_bytes`.

@@ -107,7 +107,7 @@ struct Rows {
 
   /// Tells nvcc that every cell has a new value, made from the old one or not. Without this at the
   /// end of each handler, it keeps two copies of the accumulator and moves them at every dispatch.
-  template <bool FromOld>
+  template <bool FromOld = true>
   CUEXPR_INLINE void redefine() {
 #ifdef __CUDA_ARCH__
     for_each([&](int chunk, int item) {

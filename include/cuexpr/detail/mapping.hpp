@@ -104,15 +104,19 @@ struct Seat {
   int columns_left;
 };
 
-CUEXPR_INLINE Int64 offset_of(const MapAxis* axes, int count, Int64 last_stride, Int64 index) {
+/// Removes the fastest digit from `index`, and returns it.
+CUEXPR_INLINE Int64 take_digit(const MapAxis& axis, Int64& index) {
+  const Int64 whole = index;
+  index = axis.divisor.into(whole);
+  return whole - index * axis.divisor.length;
+}
+
+/// Removes `count` digits, passing over their axes, and returns the bytes that they stand for.
+CUEXPR_INLINE Int64 take_digits(const MapAxis*& axes, int count, Int64& index) {
   Int64 offset = 0;
   CUEXPR_NO_UNROLL
-  for (int digit = 0; digit < count; ++digit) {
-    const Int64 rest = axes[digit].divisor.into(index);
-    offset += (index - rest * axes[digit].divisor.length) * axes[digit].stride;
-    index = rest;
-  }
-  return offset + index * last_stride;
+  for (; count > 0; --count, ++axes) offset += take_digit(*axes, index) * axes->stride;
+  return offset;
 }
 
 template <class T>
@@ -127,25 +131,28 @@ CUEXPR_INLINE T* global_at(UInt64 address) {
 /// Adjacent columns that are evenly spaced in an array.
 template <int Width>
 struct Run {
-  /// At most `Width` of the `wanted` ones, and fewer where the array's fastest axis ends. `copy` is
-  /// `*map`, held in registers.
-  CUEXPR_INLINE Run(const ArrayMap* map, const ArrayMap& copy, Int64 line, Int64 column, int wanted)
-      : first(copy.address), stride(copy.column_stride), count(wanted < Width ? wanted : Width) {
-    if ((copy.line_axes | copy.column_axes) == 0) {
-      first += line * copy.line_stride + column * stride;
+  /// At most `Width` of the `wanted` ones, and fewer where the array's fastest axis ends.
+  CUEXPR_INLINE Run(const ArrayMap& map, Int64 line, Int64 column, int wanted)
+      : first(map.address), count(wanted < Width ? wanted : Width) {
+    if ((map.line_axes | map.column_axes) == 0) {
+      stride = map.column_stride;
+      first += line * map.line_stride + column * stride;
       return;
     }
-    const MapAxis* axes = map->axes();
-    first += offset_of(axes, copy.line_axes, copy.line_stride, line);
-    if (copy.column_axes > 0) {
-      axes += copy.line_axes;
-      const Int64 rest = axes->divisor.into(column);
-      first += offset_of(axes + 1, copy.column_axes - 1, copy.column_stride, rest);
-      column -= rest * axes->divisor.length;
-      count = at_most(axes->divisor.length - column, count);
-      stride = axes->stride;
+    const MapAxis* axes = map.axes();
+    first += take_digits(axes, map.line_axes, line);
+    first += line * map.line_stride;
+    if (map.column_axes == 0) {
+      stride = map.column_stride;
+      first += column * stride;
+      return;
     }
-    first += column * stride;
+    const Int64 digit = take_digit(*axes, column);
+    count = at_most(axes->divisor.length - digit, count);
+    stride = (axes++)->stride;
+    first += digit * stride;
+    first += take_digits(axes, map.column_axes - 1, column);
+    first += column * map.column_stride;
   }
 
   [[nodiscard]] CUEXPR_INLINE UInt64 address(int item) const { return first + item * stride; }

@@ -166,8 +166,13 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
     moved.read(action == Action::Spill ? slot : spill);
     moved.write(action == Action::Spill ? spill : slot);
   }
-  acc.template redefine<action != Action::Cold && action != Action::User &&
-                        action != Action::Transfer>();
+#ifdef __CUDA_ARCH__
+  // Or ptxas would keep the lost accumulator's registers occupied throughout the handler.
+  if constexpr (action == Action::Cold || action == Action::User || action == Action::Transfer) {
+    acc.fill(0);
+  }
+#endif
+  acc.redefine();
 }
 
 // clang-format off

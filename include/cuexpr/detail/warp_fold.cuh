@@ -7,13 +7,13 @@
 namespace cuexpr::detail {
 
 /// Joins `Count` values from `value(first)` on.
-template <class Folder, int Count, class Value>
-__device__ __forceinline__ UInt64 fold_pairwise(const Value& value, int first = 0) {
+template <int Count, class Value, class Join>
+__device__ __forceinline__ auto pairwise(const Value& value, const Join& join, int first = 0) {
   if constexpr (Count == 1) {
     return value(first);
   } else {
-    return Folder::join(fold_pairwise<Folder, Count / 2>(value, first),
-                        fold_pairwise<Folder, Count / 2>(value, first + Count / 2));
+    const auto lower = pairwise<Count / 2>(value, join, first);
+    return join(lower, pairwise<Count / 2>(value, join, first + Count / 2));
   }
 }
 
@@ -48,14 +48,21 @@ __device__ __forceinline__ UInt64 fold_line(UInt64 (&values)[Chunks], int lane) 
   return own[0];
 }
 
-/// `cell(chunk, item)` gives the 64-bit value of one of this thread's rows. In `target`, the folded
+/// `read(chunk)(item)` gives the 64-bit value of one of this thread's rows. In `target`, the folded
 /// index counts tiles. The whole warp must call this.
-template <class Folder, int Width, int Chunks, class Cell>
+template <class Folder, int Width, int Chunks, class Read>
 __device__ __forceinline__ void fold_tile(const Tiling& tiling, const ArrayMap& target,
                                           const Seat<Width, Chunks>& seat, int lane,
-                                          const Cell& cell) {
-  const auto value = [&](int chunk, int item) {
-    return item < seat.count(chunk) ? cell(chunk, item) : Folder::identity();
+                                          const Read& read) {
+  using Values = Packet<UInt64, Width>;
+  const auto values_of = [&](int chunk) {
+    const auto cell = read(chunk);
+    Values values;
+    CUEXPR_UNROLL
+    for (int item = 0; item < Width; ++item) {
+      values.items[item] = item < seat.count(chunk) ? cell(item) : Folder::identity();
+    }
+    return values;
   };
   const auto write = [&](Int64 line, Int64 column, UInt64 result) {
     *global_at<UInt64>(target.address + line * target.line_stride + column * target.column_stride) =
@@ -64,16 +71,18 @@ __device__ __forceinline__ void fold_tile(const Tiling& tiling, const ArrayMap& 
   const int lanes_across = 1 << tiling.lane_bits;
 
   if (tiling.folds_lines) {
-    UInt64 columns[Width];
-    CUEXPR_UNROLL
-    for (int item = 0; item < Width; ++item) {
-      columns[item] = fold_pairwise<Folder, Chunks>([&](int chunk) { return value(chunk, item); });
-    }
-    fold_lanes<Folder>(columns, lanes_across, lanes_in_warp);
+    Values columns = pairwise<Chunks>(values_of, [](Values upper, const Values& lower) {
+      CUEXPR_UNROLL
+      for (int item = 0; item < Width; ++item) {
+        upper.items[item] = Folder::join(upper.items[item], lower.items[item]);
+      }
+      return upper;
+    });
+    fold_lanes<Folder>(columns.items, lanes_across, lanes_in_warp);
     const int count = lane < lanes_across ? seat.count(0) : 0;
     CUEXPR_UNROLL
     for (int item = 0; item < Width; ++item) {
-      if (item < count) write(seat.tile_line, seat.column + item, columns[item]);
+      if (item < count) write(seat.tile_line, seat.column + item, columns.items[item]);
     }
     return;
   }
@@ -81,7 +90,9 @@ __device__ __forceinline__ void fold_tile(const Tiling& tiling, const ArrayMap& 
   UInt64 chunks[Chunks];
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Chunks; ++chunk) {
-    chunks[chunk] = fold_pairwise<Folder, Width>([&](int item) { return value(chunk, item); });
+    const Values values = values_of(chunk);
+    chunks[chunk] = pairwise<Width>([&](int item) { return values.items[item]; },
+                                    [](UInt64 a, UInt64 b) { return Folder::join(a, b); });
   }
   if (tiling.is_one_line) {
     const UInt64 result = fold_line<Folder>(chunks, lane);

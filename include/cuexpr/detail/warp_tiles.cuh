@@ -29,10 +29,11 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
                                                   detail::TransferCall call) {
+    const detail::Tiling& tiling = tile.tiling[detail::opaque(0U)];
     if (call.kind == detail::TransferCall::Kind::Reduce) {
-      detail::reduce_rows<WarpLayout>(tile.tiling, tile.first_row, tile.slots, number, call);
+      detail::reduce_rows<WarpLayout>(tiling, tile.first_row, tile.slots, number, call);
     } else {
-      detail::move_rows<WarpLayout>(tile.tiling, tile.first_row, tile.slots, number, call);
+      detail::move_rows<WarpLayout>(tiling, tile.first_row, tile.slots, number, call);
     }
   }
 };
@@ -44,7 +45,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
   using Cell = typename Layout::Cell;
   using Tile = detail::Tile<Layout>;
   CUEXPR_NO_UNROLL
-  for (int index = 0; index < job.fetches; ++index) {
+  for (int index = job.first_fetch; index < job.first_gather; ++index) {
     const Instruction fetch = code[index];
     if (fetch.save == detail::no_slot) {
       // Each lane asks for its share of the tile, which is at most one 128-byte line.
@@ -74,13 +75,13 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
       });
     }
   }
-  if (job.gathers > 0) {
+  if (job.first_gather < job.first_step) {
     const auto seat = detail::seat_of<Layout>(*tile.tiling, tile.first_row);
     CUEXPR_NO_UNROLL
-    for (int index = 0; index < job.gathers; ++index) {
-      const Instruction fetch = code[job.fetches + index];
+    for (int index = job.first_gather; index < job.first_step; ++index) {
+      const Instruction fetch = code[index];
       const auto array = detail::bit_cast<detail::TransferCall>(fetch.value).array;
-      detail::start_gather<Layout>(tile.tiling->maps() + array, seat, tile.slot(fetch.save));
+      detail::start_gather<Layout>(*tile.tiling, array, seat, tile.slot(fetch.save));
     }
   }
   __pipeline_commit();
@@ -101,7 +102,7 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
   tile.slots = static_cast<unsigned>(__cvta_generic_to_shared(shared_memory)) +
                threadIdx.y * job.slots * Layout::slot_bytes + lane * chunk_bytes;
   tile.slots = detail::opaque(tile.slots);
-  tile.tiling = reinterpret_cast<const detail::Tiling*>(code + job.tiling);
+  tile.tiling = reinterpret_cast<const detail::Tiling*>(code);
   if constexpr (Spills) {
     const Int64 warp = Int64{blockIdx.x} * blockDim.y + threadIdx.y;
     tile.spills = static_cast<typename Layout::Chunk*>(job.spill_memory) +
@@ -109,16 +110,17 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
   }
 
   // The loop and `whole` are the same for a whole block, so nvcc can see that no warp diverges.
-  Int64 start = Int64{blockIdx.x} * block_rows;
+  unsigned block = blockIdx.x;
   do {
+    const Int64 start = Int64{block} * block_rows;
     const int rows = static_cast<int>(min(job.rows - start, Int64{block_rows}));
     tile.first_row = start + row_in_block;
     tile.rows_left = rows - row_in_block;
     tile.whole = job.aligned && rows == block_rows;
     fetch_inputs(tile, lane, code, job);
-    Strategy::run(tile, detail::Cursor::at(code, job.fetches + job.gathers));
-    start += Int64{gridDim.x} * block_rows;
-  } while (Spills && start < job.rows);
+    Strategy::run(tile, detail::Cursor::at(code, job.first_step));
+    block += gridDim.x;
+  } while (Spills && Int64{block} * block_rows < job.rows);
 }
 
 template <class Strategy, class Layout>
@@ -128,7 +130,7 @@ __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
 }
 
 template <class Strategy, class Layout>
-__global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
+__global__ void __maxnreg__(tuning::long_registers<Layout::cell_bytes>)
     interpret_long(const __grid_constant__ Job job) {
   for_each_tile<Strategy, Layout, true>(job, job.device_code);
 }

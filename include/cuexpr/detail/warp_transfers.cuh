@@ -1,5 +1,6 @@
-// Moves rows between an interpreter's slots and mapped arrays. The functions that a handler calls
-// are out of line, so that they cost the dispatch loop no register.
+// Moves rows between an interpreter's slots and mapped arrays. All is inlined, so that maps in a
+// kernel's arguments are read as constants. Values are made opaque so that none is worked out early
+// and held through the dispatch loop.
 #pragma once
 
 #include <cuexpr/detail/machine.hpp>
@@ -16,39 +17,41 @@ using SeatIn = Seat<Layout::width, Layout::chunks>;
 /// With maps, a tile's `first_row` only serves to number it.
 template <class Layout>
 __device__ __forceinline__ SeatIn<Layout> seat_of(const Tiling& tiling, Int64 first_row) {
-  return {tiling, static_cast<Int64>(static_cast<UInt64>(first_row) / Layout::rows),
-          static_cast<int>(threadIdx.x)};
+  return {tiling, static_cast<Int64>(opaque(static_cast<UInt64>(first_row)) / Layout::rows),
+          static_cast<int>(opaque(threadIdx.x))};
 }
 
 /// Calls `visit(run, cells)` for each of a thread's runs, with its first cell in the slot. A chunk
 /// is one run, unless an axis of the array ends in it.
 template <class Layout, class Visit>
-__device__ __forceinline__ void for_each_run(const ArrayMap* map, const SeatIn<Layout>& seat,
+__device__ __forceinline__ void for_each_run(const Tiling& tiling, UInt32 array,
+                                             const SeatIn<Layout>& seat,
                                              typename Layout::Chunk* slot, const Visit& visit) {
-  const ArrayMap copy = *map;
   CUEXPR_NO_UNROLL
-  for (int chunk = 0; chunk < Layout::chunks; ++chunk, slot += Layout::lanes) {
+  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
     const int count = min(seat.count(chunk), Layout::width);
-    if (count < Layout::width) {  // as in a plain array, rows that don't exist are zero
-      CUEXPR_NO_UNROLL
-      for (int item = max(count, 0); item < Layout::width; ++item) slot->items[item] = 0;
-    }
+    auto* cells = slot[chunk * Layout::lanes].items;
+    int item = 0;
     CUEXPR_NO_UNROLL
-    for (int item = 0; item < count;) {
-      const Run<Layout::width> run{map, copy, seat.line_of(chunk), seat.column_of(chunk) + item,
-                                   count - item};
-      visit(run, slot->items + item);
+    while (item < count) {
+      // Holding the map in registers would push the interpreter's state out of them.
+      const Run<Layout::width> run{tiling.maps()[opaque(array)], seat.line_of(chunk),
+                                   seat.column_of(chunk) + item, count - item};
+      visit(run, cells + item);
       item += run.count;
     }
+    CUEXPR_NO_UNROLL
+    for (; item < Layout::width; ++item) cells[item] = 0;  // as in a plain array
   }
 }
 
 /// Starts copying an array of cells to a slot.
 template <class Layout>
-__device__ __forceinline__ void start_gather(const ArrayMap* map, const SeatIn<Layout>& seat,
+__device__ __forceinline__ void start_gather(const Tiling& tiling, UInt32 array,
+                                             const SeatIn<Layout>& seat,
                                              typename Layout::Chunk* slot) {
   using Cell = typename Layout::Cell;
-  for_each_run<Layout>(map, seat, slot, [](const Run<Layout::width>& run, Cell* cells) {
+  for_each_run<Layout>(tiling, array, seat, slot, [](const Run<Layout::width>& run, Cell* cells) {
     if (run.template is_packet<Cell>()) {
       return __pipeline_memcpy_async(cells, global_at<Cell>(run.first), sizeof *slot);
     }
@@ -98,9 +101,9 @@ __device__ __forceinline__ void copy_run(Cell* target, const Cell* source, int c
 }
 
 template <class Layout>
-__device__ __noinline__ void move_rows(const Tiling* tiling, Int64 first_row,
-                                       typename Layout::Slots slots, UInt32 number,
-                                       TransferCall call) {
+__device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
+                                          typename Layout::Slots slots, UInt32 number,
+                                          TransferCall call) {
   using Cell = typename Layout::Cell;
   const auto move = [call](const Run<Layout::width>& run, Cell* in_slot) {
     const bool scatters = call.kind == TransferCall::Kind::Scatter;
@@ -114,30 +117,26 @@ __device__ __noinline__ void move_rows(const Tiling* tiling, Int64 first_row,
     }
     if (!scatters) copy_run<Cell, Layout::width>(in_slot, cells.items, run.count);
   };
-  for_each_run<Layout>(tiling->maps() + call.array, seat_of<Layout>(*tiling, first_row),
+  for_each_run<Layout>(tiling, call.array, seat_of<Layout>(tiling, first_row),
                        Layout::slot(slots, number), move);
 }
 
 template <class Layout>
-__device__ __noinline__ void reduce_rows(const Tiling* tiling, Int64 first_row,
-                                         typename Layout::Slots slots, UInt32 number,
-                                         TransferCall call) {
-  const SeatIn<Layout> seat = seat_of<Layout>(*tiling, first_row);
-  Rows<Layout> rows;
-  rows.read(Layout::slot(slots, number));
-  if (Layout::cell_bytes == 8 && call.is_narrow) {
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      auto& cell = rows.chunks[chunk].items[item];
-      cell = call.fold >= Fold::AddReals ? Folder<Fold::AddReals>::widen(cell)
-                                         : Folder<Fold::AddIntegers>::widen(cell);
-    });
-  }
+__device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_row,
+                                            typename Layout::Slots slots, UInt32 number,
+                                            TransferCall call) {
+  const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
   visit_fold(call.fold, [&](auto folder) {
     using Chosen = decltype(folder);
-    fold_tile<Chosen>(*tiling, tiling->maps()[call.array], seat, static_cast<int>(threadIdx.x),
-                      [&](int chunk, int item) -> UInt64 {
-                        const auto cell = rows.chunks[chunk].items[item];
-                        return Layout::cell_bytes == 4 ? Chosen::widen(cell) : cell;
+    // Each kind reads the rows for itself, or nvcc would widen them all first, and spill.
+    const auto* slot = Layout::slot(slots, opaque(number));
+    const bool widens = Layout::cell_bytes == 4 || call.is_narrow;
+    fold_tile<Chosen>(tiling, tiling.maps()[call.array], seat,
+                      static_cast<int>(opaque(threadIdx.x)), [&](int chunk) {
+                        const typename Layout::Chunk cells = slot[chunk * Layout::lanes];
+                        return [=](int item) -> UInt64 {
+                          return widens ? Chosen::widen(cells.items[item]) : cells.items[item];
+                        };
                       });
   });
 }

@@ -47,8 +47,7 @@ using namespace cuexpr::detail;
 extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
   constexpr int Width = {width}, Chunks = {chunks};
   const UInt64* values = p.values;
-  const MappedTile<Width, Chunks> tile{{
-      p.far_maps != nullptr ? *p.far_maps : *reinterpret_cast<const Tiling*>(p.maps), {block}}};
+  const MappedTile<Width, Chunks> tile{{find_tiling(p.maps, p.far_maps), {block}}};
 {folded}#pragma unroll {unrolled}
   for (int chunk = 0; chunk < Chunks; ++chunk) {{
 {before}#pragma unroll
