@@ -10,8 +10,9 @@ __global__ void fold_partials(const __grid_constant__ FoldJob job) {
   using detail::UInt64;
   const int lane = static_cast<int>(threadIdx.x);
   const detail::Seat<FoldJob::width, FoldJob::chunks> seat{
-      job.tiling, detail::Int64{blockIdx.x} * blockDim.y + threadIdx.y, lane};
-  UInt64 cells[FoldJob::chunks][FoldJob::width]{};
+      job.tiling, static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y), lane};
+  const UInt64 identity = detail::identity_of(job.fold, false);
+  detail::Packet<UInt64, FoldJob::width> cells[FoldJob::chunks];
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < FoldJob::chunks; ++chunk) {
     const UInt64* first = detail::global_at<const UInt64>(
@@ -19,13 +20,12 @@ __global__ void fold_partials(const __grid_constant__ FoldJob job) {
     first += seat.column_of(chunk);
     CUEXPR_UNROLL
     for (int item = 0; item < FoldJob::width; ++item) {
-      if (item < seat.count(chunk)) cells[chunk][item] = first[item];
+      cells[chunk].items[item] = item < seat.count(chunk) ? first[item] : identity;
     }
   }
   detail::visit_fold(job.fold, [&](auto folder) {
-    detail::fold_tile<decltype(folder)>(job.tiling, job.target, seat, lane, [&](int chunk) {
-      return [&, chunk](int item) { return cells[chunk][item]; };
-    });
+    detail::fold_tile<decltype(folder), UInt64>(job.target, seat, lane,
+                                                [&](int chunk) { return cells[chunk]; });
   });
 }
 

@@ -8,80 +8,99 @@
 
 namespace cuexpr::detail {
 
-__device__ __forceinline__ const Tiling& find_tiling(const void* in_parameter, const Tiling* far) {
-  const void* maps = far != nullptr ? far : in_parameter;
-  asm("" : "+l"(maps));  // CUDA 13.0 crashes if it can trace both origins into a call
-  return *static_cast<const Tiling*>(maps);
-}
-
-__device__ __noinline__ inline UInt64 address_at(const ArrayMap* map, Int64 line, Int64 column) {
-  return Run<1>{*map, line, column, 1}.first;
+/// Out of line, since it is rare and would be most of the kernel's code.
+__device__ __noinline__ inline UInt64 find_element(const Tiling* tiling, int array, int line,
+                                                   int column) {
+  return address_at(*tiling, tiling->maps()[array], line, column);
 }
 
 template <int Width, int Chunks>
 struct MappedTile {
-  __device__ __forceinline__ MappedTile(const Tiling& tiling, int block_size)
-      : tiling(tiling),
-        lane(static_cast<int>(threadIdx.x % lanes_in_warp)),
-        seat(tiling, Int64{blockIdx.x} * (block_size / lanes_in_warp) + threadIdx.x / lanes_in_warp,
+  __device__ __forceinline__ MappedTile(const Tiling& tiling, unsigned block_size)
+      : lane(static_cast<int>(threadIdx.x % lanes_in_warp)),
+        seat(tiling,
+             static_cast<int>(blockIdx.x * (block_size / lanes_in_warp) +
+                              threadIdx.x / lanes_in_warp),
              lane) {}
 
-  [[nodiscard]] __device__ __forceinline__ Run<Width> first_run(int array, int chunk) const {
-    return {tiling.maps()[array], seat.line_of(chunk), seat.column_of(chunk), seat.count(chunk)};
-  }
-
-  /// Calls `visit(item, address)` for a chunk's rows from `first` on, where an axis has ended.
+  /// Calls `visit(chunk, item, address)` for each of the thread's rows that exists.
   template <class Visit>
-  __device__ __forceinline__ void for_the_rest(int array, int chunk, int first, Visit visit) const {
-    if (first >= Width) return;
+  __device__ __forceinline__ void for_each_row(const Lattice<Width, Chunks>& lattice, int array,
+                                               Visit visit) const {
     CUEXPR_UNROLL
-    for (int item = 1; item < Width; ++item) {
-      if (item < first || item >= seat.count(chunk)) continue;
-      visit(item,
-            address_at(tiling.maps() + array, seat.line_of(chunk), seat.column_of(chunk) + item));
+    for (int row = 0; row < Chunks * Width; ++row) {
+      const int chunk = row / Width;
+      const int item = row % Width;
+      if (item >= seat.count(chunk)) continue;
+      visit(chunk, item,
+            lattice.holds ? lattice.address(chunk) + item * lattice.stride
+                          : find_element(&seat.tiling, array, seat.line_of(chunk),
+                                         seat.column_of(chunk) + item));
     }
   }
 
-  template <class Element>
-  __device__ __forceinline__ void load(Packet<Element, Width>& packet, int array, int chunk) const {
-    const Run<Width> run = first_run(array, chunk);
-    packet = run.template load<Element>();
-    for_the_rest(array, chunk, run.count, [&](int item, UInt64 address) {
-      packet.items[item] = *global_at<const Element>(address);
-    });
+  template <int Kind>
+  __device__ __forceinline__ void load(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
+    if (lattice.template has_packets<Element>()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].load(lattice.address(chunk), 0);
+    } else if (lattice.has_repeats()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) {
+        const Element element = *global_at<const Element>(lattice.address(chunk));
+        CUEXPR_UNROLL
+        for (Element& item : chunks[chunk].packet.items) item = element;
+      }
+    } else {
+      CUEXPR_UNROLL
+      for (auto& chunk : chunks) chunk = {};
+      for_each_row(lattice, array, [&](int chunk, int item, UInt64 address) {
+        chunks[chunk].packet.items[item] = *global_at<const Element>(address);
+      });
+    }
   }
 
-  template <class Element>
-  __device__ __forceinline__ void store(const Packet<Element, Width>& packet, int array,
-                                        int chunk) const {
-    const Run<Width> run = first_run(array, chunk);
-    run.store(packet);
-    for_the_rest(array, chunk, run.count, [&](int item, UInt64 address) {
-      *global_at<Element>(address) = packet.items[item];
-    });
-  }
-
-  __device__ __forceinline__ void locate(Packet<UInt64, Width>& packet, int array,
-                                         int chunk) const {
-    const Run<Width> run = first_run(array, chunk);
+  template <int Kind>
+  __device__ __forceinline__ void locate(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
     CUEXPR_UNROLL
-    for (int item = 0; item < Width; ++item) packet.items[item] = run.address(item);
-    for_the_rest(array, chunk, run.count,
-                 [&](int item, UInt64 address) { packet.items[item] = address; });
+    for (auto& chunk : chunks) chunk = {};
+    for_each_row(
+        {seat.tiling.maps()[array], seat}, array,
+        [&](int chunk, int item, UInt64 address) { chunks[chunk].packet.items[item] = address; });
   }
 
-  template <int Kind, class T>
-  __device__ __forceinline__ void reduce(const T (&values)[Chunks][Width], int array) const {
-    using Chosen = Folder<static_cast<Fold>(Kind)>;
-    fold_tile<Chosen>(tiling, tiling.maps()[array], seat, lane, [&](int chunk) {
-      return [&, chunk](int item) {
-        const auto cell = to_cell<UInt64>(values[chunk][item]);
-        return sizeof(T) == 4 ? Chosen::widen(cell) : cell;
-      };
+  template <int Kind>
+  __device__ __forceinline__ void store(const Elements<Kind, Width> (&chunks)[Chunks],
+                                        int array) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
+    if (lattice.template has_packets<Element>()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].store(lattice.address(chunk), 0);
+      return;
+    }
+    for_each_row(lattice, array, [&](int chunk, int item, UInt64 address) {
+      *global_at<Element>(address) = chunks[chunk].packet.items[item];
     });
   }
 
-  const Tiling& tiling;
+  template <int Which, int Kind>
+  __device__ __forceinline__ void reduce(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
+    using Cell = typename CodecOf<Kind>::Element;
+    constexpr auto fold = static_cast<Fold>(Which);
+    if (!seat.is_full()) {
+      CUEXPR_UNROLL
+      for (int row = 0; row < Chunks * Width; ++row) {
+        if (row % Width < seat.count(row / Width)) continue;
+        chunks[row / Width].packet.items[row % Width] = identity_of(fold, sizeof(Cell) == 4);
+      }
+    }
+    fold_tile<Folder<fold>, Cell>(seat.tiling.maps()[array], seat, lane,
+                                  [&](int chunk) { return chunks[chunk].packet; });
+  }
+
   int lane;
   Seat<Width, Chunks> seat;
 };

@@ -29,6 +29,8 @@ struct Axis {
 /// length is not looked at. With none, the index moves nothing.
 using Axes = std::vector<Axis>;
 
+inline std::size_t inner_digits_of(const Axes& axes) { return axes.empty() ? 0 : axes.size() - 1; }
+
 inline std::int64_t offset_along(const Axes& axes, std::int64_t index) {
   std::int64_t offset = 0;
   for (std::size_t digit = 0; digit + 1 < axes.size(); ++digit) {
@@ -48,10 +50,19 @@ struct Array {
   Axes lines{};
   Axes columns{};
 
+  /// How many divisions it takes to find a row.
+  [[nodiscard]] std::size_t inner_digits() const {
+    return inner_digits_of(lines) + inner_digits_of(columns);
+  }
+
   [[nodiscard]] std::uint64_t address_at(std::int64_t line, std::int64_t column) const {
     return address + offset_along(lines, line) + offset_along(columns, column);
   }
 };
+
+/// The index that a program's reductions run along. Either all its outputs are reductions, or none.
+/// Such an output has no axes for that index, at most one for the other, and 8-byte elements.
+enum class Folding : std::uint8_t { None, Columns, Lines };
 
 /// A rectangle of the table. It is never empty.
 struct Window {
@@ -61,11 +72,13 @@ struct Window {
   std::int64_t columns = 1;
 
   [[nodiscard]] std::int64_t rows() const { return lines * columns; }
-};
 
-/// The index that a program's reductions run along. Either all its outputs are reductions, or none.
-/// Such an output has no axes for that index, at most one for the other, and 8-byte elements.
-enum class Folding : std::uint8_t { None, Columns, Lines };
+  /// What is left when the folded index has come down to a few `parts`.
+  [[nodiscard]] Window folded(Folding folding, std::int64_t parts = 1) const {
+    if (folding == Folding::Lines) return {0, parts, first_column, columns};
+    return folding == Folding::Columns ? Window{first_line, lines, 0, parts} : *this;
+  }
+};
 
 struct Arguments {
   std::vector<Cell> uniforms;  ///< One for each of the graph's uniform nodes.

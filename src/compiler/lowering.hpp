@@ -49,7 +49,8 @@ struct Signature {
   std::vector<OutputType> outputs;
   /// Terms whose values come as inputs, from an earlier pass or from the shapes. In rising order.
   std::vector<syntax::TermId> cuts{};
-  bool stores_last = false;  ///< An output is also an input, so no store may precede a load.
+  bool stores_last = false;     ///< An output is also an input, so no store may precede a load.
+  std::size_t most_digits = 8;  ///< A bound on the arrays' `inner_digits`, summed.
 
   bool operator==(const Signature&) const = default;
 };

@@ -10,6 +10,7 @@
 #include "cuda/jit/tiers.hpp"
 #include "cuda/launching.hpp"
 #include "cuda/reducing.hpp"
+#include "host/pieces.hpp"
 #include "kernels/launch.hpp"
 
 namespace cuexpr::cuda {
@@ -43,7 +44,17 @@ Prepared prepare(const Executable& executable, const compiler::Arguments& argume
     add_interpreter(prepared, executable, piece, options);
   };
   if (arguments.folding == compiler::Folding::None) {
-    add_program(arguments);
+    if (executable.program.bytecode.mapped.empty() ||
+        arguments.window.rows() <= detail::most_mapped_rows) {
+      add_program(arguments);
+      return prepared;
+    }
+    const host::Pieces pieces{arguments.window, arguments.folding, detail::most_mapped_rows};
+    compiler::Arguments piece = arguments;
+    for (std::int64_t index = 0; index < pieces.size(); ++index) {
+      piece.window = pieces[index];
+      add_program(piece);
+    }
   } else {
     const TileShape shape = ready.kernel
                                 ? ready.source->shape
@@ -64,7 +75,7 @@ LaunchNeeds launch_needs(const Executable& executable, const compiler::Arguments
       digits += 1 + array.lines.size() + array.columns.size();
   }
   needs.fixed_bytes += static_cast<double>(3 * sizeof(compiler::Cell) * program.order.size() +
-                                           2 * sizeof(detail::MapAxis) * digits + 256);
+                                           2 * sizeof(detail::MapAxis) * digits + 512);
   if (arguments.folding != compiler::Folding::None) {
     needs.row_bytes += 4.0 * static_cast<double>(arguments.outputs.size());  // for partial results
   }

@@ -91,7 +91,7 @@ Job link_job(const kernels::Kernel& kernel, const Bytecode& bytecode, const Argu
   const TileShape shape = shape_of(kernel, bytecode);
   const Tiles tiles = choose_tiles(arguments.window, arguments.folding, shape);
   write_maps(tiles, arguments, bytecode.mapped, code);
-  if (arguments.window.lines > 1 || !tiles.tiling.is_one_line)
+  if (arguments.window.lines > 1 || tiles.tiling.line_step != 0)
     job.rows = tiles.count() * shape.rows();
   return job;
 }

@@ -1,5 +1,7 @@
 #include "cuda/reducing.hpp"
 
+#include <cuexpr/error.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -19,20 +21,13 @@ using kernels::FoldJob;
 constexpr std::int64_t cell_bytes = sizeof(compiler::Cell);
 constexpr TileShape joining_shape{FoldJob::width, FoldJob::chunks};
 
-/// What is left of a window when its tiles, or its pieces, have each been folded to one `part`.
-Window with_parts(Window window, Folding folding, std::int64_t parts) {
-  (folding == Folding::Lines ? window.first_line : window.first_column) = 0;
-  (folding == Folding::Lines ? window.lines : window.columns) = parts;
-  return window;
-}
-
 std::int64_t parts_in(const Window& window, Folding folding) {
   return folding == Folding::Lines ? window.lines : window.columns;
 }
 
 Window folded_once(const Window& window, Folding folding, TileShape shape) {
   const Tiles tiles = choose_tiles(window, folding, shape);
-  return with_parts(window, folding, folding == Folding::Lines ? tiles.down : tiles.across);
+  return window.folded(folding, folding == Folding::Lines ? tiles.down : tiles.across);
 }
 
 /// The cells that hold `parts` and all that joining them goes through.
@@ -82,14 +77,14 @@ class Joiner {
     for (std::size_t output = 0; output < targets_.size(); ++output) {
       std::uint64_t address = memory_ + output * cells_ * cell_bytes;
       for (Window parts = parts_; parts_in(parts, folding_) > 1;) {
-        const Array source = cells_at(address, parts);
+        const detail::ArrayMap source_map = map_for(cells_at(address, parts), parts);
         const Tiles tiles = choose_tiles(parts, folding_, joining_shape);
         address += parts.rows() * cell_bytes;
         parts = folded_once(parts, folding_, joining_shape);
         const Array target =
             parts_in(parts, folding_) > 1 ? cells_at(address, parts) : targets_[output];
         constexpr unsigned warps = 4;
-        const FoldJob job{tiles.tiling, plain_map(source), plain_map(target),
+        const FoldJob job{tiles.tiling, source_map, map_for(target, parts),
                           program_.typed.results[output].fold.value()};
         prepared.launches.push_back({kernels::fold_kernel(),
                                      static_cast<unsigned>((tiles.count() + warps - 1) / warps),
@@ -117,16 +112,19 @@ void add_reduction(Prepared& prepared, const compiler::Program& program,
   const auto joiner_for = [&](const Window& window, std::vector<Array> targets) {
     return Joiner{program, folded_once(window, folding, shape), folding, std::move(targets)};
   };
-  // A window whose partial results would not fit, or whose tiles a grid cannot count, is cut.
-  constexpr std::int64_t most_rows_in_grid = std::int64_t{1} << 34U;
-  std::int64_t rows = std::min(arguments.window.rows(), most_rows_in_grid);
+  // A window whose partial results would not fit is cut.
+  std::int64_t rows = std::min<std::int64_t>(arguments.window.rows(), detail::most_mapped_rows);
   const auto cut = [&] { return host::Pieces{arguments.window, folding, rows}; };
   while (joiner_for(cut()[0], arguments.outputs).bytes() > options.working_bytes / 2 &&
          rows > shape.rows()) {
     rows /= 2;
   }
   const host::Pieces pieces = cut();
-  Joiner of_pieces{program, with_parts(arguments.window, folding, pieces.parts()), folding,
+  if (arguments.window.folded(folding, pieces.parts()).rows() > detail::most_mapped_rows &&
+      pieces.parts() > 1) {
+    throw Error{ErrorKind::OutOfMemory, "the reduction's partial results need more working_bytes"};
+  }
+  Joiner of_pieces{program, arguments.window.folded(folding, pieces.parts()), folding,
                    arguments.outputs};
   of_pieces.use(allocate_for(prepared, of_pieces.bytes(), options));
 

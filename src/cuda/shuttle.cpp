@@ -81,11 +81,7 @@ void* Shuttle::allocate(std::size_t bytes, Stream /*stream*/) {
 }
 
 Window Shuttle::window_of(const Route& route) const {
-  const Window& window = piece_.window;
-  if (route.is_input() || piece_.folding == compiler::Folding::None) return window;
-  return piece_.folding == compiler::Folding::Lines
-             ? Window{0, 1, window.first_column, window.columns}
-             : Window{window.first_line, window.lines, 0, 1};
+  return route.is_input() ? piece_.window : piece_.window.folded(piece_.folding);
 }
 
 std::size_t Shuttle::place(const Route& route) {

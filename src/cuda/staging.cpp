@@ -33,9 +33,7 @@ constexpr std::size_t most_piece_bytes = std::size_t{32} << 20U;
 /// The bytes that travel for a window, of the arrays that go one way.
 double bytes_by(Route::Way way, const Routes& routes, const Arguments& arguments,
                 const compiler::Window& window) {
-  std::int64_t results = window.rows();
-  if (arguments.folding == Folding::Lines) results = window.columns;
-  if (arguments.folding == Folding::Columns) results = window.lines;
+  const std::int64_t results = window.folded(arguments.folding).rows();
   double bytes = 0;
   for (const Route& route : routes.arrays) {
     if (route.way != way) continue;

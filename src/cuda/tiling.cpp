@@ -10,14 +10,14 @@ namespace {
 
 using compiler::Folding;
 
-detail::Divisor divisor_for(std::int64_t length) {
-  const auto value = static_cast<std::uint64_t>(length);
-  const auto shift = static_cast<std::uint64_t>(std::bit_width(value - 1));
-  const auto excess = static_cast<__uint128_t>((std::uint64_t{1} << shift) - value);
-  return {length, static_cast<std::uint64_t>((excess << 64U) / value) + 1, shift};
+template <class Index>
+detail::Divisor<Index> divisor_for(Index length) {
+  using Bits = detail::Bits<Index>;
+  const auto value = static_cast<Bits>(length);
+  const auto shift = static_cast<Bits>(std::bit_width(value - 1));
+  const __uint128_t excess = (Bits{1} << shift) - value;
+  return {length, static_cast<Bits>((excess << (8 * sizeof value)) / value) + 1, shift};
 }
-
-std::size_t inner_digits(const compiler::Axes& axes) { return axes.empty() ? 0 : axes.size() - 1; }
 
 }  // namespace
 
@@ -37,14 +37,30 @@ Tiles choose_tiles(const compiler::Window& window, Folding folding, TileShape sh
     if (down > 1 && folding != Folding::Columns) {
       cost *= 1 + (folding == Folding::Lines ? 1.0 : 0.5) * shape.width / tall;
     }
-    // A fold must shorten its index, or the partial results would never end.
-    if (cost >= least_cost || (folding == Folding::Columns && wide == 1)) return;
+    // Shorter folds would leave more partial results than there is room for.
+    constexpr int shortest_fold = 4;
+    const int fold = folding == Folding::Columns ? wide : tall;
+    const std::int64_t parts = folding == Folding::Columns ? across : down;
+    if (cost >= least_cost || (folding != Folding::None && parts > 1 && fold < shortest_fold))
+      return;
     least_cost = cost;
-    best = {{window.first_line, window.first_column, window.first_line + window.lines,
-             window.first_column + window.columns, divisor_for(across),
-             static_cast<detail::UInt32>(lane_bits), is_one_line, folding == Folding::Lines},
-            down,
-            across};
+    constexpr std::int64_t tiles_ahead = 4096;  // about as many as a large GPU runs at once
+    best.down = down;
+    best.across = across;
+    best.tiling = {.first_line = window.first_line,
+                   .first_column = window.first_column,
+                   .lines = static_cast<int>(window.lines),
+                   .columns = static_cast<int>(window.columns),
+                   .tile_lines = tall,
+                   .tile_columns = wide,
+                   .tiles_across = divisor_for(static_cast<int>(across)),
+                   .lane_bits = lane_bits,
+                   .line_step = is_one_line ? 0 : 1,
+                   .column_step = is_one_line ? detail::lanes_in_warp * shape.width : 0,
+                   .folds_lines = folding == Folding::Lines ? 1 : 0,
+                   .lines_ahead = folding == Folding::None
+                                      ? 0
+                                      : static_cast<int>(tiles_ahead / across * tall)};
   };
   if (folding != Folding::Lines) consider(widest_bits, true);
   // Plain arrays, which only a single line can have, need tiles of one line.
@@ -59,18 +75,19 @@ std::size_t map_bytes(const compiler::Arguments& arguments,
   std::size_t bytes = sizeof(detail::Tiling) + arrays.size() * sizeof(detail::ArrayMap);
   for (const compiler::Argument argument : arrays) {
     const compiler::Array& array = arguments.array(argument);
-    bytes += (inner_digits(array.lines) + inner_digits(array.columns)) * sizeof(detail::MapAxis);
+    bytes += array.inner_digits() * sizeof(detail::MapAxis);
   }
   return bytes;
 }
 
-detail::ArrayMap plain_map(const compiler::Array& array) {
-  return {array.address,
+detail::ArrayMap map_for(const compiler::Array& array, const compiler::Window& window) {
+  return {array.address_at(array.lines.size() > 1 ? 0 : window.first_line,
+                           array.columns.size() > 1 ? 0 : window.first_column),
           array.lines.empty() ? 0 : array.lines.back().stride,
           array.columns.empty() ? 0 : array.columns.back().stride,
           0,
-          0,
-          0};
+          static_cast<unsigned short>(compiler::inner_digits_of(array.lines)),
+          static_cast<unsigned short>(compiler::inner_digits_of(array.columns))};
 }
 
 void write_maps(const Tiles& tiles, const compiler::Arguments& arguments,
@@ -84,14 +101,14 @@ void write_maps(const Tiles& tiles, const compiler::Arguments& arguments,
   std::byte* digits = maps + arrays.size() * sizeof(detail::ArrayMap);
   for (const compiler::Argument argument : arrays) {
     const compiler::Array& array = arguments.array(argument);
-    detail::ArrayMap map = plain_map(array);
+    const bool is_output = argument.kind == compiler::Argument::Kind::Output;
+    detail::ArrayMap map =
+        map_for(array, is_output ? arguments.window.folded(arguments.folding) : arguments.window);
     map.axes_offset = static_cast<detail::UInt32>(digits - maps);
-    map.line_axes = static_cast<unsigned short>(inner_digits(array.lines));
-    map.column_axes = static_cast<unsigned short>(inner_digits(array.columns));
     append(maps, map);
     for (const compiler::Axes* axes : {&array.lines, &array.columns}) {
-      for (const compiler::Axis& axis : std::span{*axes}.first(inner_digits(*axes))) {
-        append(digits, detail::MapAxis{divisor_for(axis.length), axis.stride});
+      for (const compiler::Axis& axis : std::span{*axes}.first(compiler::inner_digits_of(*axes))) {
+        append(digits, detail::MapAxis{divisor_for<detail::Int64>(axis.length), axis.stride});
       }
     }
   }

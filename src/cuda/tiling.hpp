@@ -28,6 +28,7 @@ struct Tiles {
   [[nodiscard]] std::int64_t count() const { return down * across; }
 };
 
+/// The window has at most `most_mapped_rows`.
 Tiles choose_tiles(const compiler::Window& window, compiler::Folding folding, TileShape shape);
 
 /// The size of what `write_maps` gives: a multiple of 16.
@@ -37,7 +38,7 @@ std::size_t map_bytes(const compiler::Arguments& arguments,
 void write_maps(const Tiles& tiles, const compiler::Arguments& arguments,
                 std::span<const compiler::Argument> arrays, void* target);
 
-/// Of an array that has at most one axis for each index.
-detail::ArrayMap plain_map(const compiler::Array& array);
+/// All of an array's map but where its axes are.
+detail::ArrayMap map_for(const compiler::Array& array, const compiler::Window& window);
 
 }  // namespace cuexpr::cuda

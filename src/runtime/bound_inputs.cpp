@@ -90,6 +90,19 @@ void BoundInputs::require_present(const Inputs& inputs,
                   syntax::suggestion(first.name, unused));
 }
 
+Shape BoundInputs::shape_of(syntax::TermId term) const {
+  const compiler::OutputType output{term, std::nullopt};
+  const Shape* common = nullptr;
+  bool is_simple = formula_.expression().reductions == 0;
+  for (const std::uint32_t name : formula_.names_needed({&output, 1})) {
+    if (arrays_[name] == nullptr) continue;
+    if (common == nullptr) common = &arrays_[name]->shape();
+    is_simple = is_simple && *common == arrays_[name]->shape();
+  }
+  if (is_simple) return common != nullptr ? *common : Shape{};
+  return shapes_for({&output, 1})[term];
+}
+
 TermShapes BoundInputs::shapes_for(std::span<const compiler::OutputType> outputs) const {
   const auto input_shape = [this](std::uint32_t name) {
     return arrays_[name] != nullptr ? &arrays_[name]->shape() : nullptr;

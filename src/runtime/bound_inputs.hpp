@@ -32,6 +32,8 @@ class BoundInputs {
 
   /// Throws if the shapes don't go together in these outputs.
   [[nodiscard]] TermShapes shapes_for(std::span<const compiler::OutputType> outputs) const;
+  /// The same for one, and quick where all the arrays have one shape.
+  [[nodiscard]] Shape shape_of(syntax::TermId term) const;
 
  private:
   void bind(std::uint32_t name, const Input& input);

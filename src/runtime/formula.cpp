@@ -73,8 +73,7 @@ std::vector<std::string> Formula::assigned_names() const {
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
   const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
   const runtime::BoundInputs bound{*state_, inputs, outputs};
-  const compiler::TypedFormula typed = compiler::lower(state_->source(), {bound.types(), outputs});
-  return {typed.results[0].dtype, bound.shapes_for(outputs)[outputs[0].term]};
+  return {state_->result_type(bound.types(), outputs[0].term), bound.shape_of(outputs[0].term)};
 }
 
 CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,

@@ -109,4 +109,19 @@ std::shared_ptr<const cuda::Executable> FormulaState::program(
   return programs_.front();
 }
 
+DType FormulaState::result_type(const std::vector<compiler::InputType>& inputs,
+                                syntax::TermId term) const {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [signature, dtype] : result_types_) {
+    if (signature.outputs[0].term == term && signature.inputs == inputs) return dtype;
+  }
+  compiler::Signature signature{inputs, {{term, std::nullopt}}};
+  const DType dtype = compiler::lower(source(), signature).results[0].dtype;
+  if (result_types_.size() == most_cached_programs(expression_)) {
+    result_types_.erase(result_types_.begin());
+  }
+  result_types_.emplace_back(std::move(signature), dtype);
+  return dtype;
+}
+
 }  // namespace cuexpr::detail

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cuda/executable.hpp"
@@ -38,6 +39,10 @@ class FormulaState {
   [[nodiscard]] std::shared_ptr<const cuda::Executable> program(
       const compiler::Signature& signature) const;
 
+  /// The type of a term's value, from a cache like the programs'.
+  [[nodiscard]] DType result_type(const std::vector<compiler::InputType>& inputs,
+                                  syntax::TermId term) const;
+
  private:
   [[nodiscard]] std::vector<std::uint32_t> walk_for_names(
       std::span<const compiler::OutputType> outputs) const;
@@ -51,6 +56,7 @@ class FormulaState {
 
   mutable std::mutex mutex_;
   mutable std::vector<std::shared_ptr<const cuda::Executable>> programs_;  // latest used first
+  mutable std::vector<std::pair<compiler::Signature, DType>> result_types_;
 };
 
 }  // namespace cuexpr::detail

@@ -26,12 +26,6 @@ std::uint32_t next_index(const Items& items) {
   return static_cast<std::uint32_t>(items.size());
 }
 
-compiler::Cell identity_of(detail::Fold fold) {
-  compiler::Cell identity = 0;
-  detail::visit_fold(fold, [&](auto folder) { identity = folder.identity(); });
-  return identity;
-}
-
 /// Never destroyed, so that a call from a static destructor can use it.
 const detail::FormulaState& copying_formula() {
   static const auto* const formula = new detail::FormulaState{"x", {}};
@@ -53,7 +47,7 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
   for (const syntax::TermId term : stage.terms) {
     draft.signature.outputs.push_back({term, std::nullopt, mapped});
   }
-  auto executable = formula_.program(draft.signature);
+  auto executable = compile(formula_, draft);
 
   for (const syntax::TermId term : stage.terms) {
     const std::uint32_t output = next_index(draft.arguments.outputs);
@@ -67,7 +61,7 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
     if (stage.axis && own.size() < shape.size()) {
       kept.strides.erase(kept.strides.begin() + static_cast<std::ptrdiff_t>(*stage.axis));
     }
-    if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold);
+    if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold, false);
   }
   finish(std::move(draft), std::move(executable), table);
 }
@@ -94,7 +88,7 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
     draft.signature.outputs.push_back({target.term, target.array->dtype(), table.is_mapped(array)});
     draft.arguments.outputs.push_back(std::move(array));
   }
-  auto executable = formula_.program(draft.signature);
+  auto executable = compile(formula_, draft);
   finish(std::move(draft), std::move(executable), table);
 }
 
@@ -108,7 +102,7 @@ void PassBuilder::add_deferred_copies() {
         {{copying_formula().expression().result, output->dtype(),
           table.is_mapped(draft.arguments.outputs[0])}}};
     note_temporary(draft, {Argument::Kind::Input, 0}, kept);
-    auto executable = copying_formula().program(draft.signature);
+    auto executable = compile(copying_formula(), draft);
     finish(std::move(draft), std::move(executable), table);
   }
 }
@@ -176,6 +170,16 @@ PassBuilder::Kept PassBuilder::allocate(const Shape& shape, Strides strides, int
 
 void PassBuilder::note_temporary(Draft& draft, Argument argument, const Kept& kept) const {
   draft.temporaries.push_back({plan_.passes.size(), argument, kept.offset});
+}
+
+std::shared_ptr<const cuda::Executable> PassBuilder::compile(const detail::FormulaState& formula,
+                                                             Draft& draft) {
+  std::size_t digits = 0;
+  for (const auto* arrays : {&draft.arguments.inputs, &draft.arguments.outputs}) {
+    for (const compiler::Array& array : *arrays) digits += array.inner_digits();
+  }
+  draft.signature.most_digits = std::bit_ceil(std::max(digits, draft.signature.most_digits));
+  return formula.program(draft.signature);
 }
 
 void PassBuilder::finish(Draft draft, std::shared_ptr<const cuda::Executable> executable,

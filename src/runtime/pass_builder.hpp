@@ -55,6 +55,8 @@ class PassBuilder {
   void map_inputs(Draft& draft, const Table& table) const;
   Kept allocate(const Shape& shape, Strides strides, int element_bytes);
   void note_temporary(Draft& draft, compiler::Argument argument, const Kept& kept) const;
+  static std::shared_ptr<const cuda::Executable> compile(const detail::FormulaState& formula,
+                                                         Draft& draft);
   void finish(Draft draft, std::shared_ptr<const cuda::Executable> executable, const Table& table);
 
   Plan& plan_;

@@ -24,6 +24,7 @@ inline constexpr int fold_count = 7;
 template <Fold Kind>
 struct Folder {
   static constexpr bool is_real = Kind >= Fold::AddReals;
+  static constexpr bool is_maximum = Kind == Fold::MaxOfIntegers || Kind >= Fold::MaxOfReals;
 
   static CUEXPR_INLINE UInt64 identity() {
     switch (Kind) {
@@ -57,6 +58,14 @@ struct Folder {
       default: return bit_cast<UInt64>(math::fmax(x, y));
     }
   }
+
+  /// For a maximum, on cells that have not been widened.
+  static CUEXPR_INLINE UInt32 join(UInt32 a, UInt32 b) {
+    if (!is_real) return static_cast<Int32>(a) > static_cast<Int32>(b) ? a : b;
+    const auto x = bit_cast<float>(a);
+    const auto y = bit_cast<float>(b);
+    return bit_cast<UInt32>(Kind == Fold::MaxOfReals ? math::maximum(x, y) : math::fmax(x, y));
+  }
 };
 
 /// Calls `visitor` with the Folder of a kind that is known only at run time.
@@ -69,6 +78,15 @@ CUEXPR_INLINE void visit_fold(Fold fold, const Visitor& visitor) {
     if (static_cast<int>(fold) != Kind) return visit_fold<Kind + 1>(fold, visitor);
   }
   visitor(Folder<static_cast<Fold>(Kind)>{});
+}
+
+/// A narrow one is an int32 or a float32.
+CUEXPR_INLINE UInt64 identity_of(Fold fold, bool is_narrow) {
+  UInt64 cell = 0;
+  visit_fold(fold, [&cell](auto folder) { cell = folder.identity(); });
+  if (!is_narrow) return cell;
+  if (fold >= Fold::AddReals) return bit_cast<UInt32>(static_cast<float>(bit_cast<double>(cell)));
+  return static_cast<UInt32>(math::to_int32(static_cast<Int64>(cell)));
 }
 
 }  // namespace cuexpr::detail

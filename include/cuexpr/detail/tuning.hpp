@@ -14,7 +14,7 @@ inline constexpr int warps_in_block = 4;
 
 /// With fewer, the cold functions push the dispatch loop's state out to local memory.
 template <int CellBytes>
-inline constexpr int registers = CellBytes == 4 ? 64 : 96;
+inline constexpr int registers = CellBytes == 4 ? 64 : 72;
 /// The kernel for long programs has more state, and mostly fewer warps than would fit anyway.
 template <int CellBytes>
 inline constexpr int long_registers = CellBytes == 4 ? 88 : 96;

@@ -29,7 +29,7 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
                                                   detail::TransferCall call) {
-    const detail::Tiling& tiling = tile.tiling[detail::opaque(0U)];
+    const detail::Tiling& tiling = *tile.tiling;
     if (call.kind == detail::TransferCall::Kind::Reduce) {
       detail::reduce_rows<WarpLayout>(tiling, tile.first_row, tile.slots, number, call);
     } else {
@@ -81,7 +81,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
     for (int index = job.first_gather; index < job.first_step; ++index) {
       const Instruction fetch = code[index];
       const auto array = detail::bit_cast<detail::TransferCall>(fetch.value).array;
-      detail::start_gather<Layout>(*tile.tiling, array, seat, tile.slot(fetch.save));
+      detail::start_gather<Layout>(tile.tiling->maps()[array], seat, tile.slot(fetch.save));
     }
   }
   __pipeline_commit();

@@ -17,15 +17,15 @@ using SeatIn = Seat<Layout::width, Layout::chunks>;
 /// With maps, a tile's `first_row` only serves to number it.
 template <class Layout>
 __device__ __forceinline__ SeatIn<Layout> seat_of(const Tiling& tiling, Int64 first_row) {
-  return {tiling, static_cast<Int64>(opaque(static_cast<UInt64>(first_row)) / Layout::rows),
+  return {tiling, static_cast<int>(opaque(static_cast<UInt64>(first_row)) / Layout::rows),
           static_cast<int>(opaque(threadIdx.x))};
 }
 
 /// Calls `visit(run, cells)` for each of a thread's runs, with its first cell in the slot. A chunk
-/// is one run, unless an axis of the array ends in it.
+/// is one run where the lattice holds. Otherwise each row is.
 template <class Layout, class Visit>
-__device__ __forceinline__ void for_each_run(const Tiling& tiling, UInt32 array,
-                                             const SeatIn<Layout>& seat,
+__device__ __forceinline__ void for_each_run(const ArrayMap& map, const SeatIn<Layout>& seat,
+                                             const Lattice<Layout::width, Layout::chunks>& lattice,
                                              typename Layout::Chunk* slot, const Visit& visit) {
   CUEXPR_NO_UNROLL
   for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
@@ -34,9 +34,11 @@ __device__ __forceinline__ void for_each_run(const Tiling& tiling, UInt32 array,
     int item = 0;
     CUEXPR_NO_UNROLL
     while (item < count) {
-      // Holding the map in registers would push the interpreter's state out of them.
-      const Run<Layout::width> run{tiling.maps()[opaque(array)], seat.line_of(chunk),
-                                   seat.column_of(chunk) + item, count - item};
+      Run<Layout::width> run{lattice.address(chunk), lattice.stride, count};
+      if (!lattice.holds) {
+        run.first = address_at(seat.tiling, map, seat.line_of(chunk), seat.column_of(chunk) + item);
+        run.count = 1;
+      }
       visit(run, cells + item);
       item += run.count;
     }
@@ -47,20 +49,43 @@ __device__ __forceinline__ void for_each_run(const Tiling& tiling, UInt32 array,
 
 /// Starts copying an array of cells to a slot.
 template <class Layout>
-__device__ __forceinline__ void start_gather(const Tiling& tiling, UInt32 array,
-                                             const SeatIn<Layout>& seat,
+__device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<Layout>& seat,
                                              typename Layout::Chunk* slot) {
   using Cell = typename Layout::Cell;
-  for_each_run<Layout>(tiling, array, seat, slot, [](const Run<Layout::width>& run, Cell* cells) {
-    if (run.template is_packet<Cell>()) {
-      return __pipeline_memcpy_async(cells, global_at<Cell>(run.first), sizeof *slot);
+  const Lattice lattice{map, seat};
+  if (lattice.template has_packets<Cell>()) {
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      __pipeline_memcpy_async(slot + chunk * Layout::lanes, global_at<Cell>(lattice.address(chunk)),
+                              sizeof *slot);
+    }
+    // With one input, the 64-bit machine has too few warps to keep the memory busy.
+    const int ahead = seat.tiling.lines_ahead;
+    if (sizeof(Cell) == 4 || ahead == 0 || map.line_axes != 0 ||
+        seat.line_of(Layout::chunks - 1) + ahead >= seat.tiling.lines) {
+      return;
     }
     CUEXPR_UNROLL
-    for (int item = 0; item < Layout::width; ++item) {
-      if (item >= run.count) continue;
-      __pipeline_memcpy_async(cells + item, global_at<Cell>(run.address(item)), sizeof(Cell));
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      asm volatile(
+          "prefetch.global.L2 [%0];" ::"l"(lattice.address(chunk) + ahead * map.line_stride));
     }
-  });
+  } else if (lattice.has_repeats()) {
+    // Lanes that copy from one address would take turns, but a load is shared.
+    Rows<Layout> rows;
+    Rows<Layout>::for_each([&](int chunk, int item) {
+      rows.chunks[chunk].items[item] = *global_at<const Cell>(lattice.address(chunk));
+    });
+    rows.write(slot);
+  } else {
+    for_each_run<Layout>(map, seat, lattice, slot, [](const Run<Layout::width>& run, Cell* cells) {
+      CUEXPR_UNROLL
+      for (int item = 0; item < Layout::width; ++item) {
+        if (item >= run.count) continue;
+        __pipeline_memcpy_async(cells + item, global_at<Cell>(run.address(item)), sizeof(Cell));
+      }
+    });
+  }
 }
 
 template <class Layout, int Kind = 0>
@@ -117,8 +142,9 @@ __device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
     }
     if (!scatters) copy_run<Cell, Layout::width>(in_slot, cells.items, run.count);
   };
-  for_each_run<Layout>(tiling, call.array, seat_of<Layout>(tiling, first_row),
-                       Layout::slot(slots, number), move);
+  const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
+  const ArrayMap& map = tiling.maps()[call.array];
+  for_each_run<Layout>(map, seat, {map, seat}, Layout::slot(slots, number), move);
 }
 
 template <class Layout>
@@ -126,18 +152,28 @@ __device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_ro
                                             typename Layout::Slots slots, UInt32 number,
                                             TransferCall call) {
   const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
+  using Cell = typename Layout::Cell;
+  // The slot may be read again, so what is folded is a copy.
+  Rows<Layout> rows;
+  rows.read(Layout::slot(slots, number));
+  if (Layout::cell_bytes == 8 && call.is_narrow) {
+    Rows<Layout>::for_each([&](int chunk, int item) {
+      Cell& cell = rows.chunks[chunk].items[item];
+      cell = call.fold >= Fold::AddReals ? Folder<Fold::AddReals>::widen(cell)
+                                         : Folder<Fold::AddIntegers>::widen(cell);
+    });
+  }
+  if (!seat.is_full()) {
+    const auto identity = static_cast<Cell>(identity_of(call.fold, Layout::cell_bytes == 4));
+    Rows<Layout>::for_each([&](int chunk, int item) {
+      if (item >= seat.count(chunk)) rows.chunks[chunk].items[item] = identity;
+    });
+  }
   visit_fold(call.fold, [&](auto folder) {
-    using Chosen = decltype(folder);
-    // Each kind reads the rows for itself, or nvcc would widen them all first, and spill.
-    const auto* slot = Layout::slot(slots, opaque(number));
-    const bool widens = Layout::cell_bytes == 4 || call.is_narrow;
-    fold_tile<Chosen>(tiling, tiling.maps()[call.array], seat,
-                      static_cast<int>(opaque(threadIdx.x)), [&](int chunk) {
-                        const typename Layout::Chunk cells = slot[chunk * Layout::lanes];
-                        return [=](int item) -> UInt64 {
-                          return widens ? Chosen::widen(cells.items[item]) : cells.items[item];
-                        };
-                      });
+    rows.redefine();  // or nvcc would widen them all before it knows the kind
+    fold_tile<decltype(folder), Cell>(tiling.maps()[call.array], seat,
+                                      static_cast<int>(opaque(threadIdx.x)),
+                                      [&](int chunk) { return rows.chunks[chunk]; });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <utility>
 
 #include "cuda/api.hpp"
@@ -56,12 +57,6 @@ void Kernel::add_launch(Prepared& prepared, const Source& source,
     if (word.high_half.kind == compiler::Argument::Kind::None) return value;
     return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
   });
-  const auto upload = [&](const std::vector<compiler::Cell>& cells) {
-    return std::bit_cast<compiler::Cell>(
-        upload_for(prepared, std::as_bytes(std::span{cells}), options));
-  };
-  if (!source.values_are_inline()) values = {upload(values)};
-
   std::vector<compiler::Cell> words;
   std::int64_t rows = arguments.window.rows();
   if (source.mapped.empty()) {
@@ -69,14 +64,16 @@ void Kernel::add_launch(Prepared& prepared, const Source& source,
   } else {
     const Tiles tiles = choose_tiles(arguments.window, arguments.folding, source.shape);
     rows = tiles.count() * source.shape.rows();
-    words.resize(map_bytes(arguments, source.mapped) / sizeof words[0]);
-    write_maps(tiles, arguments, source.mapped, words.data());
-    const compiler::Cell far_maps = words.size() > source.map_words() ? upload(words) : 0;
-    words.resize(source.map_words());
-    words.push_back(far_maps);
+    assert(map_bytes(arguments, source.mapped) <= source.map_words * sizeof values[0]);
+    values.insert(values.begin(), source.map_words, 0);
+    write_maps(tiles, arguments, source.mapped, values.data());
+  }
+  if (!source.values_are_inline()) {
+    values = {std::bit_cast<compiler::Cell>(
+        upload_for(prepared, std::as_bytes(std::span{values}), options))};
   }
   words.insert(words.end(), values.begin(), values.end());
-  words.resize(words.size() + 2);  // the parameter may be padded
+  words.push_back(0);  // the parameter may be padded
   const int block_rows = block_size * source.shape.width * source.shape.chunks;
   const std::span bytes = std::as_bytes(std::span{words});
   prepared.launches.push_back({entry_,

@@ -96,7 +96,7 @@ std::vector<char> compile_to_cubin(const std::string& source, int compute_capabi
   api.check(api.nvrtcSetFlowCallback(program, is_stopped, &token), "nvrtcSetFlowCallback");
   // Without contraction, as the interpreter is built. Fast mode's is written into the graph.
   const std::string architecture = fmt::format("--gpu-architecture=sm_{}", compute_capability);
-  const std::array options{architecture.c_str(), "--fmad=false", "--std=c++17"};
+  const std::array options{architecture.c_str(), "--fmad=false", "--std=c++17", "-default-device"};
   const nvrtcResult result = api.nvrtcCompileProgram(program, options.size(), options.data());
   if (result != NVRTC_SUCCESS) api.check(result, "nvrtcCompileProgram", log_of(program));
 

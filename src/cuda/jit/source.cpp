@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -43,22 +44,25 @@ extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_consta
 
 constexpr auto mapped_frame = R"(#include "kernels/jit_mapped_frame.cuh"
 using namespace cuexpr::detail;
-{functions}struct alignas(16) Parameter {{ UInt64 maps[{map_words}]; const Tiling* far_maps; {values}; }};
+{functions}struct alignas(16) Parameter {{ {values}; }};
 extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
   constexpr int Width = {width}, Chunks = {chunks};
-  const UInt64* values = p.values;
-  const MappedTile<Width, Chunks> tile{{find_tiling(p.maps, p.far_maps), {block}}};
-{folded}#pragma unroll {unrolled}
-  for (int chunk = 0; chunk < Chunks; ++chunk) {{
+  const UInt64* values = p.values + {map_words};
+  const MappedTile<Width, Chunks> tile{{*reinterpret_cast<const Tiling*>(p.values), {block}}};
 {before}#pragma unroll
+  for (int chunk = 0; chunk < Chunks; ++chunk) {{
+#pragma unroll
     for (int item = 0; item < Width; ++item) {{
 {body}    }}
-{after}  }}
-{reductions}}}
+  }}
+{after}}}
 )";
-constexpr int mapped_chunks = 4;
+// A thread of that kernel finds its place once for all its rows, so it takes more of them, as far
+// as its registers and a short compile allow.
 constexpr int most_mapped_width = 4;
-constexpr std::int64_t most_cost_to_unroll_chunks = 40;
+constexpr int most_mapped_chunks = 4;
+constexpr std::int64_t most_cost_of_chunks = 800;
+constexpr std::size_t most_arrays_times_chunks = 16;
 
 const char* type_name(detail::Type type) {
   constexpr std::array names{"Int32", "Int64", "UInt64", "float", "double"};
@@ -88,24 +92,39 @@ class Generator {
     width = access_bytes / widest_element_;
     if (is_mapped_) width = std::min(width, most_mapped_width);
     while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
-    source_.shape.chunks = is_mapped_ ? mapped_chunks : 1;
-    const bool unrolls = program_.cost <= most_cost_to_unroll_chunks && source_.mapped.size() <= 4;
+    if (is_mapped_) settle_maps();
     const std::string values =
         source_.values_are_inline()
-            ? fmt::format("UInt64 values[{}]", std::max<std::size_t>(source_.values.size(), 1))
+            ? fmt::format("UInt64 values[{}]", source_.values.size() + source_.map_words)
             : "const UInt64* values";
     using fmt::arg;
-    source_.text = fmt::format(
-        fmt::runtime(is_mapped_ ? mapped_frame : frame),
-        arg("functions", fmt::join(functions_, "")), arg("before", before_), arg("body", body_),
-        arg("after", after_), arg("values", values), arg("block", block_size),
-        arg("name", kernel_name), arg("width", width), arg("chunks", mapped_chunks),
-        arg("unrolled", unrolls ? mapped_chunks : 1), arg("map_words", source_.map_words()),
-        arg("folded", folded_), arg("reductions", reductions_));
+    source_.text =
+        fmt::format(fmt::runtime(is_mapped_ ? mapped_frame : frame),
+                    arg("functions", fmt::join(functions_, "")), arg("before", before_),
+                    arg("body", body_), arg("after", after_), arg("values", values),
+                    arg("block", block_size), arg("name", kernel_name), arg("width", width),
+                    arg("chunks", source_.shape.chunks), arg("map_words", source_.map_words));
     return std::move(source_);
   }
 
  private:
+  void settle_maps() {
+    int& chunks = source_.shape.chunks = most_mapped_chunks;
+    while (chunks > 1 &&
+           (chunks * source_.mapped.size() > most_arrays_times_chunks ||
+            std::int64_t{chunks} * source_.shape.width * program_.cost > most_cost_of_chunks)) {
+      chunks /= 2;
+    }
+    source_.map_words = (sizeof(detail::Tiling) + source_.mapped.size() * sizeof(detail::ArrayMap) +
+                         program_.signature.most_digits * sizeof(detail::MapAxis)) /
+                        sizeof(compiler::Cell);
+  }
+
+  /// A thread's elements of an array, in the chunk at hand.
+  [[nodiscard]] std::string elements(const std::string& name) const {
+    return is_mapped_ ? name + "[chunk]" : name;
+  }
+
   std::string load(NodeId id) {
     const Node& node = graph_[id];
     const std::string name = fmt::format("in{}", numbers_[id]);
@@ -114,12 +133,12 @@ class Generator {
     if (is_mapped_) {
       const bool is_position =
           program_.signature.inputs[array.index].kind == compiler::InputType::Kind::Position;
-      before_ += fmt::format("    tile.{}({}.packet, {}, chunk);\n",
-                             is_position ? "locate" : "load", name, map_of(array));
+      before_ +=
+          fmt::format("  tile.{}({}, {});\n", is_position ? "locate" : "load", name, map_of(array));
     } else {
       before_ += fmt::format("    {}.load({}, row);\n", name, value_of(array));
     }
-    return fmt::format("{}.template get<{}>(item)", name, type_name(node.type));
+    return fmt::format("{}.template get<{}>(item)", elements(name), type_name(node.type));
   }
 
   std::string call(const Node& node) {
@@ -141,29 +160,31 @@ class Generator {
     const compiler::Result& result = program_.typed.results[output];
     const std::string name = fmt::format("out{}", output);
     const Argument array{Argument::Kind::Output, output};
+    const bool is_narrow = bytes_of(graph_.type_of(result.node)) == 4;
+    declare(name, result.fold && is_narrow ? detail::Storage::Bits32 : result.storage);
+    body_ += fmt::format("      {}.set(item, {});\n", elements(name), operand(result.node));
     if (result.fold) {
-      folded_ +=
-          fmt::format("  {} {}[Chunks][Width];\n", type_name(graph_.type_of(result.node)), name);
-      body_ += fmt::format("      {}[chunk][item] = {};\n", name, operand(result.node));
-      reductions_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold),
-                                 name, map_of(array));
-      return;
+      after_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold), name,
+                            map_of(array));
+    } else if (is_mapped_) {
+      after_ += fmt::format("  tile.store({}, {});\n", name, map_of(array));
+    } else {
+      after_ += fmt::format("    {}.store({}, row);\n", name, value_of(array));
     }
-    declare(name, result.storage);
-    body_ += fmt::format("      {}.set(item, {});\n", name, operand(result.node));
-    after_ += is_mapped_
-                  ? fmt::format("    tile.store({}.packet, {}, chunk);\n", name, map_of(array))
-                  : fmt::format("    {}.store({}, row);\n", name, value_of(array));
   }
 
+  /// An input that is loaded in two types has one map.
   std::size_t map_of(Argument array) {
-    source_.mapped.push_back(array);
-    return source_.mapped.size() - 1;
+    const auto [place, is_new] =
+        maps_.try_emplace({array.kind, array.index}, source_.mapped.size());
+    if (is_new) source_.mapped.push_back(array);
+    return place->second;
   }
 
   void declare(const std::string& name, detail::Storage storage) {
     widest_element_ = std::max(widest_element_, compiler::element_bytes(storage));
-    before_ += fmt::format("    Elements<{}, Width> {};\n", static_cast<int>(storage), name);
+    before_ += fmt::format("    Elements<{}, Width> {}{};\n", static_cast<int>(storage), name,
+                           is_mapped_ ? "[Chunks]" : "");
   }
 
   /// Each use of a uniform is a value of its own, so that two equal literals don't change the text.
@@ -200,8 +221,7 @@ class Generator {
   std::string before_;
   std::string body_;
   std::string after_;
-  std::string folded_;
-  std::string reductions_;
+  std::map<std::pair<Argument::Kind, std::uint32_t>, std::size_t> maps_;
   std::optional<std::size_t> half_full_;
   int widest_element_ = 1;
 };

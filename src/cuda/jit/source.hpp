@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,8 @@ inline constexpr int block_size = 256;
 /// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
 ///
 /// The kernel's one parameter is a run of 64-bit words: the number of rows, whether the arrays are
-/// aligned, and then the values, or else the address of the values. With mapped arrays, the first
-/// two give way to room for the maps, and the address of the maps if they don't fit there.
+/// aligned, and then the values, or else the address of the values. With mapped arrays, there are
+/// only the maps and the values, or else the address of both.
 struct Source {
   struct Word {
     compiler::Argument value;
@@ -29,10 +28,9 @@ struct Source {
   std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
   TileShape shape;
 
-  [[nodiscard]] bool values_are_inline() const { return values.size() + map_words() <= 500; }
-  [[nodiscard]] std::size_t map_words() const {
-    return mapped.empty() ? 0 : std::min<std::size_t>(24 + 8 * mapped.size(), 256);
-  }
+  std::size_t map_words = 0;
+
+  [[nodiscard]] bool values_are_inline() const { return values.size() + map_words <= 500; }
 };
 
 Source generate_source(const compiler::Program& program);
