@@ -6,7 +6,7 @@
 
 namespace cuexpr {
 
-/// Gives a call its temporary device memory, in place of `cudaMallocAsync`. Both functions are
+/// Gives a call its temporary device memory, in place of the library's own pool. Both functions are
 /// ordered on `stream`: memory is handed back while work that uses it may still be queued there.
 class Allocator {
  public:

@@ -78,7 +78,7 @@ class Formula {
   /// The type and shape of the last statement's value, or of the assigned name `output`.
   [[nodiscard]] ResultInfo result(const Inputs& inputs, std::string_view output = {}) const;
 
-  /// Writes the last statement's value. The output may be one of the inputs.
+  /// Writes the last statement's value. The output may overlap the inputs.
   CallInfo evaluate(const Inputs& inputs, const ArrayView& output,
                     const CallOptions& options = {}) const;
   /// Writes several assigned names in one pass.

@@ -1,10 +1,8 @@
 #include "compiler/opcodes.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <utility>
 
 namespace cuexpr::compiler {
 namespace {
@@ -17,31 +15,42 @@ constexpr std::uint64_t key_of(const Handler& handler) {
   return std::bit_cast<std::uint64_t>(handler);
 }
 
-using Entry = std::pair<std::uint64_t, Opcode>;
+struct Entry {
+  std::uint64_t key = ~std::uint64_t{0};
+  Opcode opcode = 0;
+};
 
-template <int CellBytes>
-constexpr auto sorted_entries = [] {
-  constexpr const HandlerTable& table = detail::handler_table<CellBytes>;
-  std::array<Entry, table.count> entries;
-  for (int index = 0; index < table.count; ++index) {
-    entries[index] = {key_of(table.handlers[index]), index * detail::entries_in_handler};
+/// Open addressing, and never more than a quarter full.
+constexpr unsigned bucket_bits = 10;
+using Buckets = std::array<Entry, 1U << bucket_bits>;
+
+/// Where `key` is, or where it would go.
+constexpr std::size_t bucket_of(const Buckets& buckets, std::uint64_t key) {
+  std::size_t index = key * 0x9e3779b97f4a7c15U >> (64 - bucket_bits);
+  while (buckets[index].key != key && buckets[index].key != Entry{}.key) {
+    index = (index + 1) % buckets.size();
   }
-  std::ranges::sort(entries);
-  return entries;
-}();
+  return index;
+}
 
 template <int CellBytes>
-std::optional<Opcode> find(std::uint64_t key) {
-  const auto& entries = sorted_entries<CellBytes>;
-  const auto found = std::ranges::lower_bound(entries, key, {}, &Entry::first);
-  if (found == entries.end() || found->first != key) return std::nullopt;
-  return found->second;
-}
+constexpr Buckets opcode_buckets = [] {
+  constexpr const HandlerTable& table = detail::handler_table<CellBytes>;
+  Buckets buckets{};
+  for (int index = 0; index < table.count; ++index) {
+    const std::uint64_t key = key_of(table.handlers[index]);
+    buckets[bucket_of(buckets, key)] = {key,
+                                        static_cast<Opcode>(index * detail::entries_in_handler)};
+  }
+  return buckets;
+}();
 
 }  // namespace
 
 std::optional<Opcode> find_opcode(const Handler& handler, int cell_bytes) {
-  return cell_bytes == 4 ? find<4>(key_of(handler)) : find<8>(key_of(handler));
+  const Buckets& buckets = cell_bytes == 4 ? opcode_buckets<4> : opcode_buckets<8>;
+  const Entry& entry = buckets[bucket_of(buckets, key_of(handler))];
+  return entry.key == key_of(handler) ? std::optional{entry.opcode} : std::nullopt;
 }
 
 const Handler& handler_of(Opcode opcode, int cell_bytes) {

@@ -60,8 +60,8 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
                               sizeof *slot);
     }
     // With one input, the 64-bit machine has too few warps to keep the memory busy.
-    const int ahead = seat.tiling.lines_ahead;
-    if (sizeof(Cell) == 4 || ahead == 0 || map.line_axes != 0 ||
+    const int ahead = sizeof(Cell) == 8 ? seat.tiling.lines_ahead : 0;
+    if (ahead == 0 || map.line_axes != 0 ||
         seat.line_of(Layout::chunks - 1) + ahead >= seat.tiling.lines) {
       return;
     }
