@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -40,7 +41,11 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
   // The types are not known until the program is, so a stand-in of single bytes is laid out first.
   const Strides in_elements = packed_strides(shape, 1);
   const Strided stand_in{shape, in_elements, 1};
-  const Table table = stage.reduces ? Table{shape, stage.axis, draft.layouts}
+  const bool is_exact = std::ranges::all_of(stage.terms, [this](syntax::TermId term) {
+    const syntax::Reducer reducer = formula_.expression().terms[term].reducer;
+    return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
+  });
+  const Table table = stage.reduces ? Table{shape, stage.axis, is_exact, draft.layouts}
                                     : Table{shape, stand_in, draft.layouts};
   map_inputs(draft, table);
   const bool mapped = table.is_mapped(table.map(stand_in)) && !stage.reduces;

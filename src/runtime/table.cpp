@@ -35,9 +35,10 @@ Table::Table(const Shape& shape, const Strided& output, std::span<const Strided>
   }
 }
 
-Table::Table(const Shape& shape, std::optional<std::size_t> axis, std::span<const Strided> inputs)
+Table::Table(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
+             std::span<const Strided> inputs)
     : shape_(shape), columns_(long_axes()), folding_(Folding::Columns) {
-  if (!axis) return;  // the order of the result is that of C, whatever the strides
+  if (!axis && !in_any_order) return;
   const auto bytes_in = [&](const Strided& input) {
     auto bytes = static_cast<double>(input.element_bytes);
     for (const std::size_t each : columns_) {
@@ -46,6 +47,10 @@ Table::Table(const Shape& shape, std::optional<std::size_t> axis, std::span<cons
     return bytes;
   };
   Order kept = inputs.empty() ? columns_ : by_stride(std::ranges::max(inputs, {}, bytes_in));
+  if (!axis) {
+    columns_ = kept;
+    return;
+  }
   const bool folds_fastest = kept.empty() || kept[0] == *axis;
   Order folded(std::erase(kept, *axis), *axis);
   folding_ = folds_fastest ? Folding::Columns : Folding::Lines;

@@ -36,8 +36,9 @@ class Table {
  public:
   /// For a pass that writes `output`, row for row. `shape` must outlive the table.
   Table(const Shape& shape, const Strided& output, std::span<const Strided> inputs);
-  /// For a pass that reduces along `axis`, or along all.
-  Table(const Shape& shape, std::optional<std::size_t> axis, std::span<const Strided> inputs);
+  /// For a pass that reduces along `axis`, or along all: in C order, unless `in_any_order`.
+  Table(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
+        std::span<const Strided> inputs);
 
   [[nodiscard]] compiler::Window window() const;
   [[nodiscard]] compiler::Folding folding() const { return folding_; }

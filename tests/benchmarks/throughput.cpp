@@ -1,5 +1,5 @@
 // The interpreter beside hand-written kernels, on arrays that are already on the GPU.
-#include <cstdint>
+#include <cstddef>
 #include <stdexcept>
 
 #include "benchmark_main.hpp"
@@ -10,20 +10,20 @@ namespace {
 
 constexpr std::size_t rows = std::size_t{1} << 27U;
 
-/// The most device memory that `work` takes from the pool, which is where cuexpr allocates.
-template <class Work>
-std::uint64_t temporary_bytes(Work work) {
-  cudaMemPool_t pool = nullptr;
-  std::uint64_t before = 0;
-  std::uint64_t most = 0;
-  suite::check(cudaDeviceGetMemPool(&pool, 0));
-  suite::check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &most));
-  suite::check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &before));
-  work();
-  cuexpr::synchronize();
-  suite::check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &most));
-  return most > before ? most - before : 0;
-}
+/// Adds up the temporary device memory that a call asks for.
+struct CountingAllocator final : cuexpr::Allocator {
+  void* allocate(std::size_t bytes, cudaStream_t stream) override {
+    void* memory = nullptr;
+    suite::check(cudaMallocAsync(&memory, bytes, stream));
+    total += bytes;
+    return memory;
+  }
+  void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t stream) noexcept override {
+    cudaFreeAsync(memory, stream);
+  }
+
+  std::size_t total = 0;
+};
 
 template <class T>
 void measure(std::vector<double>& ratios) {
@@ -32,12 +32,15 @@ void measure(std::vector<double>& ratios) {
   for (const suite::Case& test : suite::cases()) {
     const cuexpr::Formula formula{test.formula};
     const auto by_hand = [&] { suite::run_compiled(test.name, data); };
+    CountingAllocator allocator;
     const auto interpreted = [&] {
-      formula.evaluate(inputs, data.result, {.dispatch = cuexpr::Dispatch::Switch});
+      formula.evaluate(inputs, data.result,
+                       {.dispatch = cuexpr::Dispatch::Switch, .allocator = &allocator});
     };
     suite::poison(data.result);
     by_hand();
-    const std::uint64_t temporary = temporary_bytes(interpreted);
+    interpreted();
+    const std::size_t temporary = allocator.total;
     if (!data.result_is_right()) throw std::runtime_error{test.name + " gave a wrong result"};
 
     const double hand_time = suite::gpu_milliseconds(by_hand);
