@@ -13,8 +13,3 @@ if(CUEXPR_CUDA)
   target_sources(benchmark_arrays PRIVATE array_peers.cu)
   target_sources(benchmark_embedded PRIVATE embedded_double.cu embedded_float.cu)
 endif()
-
-# cpu.py loads this.
-add_library(benchmark_cpu MODULE cpu.cpp)
-target_link_libraries(benchmark_cpu PRIVATE cuexpr)
-set_target_properties(benchmark_cpu PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,36 +1,21 @@
 """Times the CPU back end against numexpr on the suite, and against NumPy on shapes."""
 
 import argparse
-import csv
-import ctypes
-import importlib
 import os
-import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-# Neither is needed to lint the project, and numexpr has no type hints.
-np: Any = importlib.import_module("numpy")
-numexpr: Any = importlib.import_module("numexpr")
+import numexpr
+import numpy as np
 
-ROOT = Path(__file__).resolve().parents[2]
+import cuexpr
+import suite
+
 Arrays = dict[str, Any]
-
-
-class NamedArray(ctypes.Structure):
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("data", ctypes.c_void_p),
-        ("element_bytes", ctypes.c_int64),
-        ("axes", ctypes.c_int64),
-        ("shape", ctypes.POINTER(ctypes.c_int64)),
-        ("strides", ctypes.POINTER(ctypes.c_int64)),
-    )
 
 
 @dataclass
@@ -42,49 +27,14 @@ class Case:
     peer: Callable[[], object]
 
 
-def cuexpr_call(module: ctypes.CDLL, case: Case, threads: int) -> Callable[[], None]:
-    named = [
-        NamedArray(
-            name.encode(),
-            array.ctypes.data,
-            array.itemsize,
-            array.ndim,
-            (ctypes.c_int64 * array.ndim)(*array.shape),
-            (ctypes.c_int64 * array.ndim)(*array.strides),
-        )
-        for name, array in {**case.inputs, "": case.output}.items()
-    ]
-    arrays = (NamedArray * len(named))(*named)
-
-    def call() -> None:
-        if not module.evaluate_on_cpu(
-            case.formula.encode(), arrays, len(named), threads
-        ):
-            raise SystemExit(f"cuexpr refused {case.name}")
-
-    return call
-
-
-def for_numexpr(formula: str, dtype: str) -> str:
-    """A plain 0.5 would make numexpr compute in float64, which is slower."""
-    numexpr.expressions.functions["literal"] = lambda value: (
-        numexpr.expressions.ConstantNode(np.float32(value))
-    )
-    if dtype == "float32":
-        formula = re.sub(r"\d+\.\d+", r"literal(\g<0>)", formula)
-    return formula.replace("asin", "arcsin")
-
-
 def suite_cases(columns: Arrays, output: Any) -> Iterator[Case]:
-    with (ROOT / "samples/suite/benchmarks.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            formula = row["formula"]
-            if "erf" in formula:  # numexpr has none
-                continue
-            used = {k: v for k, v in columns.items() if re.search(rf"\b{k}\b", formula)}
-            text = for_numexpr(formula, output.dtype.name)
-            peer = partial(numexpr.evaluate, text, used, out=output, casting="safe")
-            yield Case(row["name"], formula, used, output, peer)
+    for name, formula in suite.formulas().items():
+        if "erf" in formula:  # numexpr has none
+            continue
+        inputs = suite.used(formula, columns)
+        text = suite.for_numexpr(formula, output.dtype.name)
+        peer = partial(numexpr.evaluate, text, inputs, out=output, casting="safe")
+        yield Case(name, formula, inputs, output, peer)
 
 
 def shape_cases(columns: Arrays, output: Any) -> Iterator[Case]:
@@ -118,7 +68,7 @@ def shape_cases(columns: Arrays, output: Any) -> Iterator[Case]:
             )
 
 
-def check(case: Case, ours: Callable[[], None]) -> None:
+def check(case: Case, ours: Callable[[], object]) -> None:
     case.peer()
     expected = case.output.flatten()
     case.output[...] = np.nan
@@ -128,9 +78,7 @@ def check(case: Case, ours: Callable[[], None]) -> None:
     step = 1 << 16
     for at in range(0, actual.size, step):
         wanted = expected[at : at + step]
-        if not (
-            abs(actual[at : at + step] - wanted) <= tolerance * (1 + abs(wanted))
-        ).all():
+        if not (abs(actual[at : at + step] - wanted) <= tolerance * (1 + abs(wanted))).all():
             raise SystemExit(f"{case.name}: the results differ")
 
 
@@ -145,7 +93,6 @@ def median_milliseconds(call: Callable[[], object], repeats: int) -> float:
 
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--module", type=Path, default=ROOT / "build/benchmark_cpu.so")
     parser.add_argument("--rows", type=int, default=1 << 26)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, default=5)
@@ -159,42 +106,34 @@ def read_options() -> argparse.Namespace:
 
 def main() -> None:
     options = read_options()
-    module = ctypes.CDLL(str(options.module.resolve()))
-    module.evaluate_on_cpu.restype = ctypes.c_bool
+    # cuexpr has a thread for each core that the process may use.
+    cores = sorted(os.sched_getaffinity(0))
+    if not 1 <= options.threads <= len(cores):
+        raise SystemExit(f"--threads must be from 1 to {len(cores)}")
+    os.sched_setaffinity(0, cores[: options.threads])
     numexpr.set_num_threads(options.threads)
     if numexpr.get_num_threads() != options.threads:
         raise SystemExit("numexpr refused that many threads")
 
     peer = np if options.shapes else numexpr
-    print(
-        f"{options.rows} rows, {options.threads} threads, {peer.__name__} {peer.__version__}"
-    )
-    print(
-        f"{'case':<22}{'type':<9}{'cuexpr ms':>10}{'GB/s':>7}{'peer ms':>10}{'speed-up':>10}"
-    )
+    print(f"{options.rows} rows, {options.threads} threads, {peer.__name__} {peer.__version__}")
+    print(f"{'case':<22}{'type':<9}{'cuexpr ms':>10}{'GB/s':>7}{'peer ms':>10}{'speed-up':>10}")
     random = np.random.default_rng(1)
     ratios = []
-    for dtype in ("float32", "float64"):
-        columns = {
-            name: 0.2 + 0.8 * random.random(options.rows, dtype) for name in "abcd"
-        }
+    for dtype in suite.DTYPES:
+        columns = {name: 0.2 + 0.8 * random.random(options.rows, dtype) for name in "abcd"}
         output = np.empty(options.rows, dtype)
         for case in (shape_cases if options.shapes else suite_cases)(columns, output):
-            call = cuexpr_call(module, case, options.threads)
+            formula = cuexpr.Formula(case.formula)
+            call = partial(formula.evaluate, case.inputs, out=case.output, device="cpu")
             check(case, call)
             ours = median_milliseconds(call, options.repeats)
             theirs = median_milliseconds(case.peer, options.repeats)
-            rate = (
-                sum(array.nbytes for array in (*case.inputs.values(), case.output))
-                / ours
-                / 1e6
-            )
+            rate = sum(array.nbytes for array in (*case.inputs.values(), case.output)) / ours / 1e6
             ratios.append(theirs / ours)
             figures = f"{ours:>10.3f}{rate:>7.1f}{theirs:>10.3f}{ratios[-1]:>10.2f}"
             print(f"{case.name:<22}{dtype:<9}{figures}", flush=True)
-    print(
-        f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}"
-    )
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
 
 if __name__ == "__main__":
