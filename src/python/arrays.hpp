@@ -1,0 +1,36 @@
+// Python's numbers and arrays, as the library's.
+#pragma once
+
+#include <cuexpr/cuexpr.hpp>
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string_view>
+
+namespace cuexpr::python {
+
+namespace nb = nanobind;
+
+/// A bool, int or float as a weak scalar, or nothing for any other type, subclasses included.
+std::optional<Scalar> read_number(nb::handle value, std::string_view name);
+
+/// A NumPy array or scalar, or nothing unless it holds real numbers in native byte order. The
+/// buffer protocol is used because DLPack cannot express the strides of a packed record's field.
+std::optional<ArrayView> read_numpy(nb::handle array);
+
+struct Tensor {
+  ArrayView view;
+  int device = 0;
+};
+
+/// Borrows from a DLPack capsule, which must outlive the view. Gives nothing for a type or a kind
+/// of device that the library doesn't have.
+std::optional<Tensor> read_capsule(nb::handle capsule);
+
+/// Whether the inputs that have an order at all are in Fortran's.
+bool prefers_fortran_order(const Inputs& inputs);
+
+nb::object tuple_of(const Shape& shape);
+
+}  // namespace cuexpr::python

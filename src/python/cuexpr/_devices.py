@@ -1,0 +1,33 @@
+"""Which devices there are, and which one a call used."""
+
+from typing import NamedTuple
+
+from . import _core
+
+
+class GpuInfo(NamedTuple):
+    device: int
+    """CUDA's device number."""
+    name: str
+    compute_capability: int
+    """90 for 9.0."""
+    multiprocessors: int
+    memory_bytes: int
+
+
+class CallInfo(NamedTuple):
+    device: str
+    """Either "gpu" or "cpu"."""
+    dispatch: str
+    """The strategy that ran on the GPU, such as "switch" or "jit". It is "auto" on the CPU."""
+
+
+def gpus() -> list[GpuInfo]:
+    """The GPUs that CUDA can see. Empty if there is none, no driver, or no CUDA in this build."""
+    return [GpuInfo(*row) for row in _core.gpus()]
+
+
+def last_call() -> CallInfo | None:
+    """How this thread's last evaluation was carried out, or None before its first."""
+    device, dispatch = _core.last_tier()
+    return CallInfo(device, dispatch) if device else None

@@ -1,0 +1,226 @@
+"""Formulas, and the function that parses and evaluates one in a single step."""
+
+import functools
+import pickle
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core
+from ._call import Call
+from ._devices import CallInfo
+from ._errors import Error
+from ._libraries import is_plain
+from ._options import arithmetic_dtype, output_names, plain_constants
+
+Device = Literal["auto", "gpu", "cpu"]
+Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
+
+_PICKLE_FORMAT = 1
+
+
+class Formula:
+    """A parsed formula. It is immutable, and safe to share between threads.
+
+    `constants` gives names fixed values, which count as literals. `dtype`, float32 or float64, is
+    the type of all arithmetic on arrays. `fast` trades a little accuracy for speed.
+    """
+
+    __module__ = "cuexpr"
+    __slots__ = ("__weakref__", "_core", "_options", "_shortcut", "_text")
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        constants: Mapping[str, Any] | None = None,
+        dtype: Any = None,
+        fast: bool = False,
+    ) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"a formula must be text, and not {type(text).__name__}")
+        numbers = plain_constants(constants) if constants else {}
+        dtype = None if dtype is None else arithmetic_dtype(dtype)
+        self._text = text
+        self._options: dict[str, Any] = {"constants": numbers, "dtype": dtype, "fast": bool(fast)}
+        # The parser then reports a lone surrogate with its position.
+        encoded = text.encode(errors="surrogatepass")
+        self._core = _core.Formula(encoded, numbers, dtype, bool(fast))
+        self._shortcut = _core.Shortcut(self._core)
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @property
+    def variables(self) -> list[str]:
+        """The names that need a value in any statement, in order of first use."""
+        return self._core.variables()
+
+    @property
+    def assigned_names(self) -> list[str]:
+        """The names that statements assign, in order of first assignment. Each can be an output."""
+        return self._core.assigned_names()
+
+    def __call__(self, /, **inputs: Any) -> Any:
+        """The last statement's value. Every keyword is an input; `evaluate` takes options."""
+        return self.evaluate(inputs)
+
+    def evaluate(
+        self,
+        inputs: Any = None,
+        *,
+        out: Any = None,
+        outputs: Iterable[str] | None = None,
+        device: Device = "auto",
+        dispatch: Dispatch = "auto",
+        stream: Any = None,
+        threads: int = 0,
+        working_bytes: int = _core.default_working_bytes,
+    ) -> Any:
+        """The last statement's value or, with `outputs`, a dict of those assigned names' values.
+
+        `inputs` is a mapping or a table, of which only the names in use are touched. A result is of
+        the same library and on the same device as the inputs, unless `out` gives an array for it:
+        one array or, with `outputs`, a dict of some or all of them.
+
+        Work on GPU arrays is queued on `stream`, by default their library's current stream, after
+        what that current stream has queued and before what it queues next. `threads` limits the
+        host threads, 0 meaning every core, and `working_bytes` the GPU memory that host arrays
+        pass through.
+        """
+        if outputs is None and stream is None:
+            result = self._shortcut.evaluate(inputs, out, device, dispatch, threads, working_bytes)
+            if result is not None:
+                return result
+
+        names = output_names(outputs)
+        inputs = {} if inputs is None else inputs
+        used = self._used(inputs, names) if type(inputs) is dict else None
+        if used is None or not all(map(is_plain, used.values())):
+            from . import _tables
+
+            return _tables.evaluate_table(
+                self,
+                inputs,
+                out=out,
+                outputs=None if outputs is None else names,
+                device=device,
+                dispatch=dispatch,
+                stream=stream,
+                threads=threads,
+                working_bytes=working_bytes,
+            )
+        options = _core.CallOptions(device, dispatch, threads, working_bytes)
+        call = Call(used, _given_outputs(out, outputs is not None, names), stream)
+        results = call.run(self._core, names, options)
+        return results[""] if outputs is None else results
+
+    def explain(self, inputs: Mapping[str, Any], *, outputs: Iterable[str] | None = None) -> str:
+        """Describes the program for these inputs' types. The text may change between releases."""
+        names = output_names(outputs)
+        return self._core.explain(self._rehearsal(inputs, names).values, names)
+
+    def warm_up(
+        self,
+        inputs: Mapping[str, Any],
+        *,
+        outputs: Iterable[str] | None = None,
+        device: Device = "auto",
+        dispatch: Dispatch = "auto",
+    ) -> CallInfo:
+        """Does now all the compiling that calls like this would do, and says what they will use."""
+        names = output_names(outputs)
+        options = _core.CallOptions(device, dispatch, 0, _core.default_working_bytes)
+        call = self._rehearsal(inputs, names)
+        return CallInfo(*self._core.warm_up(call.values, call.targets(self._core, names), options))
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self._options.items() if value)
+        return f"Formula({self._text!r}{options})"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return _PICKLE_FORMAT, self._text, self._options
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[0] != _PICKLE_FORMAT:
+            raise Error(f"the formula was pickled in format {state[0]}, by a later cuexpr")
+        Formula.__init__(self, state[1], **state[2])
+
+    @property
+    def _overridable(self) -> list[str]:
+        """The built-in constants in use. An input of the same name overrides one."""
+        return self._core.constants_used()
+
+    def _names_for(self, outputs: Iterable[str] | None) -> list[str]:
+        """The variables that these outputs need."""
+        return self._core.variables_for(output_names(outputs))
+
+    def _used(self, inputs: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+        needed = self._core.variables_for(names)
+        used = {name: inputs[name] for name in needed if name in inputs}
+        if len(used) < len(needed):
+            # The call will fail, and suggests one of the other names for a misspelt one.
+            return {name: 0 for name in inputs if isinstance(name, str)}
+        return used | {name: inputs[name] for name in self._overridable if name in inputs}
+
+    def _rehearsal(self, inputs: Mapping[str, Any], names: list[str]) -> Call:
+        """A call of which only the types and shapes matter."""
+        used = self._used(inputs, names).items()
+        return Call({name: v if is_plain(v) else np.asarray(v) for name, v in used}, {}, None)
+
+
+def _given_outputs(out: Any, are_named: bool, names: list[str]) -> Mapping[str, Any]:
+    if out is None:
+        return {}
+    if isinstance(out, Mapping) != are_named:
+        raise Error("out must be a dict of arrays with the option outputs, and an array without")
+    if not are_named:
+        return {"": out}
+    for name in out:
+        if name not in names:
+            raise Error(f"out has an array for {name!r}, which is not among the outputs")
+    return dict(out)
+
+
+def _parse(text: str, constants: bytes | None, dtype: Any, fast: bool) -> Formula:
+    numbers = None if constants is None else pickle.loads(constants)
+    return Formula(text, constants=numbers, dtype=dtype, fast=fast)
+
+
+# A formula's memory grows with its text, so few long ones are kept.
+_LONG_TEXT = 2**14
+_parse_short = functools.lru_cache(maxsize=256)(_parse)
+_parse_long = functools.lru_cache(maxsize=4)(_parse)
+
+
+def evaluate(
+    formula: str,
+    inputs: Any = None,
+    *,
+    constants: Mapping[str, Any] | None = None,
+    dtype: Any = None,
+    fast: bool = False,
+    out: Any = None,
+    outputs: Iterable[str] | None = None,
+    device: Device = "auto",
+    dispatch: Dispatch = "auto",
+    stream: Any = None,
+    threads: int = 0,
+    working_bytes: int = _core.default_working_bytes,
+) -> Any:
+    """Does `Formula(formula, ...).evaluate(inputs, ...)`, and keeps recent formulas parsed."""
+    # As keys, 1, 1.0 and True are equal, and so are 0.0 and -0.0. Their pickles are not.
+    key = pickle.dumps(plain_constants(constants)) if constants else None
+    parse = _parse_long if isinstance(formula, str) and len(formula) > _LONG_TEXT else _parse_short
+    return parse(formula, key, dtype, fast).evaluate(
+        inputs,
+        out=out,
+        outputs=outputs,
+        device=device,
+        dispatch=dispatch,
+        stream=stream,
+        threads=threads,
+        working_bytes=working_bytes,
+    )

@@ -1,0 +1,67 @@
+"""Puts options into the one form that the rest of the package takes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._errors import Error
+
+Number = bool | int | float
+
+# A CUDA stream's handle is an int, and this one is the default stream. DLPack calls it 1.
+DEFAULT_STREAM = 0
+LEGACY_STREAM = 1
+
+
+def plain_number(value: Number) -> Number:
+    """Drops a subclass, such as that of an enumeration's member."""
+    if isinstance(value, bool):
+        return value
+    return int(value) if isinstance(value, int) else float(value)
+
+
+def plain_constants(constants: Mapping[str, Any]) -> dict[str, Number]:
+    numbers = {}
+    for name, value in constants.items():
+        if not isinstance(name, str):
+            raise Error(f"the name of a constant must be text, but one is {name!r}")
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            value = value.item()
+        if not isinstance(value, Number):
+            kind = type(value).__name__
+            raise Error(f"the constant '{name}' is of type {kind}; give a bool, int or float")
+        numbers[name] = plain_number(value)
+    return numbers
+
+
+def arithmetic_dtype(dtype: Any) -> str:
+    try:
+        name = np.dtype(dtype).name
+    except TypeError:
+        name = str(dtype).removeprefix("torch.")
+    if name not in ("float32", "float64"):
+        raise Error(f"the option dtype is {name}; give float32 or float64")
+    return name
+
+
+def output_names(outputs: Iterable[str] | None) -> list[str]:
+    """The empty name stands for the last statement."""
+    if outputs is None:
+        return [""]
+    if isinstance(outputs, str):
+        raise Error(f"outputs must be a list of names, such as [{outputs!r}]")
+    names = list(dict.fromkeys(outputs))
+    if not names or not all(isinstance(name, str) for name in names):
+        raise Error("outputs must be a list of one or more names")
+    return names
+
+
+def stream_handle(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        handle = stream.__cuda_stream__()[1]
+    else:
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if type(handle) is not int or not 0 <= handle < 2**64:
+        raise Error(f"the option stream is {stream!r}; give a CUDA stream, or its handle")
+    return DEFAULT_STREAM if handle == LEGACY_STREAM else handle

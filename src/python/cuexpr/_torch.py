@@ -1,0 +1,58 @@
+"""PyTorch's tensors."""
+
+from typing import Any
+
+import torch
+import torch.utils.dlpack
+
+from ._errors import Error
+from ._library import Layout, Library, refuse_type
+from ._options import stream_handle
+
+
+class Torch(Library):
+    def check(self, array: Any, label: str, is_output: bool) -> None:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise Error(
+                f"{label} needs gradients, which formulas don't record; "
+                "detach it, or call under torch.no_grad()"
+            )
+        if array.is_complex() or array.is_quantized:
+            raise refuse_type(label, array.dtype)
+        if array.layout != torch.strided or array.is_nested:
+            raise Error(f"{label} is not a dense tensor")
+        if not (array.is_cuda or array.is_cpu):
+            raise Error(f"{label} is on the device {array.device}; move it to the CPU or to CUDA")
+        if is_output and array.is_neg():
+            raise Error(f"{label} is a negated view, which cannot be written to")
+
+    def gpu_of(self, array: Any) -> int | None:
+        return array.get_device() if array.is_cuda else None
+
+    def current_stream(self, gpu: int) -> int:
+        return stream_handle(torch.cuda.current_stream(gpu).cuda_stream)
+
+    def export(self, array: Any, stream: int) -> Any:
+        # DLPack would lose a lazy negation. Unlike __dlpack__, to_dlpack orders no streams, and
+        # takes a tensor on any GPU.
+        return torch.utils.dlpack.to_dlpack(array.resolve_neg())
+
+    def allocate(self, layout: Layout, like: Any) -> Any:
+        options = {"dtype": getattr(torch, layout.dtype), "device": like.device}
+        if not layout.in_fortran_order:
+            return torch.empty(layout.shape, **options)
+        return torch.empty_permuted(layout.shape, range(len(layout.shape))[::-1], **options)
+
+    def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
+        # The current stream already waits for `stream`, and unlike it is never destroyed.
+        current = torch.cuda.current_stream(gpu)
+        for array in arrays:
+            array.record_stream(current)
+
+    def finish(self, array: Any, export: Any, stream: int) -> Any:
+        # Autograd then notices if a tensor that it saved has been overwritten.
+        torch.autograd.graph.increment_version(array)
+        return array
+
+
+TORCH = Torch()

@@ -1,0 +1,170 @@
+// cuexpr._core. Its values are numbers, NumPy arrays and DLPack capsules; the package does the
+// rest.
+#include <cuexpr/cuexpr.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "calls.hpp"
+#include "events.hpp"
+#include "gil.hpp"
+#include "shortcut.hpp"
+#include "splitting.hpp"
+
+namespace cuexpr::python {
+namespace {
+
+using Names = std::vector<std::string>;
+
+ArrayView read_array(nb::handle value, const char* role, const std::string& name) {
+  if (PyCapsule_CheckExact(value.ptr())) {
+    if (std::optional<Tensor> tensor = read_capsule(value)) return std::move(tensor->view);
+  } else if (std::optional<ArrayView> view = read_numpy(value)) {
+    return std::move(*view);
+  }
+  throw Error{ErrorKind::Type, role + (name.empty() ? "" : " '" + name + "'") +
+                                   " has a type or a device that formulas cannot use"};
+}
+
+Inputs read_inputs(const nb::dict& values) {
+  Inputs inputs;
+  for (const auto [key, value] : values) {
+    const auto name = nb::cast<std::string>(key);
+    if (const std::optional<Scalar> number = read_number(value, name)) {
+      inputs.emplace_back(name, *number);
+    } else {
+      inputs.emplace_back(name, read_array(value, "the input", name));
+    }
+  }
+  return inputs;
+}
+
+Outputs read_outputs(const nb::dict& arrays) {
+  Outputs outputs;
+  for (const auto [key, array] : arrays) {
+    const auto name = nb::cast<std::string>(key);
+    outputs.emplace_back(name, read_array(array, "the output", name));
+  }
+  return outputs;
+}
+
+void construct(Formula* self, const nb::bytes& text, const nb::dict& constants,
+               std::optional<std::string_view> dtype, bool fast) {
+  FormulaOptions options{.dtype = dtype ? dtype_named(*dtype) : std::nullopt, .fast = fast};
+  for (const auto [key, value] : constants) {
+    const auto name = nb::cast<std::string>(key);
+    options.constants.emplace(name, read_number(value, name).value());
+  }
+  new (self) Formula{{text.c_str(), text.size()}, std::move(options)};
+}
+
+nb::tuple describe_result(const Formula& formula, const nb::dict& values, std::string_view output) {
+  const Inputs inputs = read_inputs(values);
+  const ResultInfo result = formula.result(inputs, output);
+  return nb::make_tuple(tuple_of(result.shape), name_of(result.dtype),
+                        prefers_fortran_order(inputs));
+}
+
+void evaluate(const Formula& formula, const nb::dict& values, const nb::dict& targets,
+              CallOptions options, std::uintptr_t stream) {
+  options.stream = stream_at(stream);
+  run(formula, read_inputs(values), read_outputs(targets), std::move(options));
+}
+
+Tier warm_up(const Formula& formula, const nb::dict& values, const nb::dict& targets,
+             const CallOptions& options) {
+  const Inputs inputs = read_inputs(values);
+  const Outputs outputs = read_outputs(targets);
+  const WithoutGil released;
+  const WarmInfo info = formula.warm_up(inputs, outputs, options);
+  return tier_of({info.device, info.dispatch});
+}
+
+nb::list list_gpus() {
+  std::vector<GpuInfo> found;
+  {
+    const WithoutGil released;
+    found = gpus();
+  }
+  nb::list rows;
+  for (const GpuInfo& gpu : found) {
+    rows.append(nb::make_tuple(gpu.index, gpu.name, gpu.compute_capability, gpu.multiprocessors,
+                               gpu.memory_bytes));
+  }
+  return rows;
+}
+
+void translate_error(const std::exception_ptr& thrown, void* errors_module) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::handle errors{static_cast<PyObject*>(errors_module)};
+    const nb::object raised =
+        error.line() > 0 ? errors.attr("FormulaError")(error.what(), error.line(), error.column())
+                         : errors.attr("Error")(error.what());
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+void bind_formula(nb::module_& module) {
+  nb::class_<CallOptions>(module, "CallOptions").def(nb::new_(&call_options));
+
+  nb::class_<Formula>(module, "Formula")
+      .def("__init__", &construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("variables", [](const Formula& self) { return self.variables(); })
+      .def("variables_for",
+           [](const Formula& self, const Names& outputs) { return self.variables(outputs); })
+      .def("constants_used", &Formula::constants_used)
+      .def("assigned_names", &Formula::assigned_names)
+      .def("result", &describe_result)
+      .def("evaluate", &evaluate)
+      .def("warm_up", &warm_up)
+      .def("explain", [](const Formula& self, const nb::dict& values, const Names& outputs) {
+        return self.explain(read_inputs(values), outputs);
+      });
+
+  nb::class_<Shortcut>(module, "Shortcut")
+      .def(nb::init<const Formula&>())
+      .def(
+          "evaluate",
+          [](const Shortcut& self, nb::handle inputs, nb::handle out, std::string_view device,
+             std::string_view dispatch, int threads, std::int64_t working_bytes) {
+            return self.evaluate(inputs, out,
+                                 call_options(device, dispatch, threads, working_bytes));
+          },
+          nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  module.def("enable_cupy_shortcut", &enable_cupy_shortcut);
+  module.def("last_tier", &last_tier);
+}
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Event>(module, "Event")
+      .def("__init__", [](Event* self, int device,
+                          std::uintptr_t stream) { new (self) Event{device, stream_at(stream)}; })
+      .def("precede",
+           [](const Event& self, std::uintptr_t stream) { self.precede(stream_at(stream)); })
+      .def("done", &Event::done);
+  module.def("gpus", &list_gpus);
+}
+
+}  // namespace
+}  // namespace cuexpr::python
+
+NB_MODULE(_core, module) {
+  namespace nb = nanobind;
+  using namespace cuexpr::python;
+  // A daemon thread's formulas rightly outlive Python, and the library never prints.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate_error,
+                                    nb::module_::import_("cuexpr._errors").release().ptr());
+  module.attr("version") = cuexpr::version();
+  module.attr("default_working_bytes") = cuexpr::CallOptions{}.working_bytes;
+  bind_formula(module);
+  bind_devices(module);
+  bind_splitting(module);
+}

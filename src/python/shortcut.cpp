@@ -1,0 +1,146 @@
+#include "shortcut.hpp"
+
+#include <array>
+#include <optional>
+
+#include "arrays.hpp"
+#include "calls.hpp"
+#include "events.hpp"
+
+namespace cuexpr::python {
+namespace {
+
+/// Never released, since a static's destructor would run after Python has gone.
+nb::handle keep(nb::object object) { return object.release(); }
+
+nb::handle keep_name(const char* text) { return PyUnicode_InternFromString(text); }
+
+struct Numpy {
+  Numpy() {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    array = keep(numpy.attr("ndarray"));
+    scalar = keep(numpy.attr("generic"));
+    for (std::size_t index = 0; index < dtypes.size(); ++index) {
+      const auto dtype = static_cast<DType>(index);
+      if (dtype == DType::BFloat16) continue;  // NumPy has none, and no result is narrow
+      dtypes[index] = keep(numpy.attr("dtype")(std::string{name_of(dtype)}.c_str()));
+    }
+  }
+
+  nb::handle array, scalar;
+  std::array<nb::handle, static_cast<std::size_t>(DType::Float64) + 1> dtypes;
+};
+
+struct Cupy {
+  nb::handle array, current_stream, hold, dlpack, stream_keyword, unordered, pointer;
+};
+
+// Not function statics: their guard could deadlock with the GIL.
+std::optional<Numpy> numpy;
+Cupy cupy;
+
+/// The arrays of one call.
+class Operands {
+ public:
+  std::optional<ArrayView> read(nb::handle value) {
+    if (value.type().is(numpy->array)) {
+      owners_.append(value);  // another thread may empty the dictionary
+      return read_numpy(value);
+    }
+    if (value.type().is(cupy.array)) return read_cupy(value);
+    if (!nb::isinstance(value, numpy->scalar)) return std::nullopt;
+    owners_.append(value);
+    std::optional<ArrayView> view = read_numpy(value);
+    if (!view || !view->shape().empty()) return std::nullopt;  // a date or text, as bytes
+    return std::move(*view);
+  }
+
+  [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
+  [[nodiscard]] nb::handle gpu_arrays() const { return gpu_arrays_; }
+
+ private:
+  std::optional<ArrayView> read_cupy(nb::handle array) {
+    // The call runs on CuPy's current stream, so CuPy is asked not to order anything.
+    PyObject* arguments[] = {array.ptr(), cupy.unordered.ptr()};
+    const nb::object capsule = nb::steal(
+        PyObject_VectorcallMethod(cupy.dlpack.ptr(), arguments, 1, cupy.stream_keyword.ptr()));
+    if (!capsule.is_valid()) {
+      PyErr_Clear();  // the general way meets it again, and names the input
+      return std::nullopt;
+    }
+    std::optional<Tensor> tensor = read_capsule(capsule);
+    if (!gpu_) gpu_ = current_gpu();
+    if (!tensor || tensor->device != *gpu_) return std::nullopt;
+    gpu_arrays_.append(array);
+    return std::move(tensor->view);
+  }
+
+  nb::list owners_, gpu_arrays_;
+  std::optional<int> gpu_;
+};
+
+nb::object allocate(nb::handle array_type, const ResultInfo& result, bool in_fortran_order) {
+  const nb::handle dtype = numpy->dtypes[static_cast<std::size_t>(result.dtype)];
+  if (in_fortran_order) return array_type(tuple_of(result.shape), dtype, nb::arg("order") = "F");
+  return array_type(tuple_of(result.shape), dtype);
+}
+
+}  // namespace
+
+Shortcut::Shortcut(const Formula& formula) : formula_(formula) {
+  if (!numpy) numpy = Numpy{};
+  const auto add = [this](const std::vector<std::string>& names, bool is_required) {
+    for (const std::string& name : names) {
+      names_.push_back({name, nb::str{name.data(), name.size()}, is_required});
+    }
+  };
+  add(formula.variables({""}), true);
+  add(formula.constants_used(), false);
+}
+
+nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions options) const {
+  if (!PyDict_CheckExact(inputs.ptr())) return nb::none();
+  Operands operands;
+  Inputs values;
+  values.reserve(names_.size());
+  for (const Name& name : names_) {
+    const nb::handle value = PyDict_GetItem(inputs.ptr(), name.key.ptr());
+    if (!value.is_valid()) {
+      if (name.is_required) return nb::none();
+    } else if (const std::optional<Scalar> number = read_number(value, name.text)) {
+      values.emplace_back(name.text, *number);
+    } else if (std::optional<ArrayView> array = operands.read(value)) {
+      values.emplace_back(name.text, std::move(*array));
+    } else {
+      return nb::none();
+    }
+  }
+
+  nb::object result = out.is_none()
+                          ? allocate(operands.gpu() ? cupy.array : numpy->array,
+                                     formula_.result(values), prefers_fortran_order(values))
+                          : nb::borrow(out);
+  std::optional<ArrayView> target = operands.read(result);
+  if (!target) return nb::none();
+  Outputs outputs;
+  outputs.emplace_back("", std::move(*target));
+
+  std::uintptr_t stream = 0;
+  if (operands.gpu()) stream = nb::cast<std::uintptr_t>(cupy.current_stream().attr(cupy.pointer));
+  options.stream = stream_at(stream);
+  run(formula_, values, outputs, std::move(options));
+  if (stream != 0) cupy.hold(operands.gpu_arrays(), *operands.gpu(), stream);
+  return result;
+}
+
+void enable_cupy_shortcut(nb::handle module, nb::handle hold) {
+  cupy = {.array = keep(module.attr("ndarray")),
+          .current_stream = keep(module.attr("cuda").attr("get_current_stream")),
+          .hold = keep(nb::borrow(hold)),
+          .dlpack = keep_name("__dlpack__"),
+          .stream_keyword = keep(nb::make_tuple(keep_name("stream"))),
+          .unordered = keep(nb::int_(-1)),
+          .pointer = keep_name("ptr")};
+}
+
+}  // namespace cuexpr::python

@@ -1,0 +1,38 @@
+// The commonest calls, made without running any Python.
+#pragma once
+
+#include <cuexpr/cuexpr.hpp>
+
+#include <nanobind/nanobind.h>
+
+#include <string>
+#include <vector>
+
+namespace cuexpr::python {
+
+namespace nb = nanobind;
+
+/// Evaluates a formula's last statement on numbers and NumPy or CuPy arrays.
+class Shortcut {
+ public:
+  explicit Shortcut(const Formula& formula);
+
+  /// The result, or None, with nothing done, if the call needs the general way.
+  [[nodiscard]] nb::object evaluate(nb::handle inputs, nb::handle out, CallOptions options) const;
+
+ private:
+  struct Name {
+    std::string text;
+    nb::object key;
+    bool is_required;
+  };
+
+  Formula formula_;
+  std::vector<Name> names_;
+};
+
+/// Until this is called, CuPy arrays go the general way. `hold(arrays, device, stream)` is to keep
+/// arrays alive for the work that is queued on a stream other than the default.
+void enable_cupy_shortcut(nb::handle cupy, nb::handle hold);
+
+}  // namespace cuexpr::python
