@@ -1,0 +1,100 @@
+"""Threads, signals, forks and exits."""
+
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import cuexpr
+from array_libraries import load
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np
+import cuexpr
+def endless():
+    x = np.ones(2**20)
+    cuexpr.evaluate("sum(sin(x + y))", {"x": x, "y": x[:, None]}, device="cpu")
+"""
+
+
+def output_of(script):
+    """Runs a script in a new process, which must end cleanly."""
+    command = [sys.executable, "-W", "ignore", "-c", PRELUDE + textwrap.dedent(script)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def test_threads_share_a_formula(library):
+    formula, x = cuexpr.Formula("k*x + 1"), np.arange(50_000.0)
+    shared = library.array(x)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda k: library.host(formula(k=k, x=shared)), range(32)))
+    np.testing.assert_array_equal(results, np.arange(32)[:, None] * x + 1)
+
+
+def test_last_call_belongs_to_a_thread():
+    cuexpr.evaluate("1")
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(cuexpr.last_call).result() is None
+
+
+def test_ctrl_c_from_another_thread_stops_a_long_call():
+    script = """
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            endless()
+        except KeyboardInterrupt:
+            print(cuexpr.evaluate("1 + 1"))
+    """
+    assert output_of(script) == "2"
+
+
+def test_a_forked_child_uses_the_cpu():
+    script = """
+        def total():
+            return cuexpr.evaluate("sum(2*x)", {"x": np.ones(2**22)}, device="cpu", threads=2)
+        total()
+        if os.fork() == 0:
+            print(total())
+            sys.exit()
+        assert os.wait()[1] == 0
+    """
+    assert output_of(script) == str(2.0**23)
+
+
+@pytest.mark.parametrize("work", ["endless()", "cuexpr.evaluate('x + 1', {'x': np.ones(9999)})"])
+def test_exit_while_a_daemon_thread_evaluates(work):
+    script = f"""
+        def forever():
+            while True:
+                {work}
+        threading.Thread(target=forever, daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert output_of(script) == ""
+
+
+def test_exit_with_work_queued_on_the_gpu():
+    load("cupy")
+    script = """
+        import cupy
+        with cupy.cuda.Stream(non_blocking=True):
+            x = cupy.ones(2**24)
+            for _ in range(200):
+                x = cuexpr.evaluate("sin(x) + gamma(x)", {"x": x})
+    """
+    assert output_of(script) == ""
+
+
+def test_optional_libraries_are_not_imported():
+    script = """
+        cuexpr.evaluate("y = x", {"x": [1.0]}, outputs=["y"])
+        print({"cupy", "torch", "jax", "pandas", "dask"} & set(sys.modules))
+    """
+    assert output_of(script) == "set()"
