@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cuexpr
+from array_libraries import load
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -125,6 +126,18 @@ def test_outputs_are_lazy_and_share_a_pass(monkeypatch):
     assert_array_equal(a, np.arange(1, 7), strict=True)
     assert_array_equal(b, a > 3, strict=True)
     assert_array_equal(c, -np.ones((2, 1)), strict=True)
+
+
+@pytest.mark.parametrize("name", ["numpy", "cupy"])
+def test_blocks_stay_in_their_library(name):
+    library = load(name)
+    x = da.from_array(library.array(GRID), (2, 3), name=False, asarray=False)
+    formula = cuexpr.Formula("x * row - mean(x, axis=0) + argmax(x)")
+    lazy = formula(x=x, row=np.arange(7))
+    result = lazy.compute()
+    assert library.owns(lazy._meta)
+    assert library.owns(result)
+    assert_array_equal(library.host(result), formula(x=GRID, row=np.arange(7)), strict=True)
 
 
 def test_masked_blocks():
