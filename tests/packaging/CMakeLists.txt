@@ -5,6 +5,10 @@ target_link_libraries(packaging_consumer PRIVATE cuexpr::cuexpr)
 
 find_package(Git QUIET)
 string(REPLACE " Multi-Config" "" generator "${CMAKE_GENERATOR}")
+set(has_sleef OFF)
+if(CUEXPR_LINKS_SLEEF)
+  set(has_sleef ON)
+endif()
 configure_file(settings.cmake.in settings.cmake @ONLY)
 
 set(ways add_subdirectory fetch_content)
@@ -23,3 +27,13 @@ endforeach()
 set_tests_properties(packaging.add_subdirectory packaging.fetch_content PROPERTIES RUN_SERIAL ON)
 set_tests_properties(packaging.fetch_content PROPERTIES
   SKIP_REGULAR_EXPRESSION "Skipped for want of a git checkout")
+
+if(CUEXPR_BUILD_PYTHON)
+  foreach(way wheel git)
+    add_test(NAME packaging.pip_${way}
+      COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
+              -P ${CMAKE_CURRENT_SOURCE_DIR}/pip_install.cmake)
+    set_tests_properties(packaging.pip_${way} PROPERTIES LABELS packaging RUN_SERIAL ON
+      SKIP_REGULAR_EXPRESSION "Skipped for want of a git checkout")
+  endforeach()
+endif()

@@ -1,0 +1,48 @@
+# Installs the Python package in a new environment outside the checkout, in the way that WAY names,
+# and runs a job there. After a failure its folder is kept.
+cmake_minimum_required(VERSION 3.25...4.1)
+include(${SETTINGS})
+
+function(run)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${work} COMMAND_ECHO STDOUT
+                  COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+function(install_wheel)
+  run(${pip} wheel --no-deps --wheel-dir dist ${source_dir} ${options}
+      --config-settings=cmake.define.CUEXPR_CUDA=${has_cuda})
+  file(GLOB wheel ${work}/dist/*.whl)
+  run(${pip} install ${wheel})
+endfunction()
+
+# This sees the last commit, not the working tree. It saves time by leaving out CUDA and the optimiser.
+function(install_git)
+  run(${pip} install git+file://${source_dir} ${options}
+      --config-settings=cmake.define.CUEXPR_CUDA=OFF --config-settings=cmake.build-type=None)
+endfunction()
+
+if(WAY STREQUAL "git" AND NOT (git AND EXISTS ${source_dir}/.git))
+  message("Skipped for want of a git checkout")
+  return()
+endif()
+
+unset(ENV{PYTHONPATH})
+set(ENV{CXX} "${cxx_compiler}")
+if(has_cuda)
+  set(ENV{CUDACXX} "${cuda_compiler}")
+  set(ENV{CUDAHOSTCXX} "${cuda_host_compiler}")
+  set(ENV{CUDAARCHS} "${cuda_architectures}")
+endif()
+if(NOT has_sleef)
+  set(options --config-settings=cmake.define.CUEXPR_SLEEF=OFF)
+endif()
+
+execute_process(COMMAND mktemp -d -t cuexpr-pip.XXXXXX OUTPUT_VARIABLE work
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+run(${python} -m venv venv)
+set(pip ${work}/venv/bin/pip --disable-pip-version-check)
+cmake_language(CALL install_${WAY})
+
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/wheel_job.py DESTINATION ${work})
+run(${work}/venv/bin/python wheel_job.py ${version} ${has_sleef})
+file(REMOVE_RECURSE ${work})

@@ -1,0 +1,32 @@
+"""Run by an environment that holds only an installed cuexpr: checks the files, and computes."""
+
+import importlib.metadata
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import cuexpr
+
+version, has_sleef = sys.argv[1], sys.argv[2] == "ON"
+package = Path(cuexpr.__file__).resolve().parent
+assert package.is_relative_to(Path(sys.prefix).resolve()), package
+
+distribution = importlib.metadata.distribution("cuexpr")
+assert distribution.version == version, distribution.version
+assert [need for need in distribution.requires if "extra" not in need] == ["numpy>=2"]
+folders = {file.parts[0] for file in distribution.files}
+assert folders == {"cuexpr", f"cuexpr-{version}.dist-info"}, folders
+assert (package / "py.typed").exists()
+
+a, b = np.linspace(0, 1, 100_003), np.linspace(-5, 5, 100_003)
+result = cuexpr.evaluate("a*sin(b) + c", {"a": a, "b": b, "c": 2.0})
+np.testing.assert_allclose(result, a * np.sin(b) + 2.0, rtol=1e-14)
+
+if has_sleef:
+    # The machine that built the wheel has a SLEEF of its own, which would hide a missing one.
+    mapped = Path("/proc/self/maps").read_text().split()
+    assert {word for word in mapped if "libsleef" in word} == {str(package / "libsleef.so.3")}
+    assert "Boost Software License" in distribution.read_text("licenses/sleef.txt")
+
+print(f"cuexpr {version} in {package} is right")
