@@ -1,0 +1,11 @@
+# A test for each file, so that CTest can run them side by side.
+file(GLOB test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "python.\\1" name ${file})
+  add_test(NAME ${name}
+    COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES LABELS python
+    ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python
+    # pytest's status when the whole file skipped itself, for want of a library.
+    SKIP_RETURN_CODE 5)
+endforeach()
