@@ -106,11 +106,6 @@ def read_options() -> argparse.Namespace:
 
 def main() -> None:
     options = read_options()
-    # cuexpr has a thread for each core that the process may use.
-    cores = sorted(os.sched_getaffinity(0))
-    if not 1 <= options.threads <= len(cores):
-        raise SystemExit(f"--threads must be from 1 to {len(cores)}")
-    os.sched_setaffinity(0, cores[: options.threads])
     numexpr.set_num_threads(options.threads)
     if numexpr.get_num_threads() != options.threads:
         raise SystemExit("numexpr refused that many threads")
@@ -125,7 +120,13 @@ def main() -> None:
         output = np.empty(options.rows, dtype)
         for case in (shape_cases if options.shapes else suite_cases)(columns, output):
             formula = cuexpr.Formula(case.formula)
-            call = partial(formula.evaluate, case.inputs, out=case.output, device="cpu")
+            call = partial(
+                formula.evaluate,
+                case.inputs,
+                out=case.output,
+                device="cpu",
+                threads=options.threads,
+            )
             check(case, call)
             ours = median_milliseconds(call, options.repeats)
             theirs = median_milliseconds(case.peer, options.repeats)

@@ -84,9 +84,9 @@ def seconds_a_call(contender: Contender, call: Call, count: int) -> float:
 
 
 def last_tier() -> str:
-    from cuexpr import _core
+    import cuexpr
 
-    return _core.last_tier()[1]
+    return cuexpr.last_call().dispatch
 
 
 def settle(contender: Contender, call: Call) -> str:
