@@ -52,7 +52,7 @@ class Operands {
     owners_.append(value);
     std::optional<ArrayView> view = read_numpy(value);
     if (!view || !view->shape().empty()) return std::nullopt;  // a date or text, as bytes
-    return std::move(*view);
+    return view;
   }
 
   [[nodiscard]] std::optional<int> gpu() const { return gpu_; }

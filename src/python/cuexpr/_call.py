@@ -110,7 +110,7 @@ class Call:
         lead = self._lead
         if lead.gpu is None:
             return []
-        libraries = {}
+        libraries: dict[Library, None] = {}
         for operand in operands:
             if operand.gpu == lead.gpu:
                 libraries[operand.library] = None

@@ -18,6 +18,7 @@ Device = Literal["auto", "gpu", "cpu"]
 Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
 
 _PICKLE_FORMAT = 1
+_WORKING_BYTES = _core.default_working_bytes
 
 
 class Formula:
@@ -65,7 +66,8 @@ class Formula:
 
     def __call__(self, /, **inputs: Any) -> Any:
         """The last statement's value. Every keyword is an input; `evaluate` takes options."""
-        return self.evaluate(inputs)
+        result = self._shortcut.evaluate(inputs, None, "auto", "auto", 0, _WORKING_BYTES)
+        return self.evaluate(inputs) if result is None else result
 
     def evaluate(
         self,
@@ -77,7 +79,7 @@ class Formula:
         dispatch: Dispatch = "auto",
         stream: Any = None,
         threads: int = 0,
-        working_bytes: int = _core.default_working_bytes,
+        working_bytes: int = _WORKING_BYTES,
     ) -> Any:
         """The last statement's value or, with `outputs`, a dict of those assigned names' values.
 
@@ -132,7 +134,7 @@ class Formula:
     ) -> CallInfo:
         """Does now all the compiling that calls like this would do, and says what they will use."""
         names = output_names(outputs)
-        options = _core.CallOptions(device, dispatch, 0, _core.default_working_bytes)
+        options = _core.CallOptions(device, dispatch, 0, _WORKING_BYTES)
         call = self._rehearsal(inputs, names)
         return CallInfo(*self._core.warm_up(call.values, call.targets(self._core, names), options))
 
@@ -208,7 +210,7 @@ def evaluate(
     dispatch: Dispatch = "auto",
     stream: Any = None,
     threads: int = 0,
-    working_bytes: int = _core.default_working_bytes,
+    working_bytes: int = _WORKING_BYTES,
 ) -> Any:
     """Does `Formula(formula, ...).evaluate(inputs, ...)`, and keeps recent formulas parsed."""
     # As keys, 1, 1.0 and True are equal, and so are 0.0 and -0.0. Their pickles are not.

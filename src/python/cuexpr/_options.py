@@ -37,7 +37,7 @@ def plain_constants(constants: Mapping[str, Any]) -> dict[str, Number]:
 
 def arithmetic_dtype(dtype: Any) -> str:
     try:
-        name = np.dtype(dtype).name
+        name: str = np.dtype(dtype).name
     except TypeError:
         name = str(dtype).removeprefix("torch.")
     if name not in ("float32", "float64"):

@@ -41,7 +41,8 @@ class Torch(Library):
         options = {"dtype": getattr(torch, layout.dtype), "device": like.device}
         if not layout.in_fortran_order:
             return torch.empty(layout.shape, **options)
-        return torch.empty_permuted(layout.shape, range(len(layout.shape))[::-1], **options)
+        axes = tuple(reversed(range(len(layout.shape))))
+        return torch.empty_permuted(layout.shape, axes, **options)
 
     def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
         # The current stream already waits for `stream`, and unlike it is never destroyed.
