@@ -164,12 +164,25 @@ def first_result(name: str, contender: Contender, formula: str, columns: Arrays)
     return seconds
 
 
+def first_results_in_a_loop(contender: Contender, formula: str, columns: Arrays) -> float:
+    """With no check between the formulas to empty the processor's caches. The last is checked."""
+    inputs = inputs_for(contender, formula, columns)
+    samples = []
+    for fresh in [f"({formula})*{random.uniform(1, 2):.6f}" for _ in range(21)]:
+        start = time.perf_counter()
+        result = contender.prepare(fresh, inputs)()
+        contender.wait(result)
+        samples.append(time.perf_counter() - start)
+    check("exact", contender, fresh, inputs, result)
+    return statistics.median(samples)
+
+
 def first_call(field: Contenders, formulas: dict[str, str], _rows: int) -> None:
     say(f"\nFirst call: ms from a new string to its finished result, on {FIRST_CALL_ROWS} rows")
-    say("Ours are medians of 5 new formulas, and `slowest` is the worst of exact's 5.")
+    say("Ours are medians of 5 new formulas, and `in a loop` is exact's for 21 back to back.")
     say("torch.compile, by far the slowest, is timed in float32 only.")
-    say(row("formula", "type", [*field, "slowest", "quickest/exact"]))
-    ratios = []
+    say(row("formula", "type", [*field, "in a loop", "over exact", "over loop"]))
+    ratios: dict[str, list[float]] = {"exact": [], "in a loop": []}
     for dtype in suite.DTYPES:
         columns = random_columns(FIRST_CALL_ROWS, dtype)
         present = {n: c for n, c in field.items() if n != "torch.compile" or dtype == "float32"}
@@ -188,11 +201,14 @@ def first_call(field: Contenders, formulas: dict[str, str], _rows: int) -> None:
                     ]
             times = {name: statistics.median(seconds) for name, seconds in tries.items()}
             quickest = min((times[name] for name in times if name in COMPILERS), default=math.nan)
-            ratios.append(quickest / times.get("exact", math.nan))
-            notes = [f"{1e3 * max(tries.get('exact', [math.nan])):.3f}", f"{ratios[-1]:.0f}"]
+            looped = first_results_in_a_loop(field["exact"], formula, columns)
+            ratios["exact"].append(quickest / times.get("exact", math.nan))
+            ratios["in a loop"].append(quickest / looped)
+            notes = [f"{1e3 * looped:.3f}", *(f"{each[-1]:.0f}" for each in ratios.values())]
             say(row(case, dtype, cells_of(times, field) + notes))
-    summary = f"least {np.min(ratios):.0f}, median {np.median(ratios):.0f}"
-    say(f"the quickest compiler over ours: {summary} (target 1,000)")
+    for way, each in ratios.items():
+        summary = f"least {np.min(each):.0f}, median {np.median(each):.0f}"
+        say(f"the quickest compiler over ours, {way}: {summary} (target 1,000)")
 
 
 def small_call(_field: Contenders, _formulas: dict[str, str], _rows: int) -> None:
@@ -227,7 +243,8 @@ def small_call(_field: Contenders, _formulas: dict[str, str], _rows: int) -> Non
 
     rounds: dict[tuple[str, bool], list[float]] = {key: [] for key in calls}
     for _ in range(31):
-        for key, call in calls.items():
+        # A call's time depends on which ran before it.
+        for key, call in random.sample(list(calls.items()), len(calls)):
             start = time.perf_counter()
             for _ in range(200):  # too few to fill the launch queue
                 call()
