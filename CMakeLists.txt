@@ -11,7 +11,7 @@ option(CUEXPR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_BENCHMARKS "Build the benchmarks" ${CUEXPR_BUILD_TESTS})
 option(CUEXPR_INSTALL "Add cuexpr to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
-option(CUEXPR_UNITY_BUILD "Compile each folder of the library as one file" ON)
+option(CUEXPR_UNITY_BUILD "Compile the library as a few large files" ON)
 option(CUEXPR_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -63,12 +63,14 @@ if(CUEXPR_CUDA)
   add_subdirectory(kernels)
 endif()
 
-# Compiling a folder as one file builds fmt once, and takes a third off the first build.
+# Compiling many files as one saves building fmt and the standard headers for each.
 set_target_properties(cuexpr PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 get_target_property(library_sources cuexpr SOURCES)
 foreach(source IN LISTS library_sources)
-  if(source MATCHES ".*/src/(syntax|compiler|host|cuda|runtime)/")
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+  if(source MATCHES ".*/src/(syntax|compiler)/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP front)
+  elseif(source MATCHES ".*/src/(host|cuda|runtime)/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP back)
   endif()
 endforeach()
 

@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/sleef.cmake)
 set(control blocks.cpp instruction_set.cpp plan.cpp rates.cpp tile_machine.cpp)
 set(loops loops.cpp reducer.cpp transfers.cpp vector_maths.cpp)
 target_sources(cuexpr PRIVATE ${control} ${loops})
-set_source_files_properties(${control} TARGET_DIRECTORY cuexpr PROPERTIES UNITY_GROUP cpu)
+set_source_files_properties(${control} TARGET_DIRECTORY cuexpr PROPERTIES UNITY_GROUP back)
 
 # No flag here changes a value. Setting errno, or keeping the order of floating-point exceptions,
 # would keep sqrt and every choice out of vector registers. Loops read the user's arrays as cells.
