@@ -2,6 +2,8 @@
 // host, uploads, kernels and downloads all overlap.
 #include "cuda/staging.hpp"
 
+#include <cuexpr/error.hpp>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -85,6 +87,10 @@ Schedule schedule(const Executable& executable, const Arguments& arguments, cons
     const bool fits = packed(first) <= Lane::pinned_bytes && moved(first) <= fair &&
                       moved(first) + for_launch + staging_alignment <= share;
     if (!fits && rows > 1) continue;
+    if (packed(first) > Lane::pinned_bytes) {
+      throw Error{ErrorKind::Limit, "the formula has too many reductions to stage for a GPU",
+                  "use the CPU, or put the arrays on the device"};
+    }
     return {pieces, static_cast<int>(std::min<std::int64_t>(threads, pieces.size())),
             padded(static_cast<std::size_t>(moved(first) + for_launch)),
             static_cast<std::size_t>(for_launch)};

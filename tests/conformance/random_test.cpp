@@ -15,10 +15,13 @@ void check_series(std::size_t count, double least_sharp,
                   const std::function<Job(std::uint64_t)>& generate) {
   for_each_backend([&](const Backend& backend) {
     Tally tally;
+    bool took_any = false;  // a shard of a short series may be empty
     for (std::size_t index = 0; index < scaled(count); ++index) {
-      if (backend.takes(index)) tally += check(backend, generate(base_seed() + index));
+      if (!backend.takes(index)) continue;
+      took_any = true;
+      tally += check(backend, generate(base_seed() + index));
     }
-    CHECK(tally.sharp_part() > least_sharp);
+    if (took_any) CHECK(tally.sharp_part() > least_sharp);
   });
 }
 
