@@ -3,17 +3,24 @@ find_package(CLI11 2.1 REQUIRED)
 add_executable(cuexpr_cli
   command_line.cpp
   eval.cpp
+  eval_table.cpp
   explain.cpp
   job.cpp
   listings.cpp
   main.cpp
+  notes.cpp
   number.cpp
+  plot.cpp
   preview.cpp
-  source.cpp)
+  result_files.cpp
+  slabs.cpp
+  source.cpp
+  table_inputs.cpp
+  table_text.cpp)
 set_target_properties(cuexpr_cli PROPERTIES
   OUTPUT_NAME cuexpr
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(cuexpr_cli PRIVATE cuexpr cuexpr_io CLI11::CLI11 fmt::fmt)
+target_link_libraries(cuexpr_cli PRIVATE cuexpr cuexpr_io cuexpr_plot CLI11::CLI11 fmt::fmt)
 
 # Optimising CLI11 takes longer than compiling the rest of the command, and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -33,18 +33,29 @@ const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Floa
 constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'sin(x)/x' x=linspace:1:10:5
   cuexpr eval 'a*sin(b) + c' a=a.npy b=b.npy c=2 -o result.npy
+  cuexpr eval 'total = price*count' -i orders.csv --append -o totals.csv
+  cuexpr plot 'sin(x)/x' x=linspace:-20:20:1000 -o sinc.png
   cuexpr explain 'a*sin(b) + c' a=float32 b=float32 c=2
   cuexpr eval --help)";
 
 constexpr const char* eval_examples =
-    R"(A SOURCE is a number, FILE.npy or linspace:START:STOP:COUNT.
+    R"(A SOURCE is a number, FILE.npy, FILE.npz:KEY or linspace:START:STOP:COUNT.
+Several ranges make a grid.
 Without -o, a terminal gets a preview and a pipe gets every value.
 
 Examples:
   cuexpr eval '-b/(2*a)' a=4 b=3
   cuexpr eval '(nir-red)/(nir+red)' nir=nir.npy red=red.npy --dtype float32 -o ndvi.npy
   cuexpr eval 'x = cos(t); y = sin(t)' t=linspace:0:6.28:100 --outputs x,y -o circle.csv
+  cuexpr eval 'total = price*count' -i orders.csv --where 'count > 0' --append
+  cuexpr eval 'm = mean(t); s = std(t)' -i run.npz --outputs m,s
   cuexpr eval @beam.txt x=x.npy y=y.npy --device gpu -o beam.npy)";
+
+constexpr const char* plot_examples = R"(One range gives a curve, and two give a heat map.
+
+Examples:
+  cuexpr plot 'sin(x)/x' x=linspace:-20:20:1000 -o sinc.png
+  cuexpr plot 'cos(k*hypot(x, y))' x=linspace:-3:3:600 y=linspace:-2:2:400 k=5 -o rings.png)";
 
 constexpr const char* explain_examples = R"(Names that are not given are float64 arrays.
 
@@ -87,15 +98,42 @@ void add_formula_arguments(CLI::App& command, Arguments& arguments,
              "Do all arithmetic on arrays in this type");
 }
 
+void add_device_options(CLI::App& command, CallOptions& options) {
+  add_choice(command, "--device", options.device, devices,
+             "Where to compute; auto keeps small jobs on the CPU");
+  add_choice(command, "--dispatch", options.dispatch, dispatches,
+             "The GPU's strategy; naming one implies --device gpu");
+  command
+      .add_option("--threads", options.threads, "The most threads to use; by default, every core")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
+}
+
+void add_table_options(CLI::App& command, TableOptions& table) {
+  command.add_flag("--append", table.append, "Write a table's own columns, and then the results");
+  add_text(command, "--where", "FORMULA", table.where, "Keep only the rows in which this is true");
+  add_text(command, "--delimiter", "CHAR", table.delimiter, "What separates a table's cells");
+  add_text(command, "--decimal", ".|,", table.decimal, "The decimal mark of its numbers");
+  add_text(command, "--skip-rows", "N", table.skip_rows, "How many lines come before its header");
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& evaluator = *app.add_subcommand("eval", "Evaluate a formula");
   add_formula_arguments(evaluator, arguments, "NAME=SOURCE for each name in the formula");
-  add_text(evaluator, "-o", "FILE", arguments.output_file, "Write a .npy, .csv, .tsv or .txt file");
-  add_choice(evaluator, "--device", arguments.call_options.device, devices,
-             "Where to compute; auto keeps small jobs on the CPU");
-  add_choice(evaluator, "--dispatch", arguments.call_options.dispatch, dispatches,
-             "The GPU's strategy; naming one implies --device gpu");
+  add_text(evaluator, "-i", "FILE", arguments.input_file,
+           "Take names from a .npz, CSV or TSV file; - is standard input");
+  add_text(evaluator, "-o", "FILE", arguments.output_file,
+           "Write a .npy, .npz, .csv, .tsv or .txt file");
+  add_table_options(evaluator, arguments.table);
+  add_device_options(evaluator, arguments.call_options);
   evaluator.footer(eval_examples)->callback([&arguments] { eval(arguments); });
+
+  CLI::App& plotter = *app.add_subcommand("plot", "Draw a formula over one or two ranges");
+  add_formula_arguments(plotter, arguments, "NAME=SOURCE, with a range for each axis");
+  add_text(plotter, "-o", "FILE.png", arguments.output_file, "The picture to write");
+  add_text(plotter, "--title", "TEXT", arguments.title, "A heading, in place of the formula");
+  add_device_options(plotter, arguments.call_options);
+  plotter.footer(plot_examples)->callback([&arguments] { plot(arguments); });
 
   CLI::App& explainer = *app.add_subcommand("explain", "Show a formula's types and bytecode");
   add_formula_arguments(explainer, arguments, "NAME=SOURCE, or NAME=TYPE for an array");

@@ -9,17 +9,32 @@
 
 namespace cuexpr::cli {
 
+/// The options that only a CSV or TSV file takes.
+struct TableOptions {
+  std::optional<std::string> where;
+  std::optional<std::string> delimiter;
+  std::optional<std::string> decimal;
+  std::optional<std::string> skip_rows;
+  bool append = false;
+};
+
 /// What the user typed after a subcommand that takes a formula.
 struct Arguments {
   std::string formula;                ///< FORMULA or @FILE.
   std::vector<std::string> bindings;  ///< Each NAME=SOURCE.
   std::optional<std::string> outputs;
   std::optional<std::string> output_file;
+  std::optional<std::string> input_file;  ///< "-" is standard input.
+  TableOptions table;
+  std::optional<std::string> title;  ///< Of a plot.
   FormulaOptions formula_options;
   CallOptions call_options;
 };
 
 void eval(const Arguments& arguments);
+/// For `eval` with a CSV or TSV file.
+void eval_table(const Arguments& arguments);
+void plot(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void list_functions();
 void list_devices();

@@ -2,7 +2,10 @@
 
 #include "io/output_file.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 namespace cuexpr::cli {
@@ -14,9 +17,15 @@ inline void print(std::string_view text) {
   output.commit();
 }
 
-/// Writes "LABEL: MESSAGE" to standard error.
+/// Writes "LABEL: MESSAGE" to standard error. A terminal gets the label in colour.
 inline void report(const char* label, const char* message) {
-  std::fprintf(stderr, "%s: %s\n", label, message);
+  const char* no_colour = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe)
+  if (isatty(STDERR_FILENO) == 0 || (no_colour != nullptr && *no_colour != '\0')) {
+    std::fprintf(stderr, "%s: %s\n", label, message);
+  } else {
+    const char* colour = std::string_view{label} == "error" ? "1;31" : "1;36";
+    std::fprintf(stderr, "\x1b[%sm%s:\x1b[0m %s\n", colour, label, message);
+  }
 }
 
 }  // namespace cuexpr::cli

@@ -1,33 +1,29 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
-#include "cli/preview.hpp"
+#include "cli/result_files.hpp"
 #include "cli/words.hpp"
-#include "io/npy.hpp"
 #include "io/output_file.hpp"
-#include "io/text.hpp"
 
 #include <cuexpr/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <unistd.h>
-
-#include <ranges>
 
 namespace cuexpr::cli {
 namespace {
 
-enum class Format { Preview, Text, Tsv, Csv, Npy };
-
-Format output_format(const std::optional<std::string>& path) {
-  if (!path) return isatty(STDOUT_FILENO) != 0 ? Format::Preview : Format::Text;
+ResultFormat output_format(const std::optional<std::string>& path) {
+  if (!path) return isatty(STDOUT_FILENO) != 0 ? ResultFormat::Preview : ResultFormat::Text;
   if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
   const std::string extension = extension_of(*path);
-  if (extension == ".npy") return Format::Npy;
-  if (extension == ".csv") return Format::Csv;
-  if (extension == ".tsv") return Format::Tsv;
-  if (extension == ".txt" || extension.empty()) return Format::Text;  // as /dev/stdout has none
+  if (extension == ".npy") return ResultFormat::Npy;
+  if (extension == ".npz") return ResultFormat::Npz;
+  if (extension == ".csv") return ResultFormat::Csv;
+  if (extension == ".tsv") return ResultFormat::Tsv;
+  if (extension == ".txt" || extension.empty())
+    return ResultFormat::Text;  // as /dev/stdout has none
   throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
-              "end it in .npy, .csv, .tsv or .txt");
+              "end it in .npy, .npz, .csv, .tsv or .txt");
 }
 
 void check_sources(const std::vector<Binding>& bindings) {
@@ -39,69 +35,50 @@ void check_sources(const std::vector<Binding>& bindings) {
   }
 }
 
-/// Columns of one table are given one shape, where they broadcast to it.
-void widen_to_one_shape(std::vector<ResultInfo>& results) {
-  Shape common;
-  for (const ResultInfo& result : results) {
-    if (result.shape.size() > common.size())
-      common.insert(common.begin(), result.shape.size() - common.size(), 1);
-    auto length = common.rbegin();
-    for (const std::int64_t own : std::views::reverse(result.shape)) {
-      if (*length == 1) *length = own;
-      if (own != 1 && own != *length) return;
-      ++length;
-    }
+bool reads_table(const Arguments& arguments) {
+  if (!arguments.input_file) return false;
+  const std::string& path = *arguments.input_file;
+  if (extension_of(path) == ".npy") {
+    throw Error(ErrorKind::Argument, "-i takes a .npz, CSV or TSV file, and a .npy has no names",
+                fmt::format("give the array a name, as in x={}", path));
   }
-  for (ResultInfo& result : results) {
-    if (!result.shape.empty()) result.shape = common;
-  }
+  return extension_of(path) != ".npz";
 }
 
-void write_results(io::OutputFile& file, Format format, const Outputs& results) {
-  if (format == Format::Npy) {
-    io::write_npy(file, results.front().array);
-  } else if (format == Format::Preview) {
-    file.write(preview(results));
-  } else {
-    const char delimiter = format == Format::Csv ? ',' : '\t';
-    if (format != Format::Text) io::write_headings(file, results, delimiter);
-    io::write_rows(file, results, delimiter);
-  }
+void refuse_table_options(const TableOptions& table) {
+  const auto refuse = [](const char* flag) {
+    throw Error(ErrorKind::Argument, fmt::format("{} needs a CSV or TSV file after -i", flag));
+  };
+  if (table.append) refuse("--append");
+  if (table.where) refuse("--where");
+  if (table.delimiter) refuse("--delimiter");
+  if (table.decimal) refuse("--decimal");
+  if (table.skip_rows) refuse("--skip-rows");
 }
 
 }  // namespace
 
 void eval(const Arguments& arguments) {
-  const Format format = output_format(arguments.output_file);
-  const Job job = prepare_job(arguments);
+  if (reads_table(arguments)) return eval_table(arguments);
+  refuse_table_options(arguments.table);
+  const ResultFormat format = output_format(arguments.output_file);
+  Job job = prepare_job(arguments);
   check_sources(job.bindings);
-  if (format == Format::Npy && job.outputs.size() > 1) {
+  if (format == ResultFormat::Npy && job.outputs.size() > 1) {
     throw Error(ErrorKind::Argument,
                 fmt::format("a .npy file holds one array, but {} outputs are asked for",
                             job.outputs.size()),
-                "ask for one, or write .csv, .tsv or .txt");
+                "ask for one, or write .npz, .csv, .tsv or .txt");
   }
-  const LoadedInputs loaded = load_inputs(job.bindings);
-
-  std::vector<ResultInfo> infos;
-  infos.reserve(job.outputs.size());
-  for (const std::string& name : job.outputs)
-    infos.push_back(job.formula.result(loaded.inputs, name));
-  widen_to_one_shape(infos);
-  std::vector<io::HostArray> arrays;
-  Outputs results;
-  for (const std::string& name : job.outputs) {
-    const ResultInfo& result = infos[results.size()];
-    arrays.push_back(io::allocate_array(result.dtype, result.shape));
-    results.emplace_back(name, arrays.back().view);
-  }
+  if (arguments.input_file) bind_archive(job, *arguments.input_file);
 
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
-  job.formula.evaluate(loaded.inputs, results, arguments.call_options);
-  write_results(file, format, results);
+  const SlabEvaluator evaluator{job, arguments.call_options};
+  const NonFiniteCount non_finite = write_results(evaluator, format, file);
   file.commit();
+  non_finite.report();
 }
 
 }  // namespace cuexpr::cli

@@ -4,13 +4,15 @@
 #include "cli/words.hpp"
 #include "io/input_file.hpp"
 #include "io/npy.hpp"
+#include "io/npz.hpp"
 
 #include <cuexpr/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace cuexpr::cli {
@@ -36,12 +38,23 @@ std::vector<std::string> output_names(const std::optional<std::string>& list) {
   return names;
 }
 
-void drop_unused_bindings(Job& job) {
+std::set<std::string> used_names(const Job& job) {
   std::set<std::string> used;
   for (std::string& name : job.formula.variables(job.outputs)) used.insert(std::move(name));
   // An input overrides a built-in constant.
   for (std::string& name : job.formula.constants_used()) used.insert(std::move(name));
+  return used;
+}
 
+io::HostArray range_without_values(const Range& range, std::size_t later_axes) {
+  static constexpr double zero = 0;
+  Shape shape(1 + later_axes, 1);
+  shape[0] = range.count;
+  return {ArrayView{&zero, shape, Place::Host, Strides(shape.size(), 0)}, nullptr};
+}
+
+void drop_unused_bindings(Job& job) {
+  const std::set<std::string> used = used_names(job);
   std::erase_if(job.bindings, [&used](const Binding& binding) {
     if (used.contains(binding.name)) return false;
     report("note", fmt::format("the input '{}' is not used", binding.name).c_str());
@@ -61,8 +74,32 @@ Job prepare_job(const Arguments& arguments) {
   return job;
 }
 
-LoadedInputs load_inputs(const std::vector<Binding>& bindings) {
+void bind_archive(Job& job, const std::string& path) {
+  const std::vector<std::string> keys = io::npz_keys(path);
+  std::set<std::string> unbound = used_names(job);
+  for (const Binding& binding : job.bindings) unbound.erase(binding.name);
+  for (const std::string& key : keys) {
+    if (unbound.erase(key) > 0) job.bindings.push_back({key, NpyFile{path, key}});
+  }
+  const std::vector<std::string> variables = job.formula.variables(job.outputs);
+  if (std::ranges::none_of(variables, [&](const auto& name) { return unbound.contains(name); })) {
+    return;
+  }
+
+  // The library's error points at the missing name, and suggests one of those that it is given.
+  std::set<std::string> names{keys.begin(), keys.end()};
+  for (const Binding& binding : job.bindings) names.insert(binding.name);
+  Inputs stand_ins;
+  for (const std::string& name : names) stand_ins.emplace_back(name, Scalar{1});
+  std::ignore = job.formula.explain(stand_ins, job.outputs);
+}
+
+LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues ranges) {
   LoadedInputs loaded;
+  const auto add = [&loaded](const std::string& name, const io::HostArray& array) {
+    loaded.inputs.emplace_back(name, array.view);
+    loaded.owners.push_back(array.owner);
+  };
   auto later_ranges = std::ranges::count_if(bindings, [](const Binding& binding) {
     return std::holds_alternative<Range>(binding.source);
   });
@@ -72,13 +109,11 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings) {
     } else if (const auto* dtype = std::get_if<DType>(&source)) {
       const void* no_data = nullptr;
       loaded.inputs.emplace_back(name, ArrayView{no_data, *dtype, {0}, Place::Host});
+    } else if (const auto* file = std::get_if<NpyFile>(&source)) {
+      add(name, file->key ? io::read_npz(file->path, *file->key) : io::read_npy(file->path));
     } else {
-      const auto* file = std::get_if<NpyFile>(&source);
-      const io::HostArray array = file != nullptr
-                                      ? io::read_npy(file->path)
-                                      : range_values(std::get<Range>(source), --later_ranges);
-      loaded.inputs.emplace_back(name, array.view);
-      loaded.owners.push_back(array.owner);
+      const auto make = ranges == RangeValues::Filled ? range_values : range_without_values;
+      add(name, make(std::get<Range>(source), --later_ranges));
     }
   }
   return loaded;

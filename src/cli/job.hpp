@@ -5,6 +5,7 @@
 
 #include <cuexpr/formula.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,7 +28,14 @@ struct LoadedInputs {
   std::vector<std::shared_ptr<const void>> owners;
 };
 
+/// Binds the names that still lack a value to the arrays of a .npz file.
+void bind_archive(Job& job, const std::string& path);
+
+/// An omitted range has its shape, and zeros that take no memory.
+enum class RangeValues : std::uint8_t { Filled, Omitted };
+
 /// Opens files and fills ranges, each along an axis of its own. A type becomes an empty array.
-LoadedInputs load_inputs(const std::vector<Binding>& bindings);
+LoadedInputs load_inputs(const std::vector<Binding>& bindings,
+                         RangeValues ranges = RangeValues::Filled);
 
 }  // namespace cuexpr::cli

@@ -6,8 +6,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 namespace cuexpr::cli {
@@ -32,7 +34,11 @@ void list_functions() {
 }
 
 void list_devices() {
-  std::string text = fmt::format("cpu: {} hardware threads\n", std::thread::hardware_concurrency());
+  std::array<cpu_set_t, 8> allowed{};  // one holds only 1,024 cores
+  sched_getaffinity(0, sizeof allowed, allowed.data());
+  std::string text =
+      fmt::format("cpu: {} of {} hardware threads\n", CPU_COUNT_S(sizeof allowed, allowed.data()),
+                  std::thread::hardware_concurrency());
   const std::vector<GpuInfo> found = gpus();
   for (const GpuInfo& gpu : found) {
     text +=

@@ -1,11 +1,32 @@
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
+#include "io/temporary_file.hpp"
 
 #include <cuexpr/error.hpp>
 
+#include <unistd.h>
+
+#include <atomic>
 #include <csignal>
 #include <exception>
 #include <new>
+#include <string_view>
+#include <tuple>
+
+namespace {
+
+// A mapped file that can no longer be read raises SIGBUS, perhaps in several threads at once.
+void report_lost_mapping(int /*signal_number*/) {
+  static std::atomic_flag reported;
+  while (reported.test_and_set()) pause();
+  cuexpr::io::TemporaryFile::remove_pending();
+  constexpr std::string_view message =
+      "error: an input file was cut short, or its disk failed, while it was being read\n";
+  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  _exit(1);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using cuexpr::cli::report;
@@ -16,6 +37,7 @@ int main(int argc, char** argv) {
   // reported like a full disk.
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGBUS, report_lost_mapping);
 
   try {
     cuexpr::cli::run_command_line({argv + 1, argv + argc});

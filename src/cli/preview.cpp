@@ -49,27 +49,35 @@ std::string single_values(const Outputs& results) {
 
 }  // namespace
 
-std::string preview(const Outputs& results) {
-  const Shape shape = io::table_shape(results);
-  if (shape.empty()) return single_values(results);
-
-  std::vector<Line> lines(2, Line{""});
+Preview::Preview(const Outputs& results)
+    : shape_(io::table_shape(results)), rows_(io::row_count(results)), lines_(2, Line{""}) {
   for (const Output& result : results) {
-    lines[0].push_back(io::heading(result));
-    lines[1].emplace_back(name_of(result.array.dtype()));
+    lines_[0].push_back(io::heading(result));
+    lines_[1].emplace_back(name_of(result.array.dtype()));
   }
-  const std::int64_t rows = io::row_count(results);
-  const bool shortened = rows > 2 * rows_at_each_end + 1;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    if (shortened && row == rows_at_each_end) {
-      lines.emplace_back(results.size() + 1, "...");
-      row = rows - rows_at_each_end;
-    }
-    Line& line = lines.emplace_back(1, index_text(row, shape));
-    for (const Output& result : results) line.push_back(io::cell_text(result.array, row));
-  }
-  return fmt::format("{}shape {}{}\n", aligned(lines), io::shape_text(shape),
-                     shortened ? "; -o FILE or a pipe gets every value" : "");
 }
+
+void Preview::add(const Outputs& slab) {
+  if (shape_.empty()) single_values_ = single_values(slab);
+  const std::int64_t first = rows_seen_;
+  rows_seen_ += io::row_count(slab);
+  for (std::int64_t row = first; row < rows_seen_; ++row) {
+    if (is_shortened() && row >= rows_at_each_end && row < rows_ - rows_at_each_end) {
+      if (row == rows_at_each_end) lines_.emplace_back(slab.size() + 1, "...");
+      row = rows_ - rows_at_each_end - 1;
+      continue;
+    }
+    Line& line = lines_.emplace_back(1, index_text(row, shape_));
+    for (const Output& result : slab) line.push_back(io::cell_text(result.array, row - first));
+  }
+}
+
+std::string Preview::text() const {
+  if (shape_.empty()) return single_values_;
+  return fmt::format("{}shape {}{}\n", aligned(lines_), io::shape_text(shape_),
+                     is_shortened() ? "; -o FILE or a pipe gets every value" : "");
+}
+
+bool Preview::is_shortened() const { return rows_ > 2 * rows_at_each_end + 1; }
 
 }  // namespace cuexpr::cli

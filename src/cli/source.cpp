@@ -2,10 +2,11 @@
 
 #include "cli/number.hpp"
 #include "cli/words.hpp"
+#include "io/scratch.hpp"
 
 #include <cuexpr/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <set>
@@ -32,17 +33,25 @@ Range parse_range(const std::string& text) {
   const double count = finite_number(parts[3]);
   if (count < 0 || count != std::floor(count))
     throw bad_range("the count is negative or fractional");
-  if (count >= 0x1p63) throw bad_range("the count is too large");
+  if (count >= 0x1p60) throw bad_range("the count is too large");
   return {finite_number(parts[1]), finite_number(parts[2]), static_cast<std::int64_t>(count)};
 }
 
 Source parse_source(const std::string& name, const std::string& text) {
+  for (auto colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
+    const std::string path = text.substr(0, colon);
+    if (extension_of(path) == ".npz") return NpyFile{path, text.substr(colon + 1)};
+  }
   if (extension_of(text) == ".npy") return NpyFile{text};
+  if (extension_of(text) == ".npz") {
+    throw Error(ErrorKind::Argument, fmt::format("'{}' may hold several arrays", text),
+                fmt::format("choose one with {0}={1}:KEY, or take all with -i {1}", name, text));
+  }
   if (text.starts_with("linspace:")) return parse_range(text);
   if (const auto number = parse_number(text)) return *number;
   if (const auto dtype = dtype_named(text)) return *dtype;
   throw Error(ErrorKind::Argument, fmt::format("'{}' cannot be the value of '{}'", text, name),
-              "give a number such as 1.5, FILE.npy or linspace:START:STOP:COUNT");
+              "give a number such as 1.5, FILE.npy, FILE.npz:KEY or linspace:START:STOP:COUNT");
 }
 
 }  // namespace
@@ -65,20 +74,23 @@ std::vector<Binding> parse_bindings(const std::vector<std::string>& words) {
   return bindings;
 }
 
-io::HostArray range_values(const Range& range, std::size_t later_axes) {
-  Shape shape(1 + later_axes, 1);
-  shape[0] = range.count;
-  io::HostArray array = io::allocate_array(DType::Float64, shape);
-  auto* values = io::writable_data<double>(array);
+void fill_range(const Range& range, std::int64_t first, std::span<double> values) {
   const double span = range.stop - range.start;
   const double intervals = range.count > 1 ? static_cast<double>(range.count - 1) : 1;
   const double step = span / intervals;
-  for (std::int64_t i = 0; i < range.count; ++i) {
-    const auto index = static_cast<double>(i);
+  for (double& value : values) {
+    const auto index = static_cast<double>(first++);
     // The step of a very short range can underflow.
-    values[i] = (step == 0 ? index / intervals * span : index * step) + range.start;
+    value = (step == 0 ? index / intervals * span : index * step) + range.start;
   }
-  if (range.count > 1) values[range.count - 1] = range.stop;
+  if (range.count > 1 && first == range.count && !values.empty()) values.back() = range.stop;
+}
+
+io::HostArray range_values(const Range& range, std::size_t later_axes) {
+  Shape shape(1 + later_axes, 1);
+  shape[0] = range.count;
+  io::HostArray array = io::scratch_array(DType::Float64, shape);
+  fill_range(range, 0, {io::writable_data<double>(array), static_cast<std::size_t>(range.count)});
   return array;
 }
 

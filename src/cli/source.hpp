@@ -7,14 +7,18 @@
 #include <cuexpr/scalar.hpp>
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace cuexpr::cli {
 
+/// A .npy file, or with a key one inside a .npz file.
 struct NpyFile {
   std::string path;
+  std::optional<std::string> key{};
 };
 
 /// `count` evenly spaced values, both ends included.
@@ -35,7 +39,10 @@ struct Binding {
 /// Parses NAME=SOURCE words, opening no file. Throws Error for a bad word or a repeated name.
 std::vector<Binding> parse_bindings(const std::vector<std::string>& words);
 
-/// The same float64 values, bit for bit, as numpy.linspace gives, and then axes of length 1.
+/// The same values, bit for bit, as numpy.linspace gives from index `first` on.
+void fill_range(const Range& range, std::int64_t first, std::span<double> values);
+
+/// All the values, in scratch space if they are many, and then axes of length 1.
 io::HostArray range_values(const Range& range, std::size_t later_axes);
 
 }  // namespace cuexpr::cli

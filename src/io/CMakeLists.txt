@@ -1,10 +1,25 @@
+find_package(ZLIB REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
 add_library(cuexpr_io STATIC
+  cell_value.cpp
+  column_builder.cpp
   host_array.cpp
   input_file.cpp
   npy.cpp
   npy_header.cpp
+  npz_reader.cpp
+  npz_writer.cpp
   output_file.cpp
+  records.cpp
+  scratch.cpp
+  spool.cpp
+  table.cpp
+  table_layout.cpp
   temporary_file.cpp
+  zip_directory.cpp
   text.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)
+target_link_libraries(cuexpr_io PRIVATE ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)

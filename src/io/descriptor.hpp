@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <cstddef>
+#include <string_view>
 #include <utility>
 
 namespace cuexpr::io {
@@ -21,6 +24,23 @@ class Descriptor {
 
   explicit operator bool() const noexcept { return number_ >= 0; }
   [[nodiscard]] int number() const noexcept { return number_; }
+
+  /// Writes all the bytes, or returns false and leaves the reason in errno.
+  [[nodiscard]] bool write(std::string_view bytes) const noexcept {
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(number_, bytes.data(), bytes.size());
+      if (count < 0) return false;
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return true;
+  }
+
+  /// False if the file system is known to have fewer bytes free.
+  [[nodiscard]] bool has_room_for(std::size_t bytes) const noexcept {
+    struct statvfs disk{};
+    return fstatvfs(number_, &disk) != 0 || disk.f_blocks == 0 ||
+           bytes / disk.f_frsize <= disk.f_bfree;
+  }
 
   /// False on failure, which is when a network file system reports a full disk.
   [[nodiscard]] bool close() noexcept { return ::close(std::exchange(number_, -1)) == 0; }

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 
 namespace cuexpr::io {
@@ -37,6 +38,17 @@ std::optional<std::size_t> byte_count(DType dtype, const Shape& shape) {
     }
   }
   return empty ? 0 : static_cast<std::size_t>(bytes);
+}
+
+std::size_t required_bytes(DType dtype, const Shape& shape) {
+  if (const auto bytes = byte_count(dtype, shape)) return *bytes;
+  throw Error(ErrorKind::Limit, fmt::format("the shape {} is too large", shape_text(shape)));
+}
+
+std::string_view bytes_in(const ArrayView& array) {
+  assert(array.place() == Place::Host && array.contiguous());
+  return {static_cast<const char*>(array.data()),
+          static_cast<std::size_t>(array.size()) * size_of(array.dtype())};
 }
 
 std::string shape_text(const Shape& shape) {

@@ -7,10 +7,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace cuexpr::io {
 
-/// A contiguous array in host memory, with whatever keeps that memory alive.
+/// An array in host memory, with whatever keeps that memory alive.
 struct HostArray {
   ArrayView view;
   std::shared_ptr<const void> owner;
@@ -27,6 +28,12 @@ T* writable_data(const HostArray& array) {
 
 /// The size of a contiguous array, unless it or a stride overflows a signed 64-bit count.
 std::optional<std::size_t> byte_count(DType dtype, const Shape& shape);
+
+/// As `byte_count`, but an overflow throws Error.
+std::size_t required_bytes(DType dtype, const Shape& shape);
+
+/// The elements of a contiguous host array.
+std::string_view bytes_in(const ArrayView& array);
 
 /// A shape as Python writes it: "()", "(5,)" or "(2, 3)".
 std::string shape_text(const Shape& shape);

@@ -2,25 +2,62 @@
 
 #include "io/file_error.hpp"
 #include "io/input_file.hpp"
-#include "io/npy_header.hpp"
+#include "io/scratch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
 #include <cassert>
 #include <cstdint>
-#include <span>
-#include <vector>
+#include <cstring>
+#include <utility>
 
 namespace cuexpr::io {
 namespace {
 
+// `from` and `to` may be the same.
+template <class Word>
+void swap_words(std::string_view from, char* to) {
+  for (std::size_t offset = 0; offset < from.size(); offset += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, from.data() + offset, sizeof word);
+    word = static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof word));
+    std::memcpy(to + offset, &word, sizeof word);
+  }
+}
+
+void swap_bytes(DType dtype, std::string_view from, char* to) {
+  switch (size_of(dtype)) {
+    case 2: return swap_words<std::uint16_t>(from, to);
+    case 4: return swap_words<std::uint32_t>(from, to);
+    default: return swap_words<std::uint64_t>(from, to);
+  }
+}
+
+bool needs_swap(const NpyHeader& header) {
+  return header.byte_swapped && size_of(header.dtype) > 1;
+}
+
+ArrayView view_in_file_order(const NpyHeader& header, const void* data) {
+  Strides strides;
+  if (header.fortran_order) {
+    auto stride = static_cast<std::int64_t>(size_of(header.dtype));
+    for (const std::int64_t length : header.shape) {
+      strides.push_back(stride);
+      stride *= length;
+    }
+  }
+  return {data, header.dtype, header.shape, Place::Host, strides};
+}
+
+}  // namespace
+
 // Surplus data is refused too: it means that the header describes some other array.
-void check_data_size(const NpyHeader& header, std::size_t present, const std::string& path) {
+void check_npy_size(const NpyHeader& header, std::size_t file_bytes, const std::string& path) {
   const auto promised = byte_count(header.dtype, header.shape);
   if (!promised) {
     throw read_error(path, fmt::format("its shape {} is too large", shape_text(header.shape)));
   }
+  const std::size_t present = file_bytes - header.data_offset;
   if (present == *promised) return;
   throw read_error(
       path,
@@ -29,78 +66,42 @@ void check_data_size(const NpyHeader& header, std::size_t present, const std::st
                   name_of(header.dtype), shape_text(header.shape), *promised, present));
 }
 
-// With at most one axis longer than 1, C and Fortran order are the same.
-bool is_transposed(const NpyHeader& header) {
-  return header.fortran_order &&
-         std::ranges::count_if(header.shape, [](std::int64_t length) { return length > 1; }) > 1;
+HostArray npy_array(const NpyHeader& header, std::string_view data,
+                    std::shared_ptr<const void> owner) {
+  if (!needs_swap(header)) return {view_in_file_order(header, data.data()), std::move(owner)};
+  const HostArray copy = scratch_array(header.dtype, header.shape);
+  swap_bytes(header.dtype, data, writable_data<char>(copy));
+  return {view_in_file_order(header, copy.view.data()), copy.owner};
 }
 
-struct Axis {
-  std::int64_t length;
-  std::int64_t stride;  // in elements of the file
-};
-
-// Copies the elements that `axes` span in C order, and returns the end of the copy.
-template <std::size_t Size>
-char* gather(const char* from, char* to, std::span<const Axis> axes, bool swap_bytes) {
-  const auto [length, stride] = axes.front();
-  for (std::int64_t i = 0; i < length; ++i) {
-    const char* start = from + i * stride * std::int64_t{Size};
-    if (axes.size() > 1) {
-      to = gather<Size>(start, to, axes.subspan(1), swap_bytes);
-    } else if (swap_bytes) {
-      to = std::reverse_copy(start, start + Size, to);
-    } else {
-      to = std::copy_n(start, Size, to);
-    }
-  }
-  return to;
+HostArray npy_array_in_place(const NpyHeader& header, const HostArray& data) {
+  if (needs_swap(header)) swap_bytes(header.dtype, bytes_in(data.view), writable_data<char>(data));
+  return {view_in_file_order(header, data.view.data()), data.owner};
 }
-
-HostArray converted_copy(const NpyHeader& header, const char* data) {
-  HostArray copy = allocate_array(header.dtype, header.shape);
-  if (copy.view.size() == 0) return copy;
-
-  std::vector<Axis> axes;
-  if (is_transposed(header)) {
-    std::int64_t stride = 1;
-    for (const std::int64_t length : header.shape) {
-      axes.push_back({length, stride});
-      stride *= length;
-    }
-  } else {
-    axes.push_back({copy.view.size(), 1});
-  }
-
-  char* to = writable_data<char>(copy);
-  switch (size_of(header.dtype)) {
-    case 1: gather<1>(data, to, axes, header.byte_swapped); break;
-    case 2: gather<2>(data, to, axes, header.byte_swapped); break;
-    case 4: gather<4>(data, to, axes, header.byte_swapped); break;
-    default: gather<8>(data, to, axes, header.byte_swapped); break;
-  }
-  return copy;
-}
-
-}  // namespace
 
 HostArray read_npy(const std::string& path) {
   const MappedFile file = map_file(path);
   const NpyHeader header = parse_npy_header(file.bytes, path);
-  check_data_size(header, file.bytes.size() - header.data_offset, path);
-
-  const char* data = file.bytes.data() + header.data_offset;
-  const bool aligned = header.data_offset % size_of(header.dtype) == 0;
-  if (header.byte_swapped || is_transposed(header) || !aligned) return converted_copy(header, data);
-  return {ArrayView{static_cast<const void*>(data), header.dtype, header.shape, Place::Host},
-          file.owner};
+  check_npy_size(header, file.bytes.size(), path);
+  return npy_array(header, file.bytes.substr(header.data_offset), file.owner);
 }
 
 void write_npy(OutputFile& file, const ArrayView& array) {
-  assert(array.place() == Place::Host && array.contiguous());
   file.write(format_npy_header(array.dtype(), array.shape()));
-  file.write({static_cast<const char*>(array.data()),
-              static_cast<std::size_t>(array.size()) * size_of(array.dtype())});
+  file.write(bytes_in(array));
 }
+
+// Padding makes the header of one axis 128 bytes long, whatever the length.
+NpyColumnWriter::NpyColumnWriter(OutputFile& file, DType dtype) : file_(file), dtype_(dtype) {
+  file_.write(format_npy_header(dtype_, {0}));
+}
+
+void NpyColumnWriter::append(const ArrayView& values) {
+  assert(values.dtype() == dtype_);
+  file_.write(bytes_in(values));
+  length_ += values.size();
+}
+
+void NpyColumnWriter::finish() { file_.write_at(0, format_npy_header(dtype_, {length_})); }
 
 }  // namespace cuexpr::io

@@ -208,14 +208,14 @@ NpyHeader parse_npy_header(std::string_view file, const std::string& path) {
   return header;
 }
 
-std::string format_npy_header(DType dtype, const Shape& shape) {
+std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_order) {
   const auto* type = std::ranges::find(type_codes, dtype, &TypeCode::dtype);
   if (type == type_codes.end()) {
     throw Error(ErrorKind::Type, fmt::format("the .npy format has no {} type", name_of(dtype)));
   }
-  std::string text =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  size_of(dtype) == 1 ? '|' : native_order, type->code, shape_text(shape));
+  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': {}, }}",
+                                 size_of(dtype) == 1 ? '|' : native_order, type->code,
+                                 fortran_order ? "True" : "False", shape_text(shape));
   // The format asks for a closing line break, and for data aligned to 64 bytes.
   const std::size_t text_offset = length_offset + 2;
   text.append(63 - (text_offset + text.size()) % 64, ' ').push_back('\n');

@@ -25,7 +25,7 @@ struct NpyHeader {
 /// Parses the header that `file` starts with. Throws Error, naming `path`.
 NpyHeader parse_npy_header(std::string_view file, const std::string& path);
 
-/// The header of a C-ordered array in this machine's byte order.
-std::string format_npy_header(DType dtype, const Shape& shape);
+/// The header of an array in this machine's byte order.
+std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_order = false);
 
 }  // namespace cuexpr::io

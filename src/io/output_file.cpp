@@ -78,10 +78,25 @@ void OutputFile::open_replacement(const struct stat& earlier) {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  if (!descriptor_.write(bytes)) throw write_error(path_, system_cause());
+}
+
+void OutputFile::write_at(std::uint64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_.number(), bytes.data(), bytes.size());
-    if (count < 0) throw write_error(path_, system_cause());
+    const ssize_t count =
+        pwrite(descriptor_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0) {
+      throw write_error(path_,
+                        errno == ESPIPE ? "this format needs a file, not a pipe" : system_cause());
+    }
     bytes.remove_prefix(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+}
+
+void OutputFile::require_room(std::size_t bytes) const {
+  if (temporary_ && !descriptor_.has_room_for(bytes)) {
+    throw write_error(path_, "its disk has no room for " + std::to_string(bytes) + " bytes");
   }
 }
 

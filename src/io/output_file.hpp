@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -25,7 +26,13 @@ class OutputFile {
 
   /// Appends, without buffering.
   void write(std::string_view bytes);
+  /// Writes at an offset, which a pipe cannot do. It doesn't change where `write` appends.
+  void write_at(std::uint64_t offset, std::string_view bytes);
+  /// Fails now, and not after filling the disk, if that many more bytes won't fit.
+  void require_room(std::size_t bytes) const;
   void commit();
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
  private:
   OutputFile(std::string path, int open_descriptor);

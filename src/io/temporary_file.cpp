@@ -14,7 +14,7 @@ namespace {
 std::atomic<const char*> pending_path{nullptr};
 
 void remove_and_die(int signal_number) {
-  if (const char* path = pending_path.load()) unlink(path);
+  TemporaryFile::remove_pending();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
 }
@@ -41,6 +41,10 @@ TemporaryFile::TemporaryFile(const std::filesystem::path& folder) : path_(folder
   assert(pending_path.load() == nullptr);
   pending_path = path();
   catch_fatal_signals();
+}
+
+void TemporaryFile::remove_pending() noexcept {
+  if (const char* path = pending_path.load()) unlink(path);
 }
 
 TemporaryFile::~TemporaryFile() {

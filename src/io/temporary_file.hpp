@@ -14,6 +14,9 @@ class TemporaryFile {
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile();
 
+  /// Removes the file, if there is one. It is safe in a signal handler.
+  static void remove_pending() noexcept;
+
   [[nodiscard]] const char* path() const noexcept { return path_.c_str(); }
 
  private:

@@ -8,7 +8,7 @@ namespace {
 
 TEST_CASE_FIXTURE(Shell, "numbers keep their kind and every digit") {
   const auto echo = [&](const std::string& number) {
-    return output_of("cuexpr eval k k=" + number);
+    return run("cuexpr eval k k=" + number).output;
   };
   for (const std::string number :
        {"9007199254740993", "-9223372036854775808", "9223372036854775807", "0.1", "-1e-300", "true",
@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Shell, "a bad range is refused") {
   check_error("cuexpr eval x x=linspace:0:1:-5", 2, "negative or fractional");
   check_error("cuexpr eval x x=linspace:0:1:2.5", 2, "negative or fractional");
   check_error("cuexpr eval x x=linspace:0:1:1e30", 2, "too large");
-  check_error("cuexpr eval x x=linspace:0:1:1e17", 1, "not enough memory");
+  check_error("cuexpr eval 'sum(x)' x=linspace:0:1:1e17", 1, "no room");
 }
 
 TEST_CASE_FIXTURE(Shell, "several ranges make a grid, with an axis each in the order given") {

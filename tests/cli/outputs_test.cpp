@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(Shell, "outputs are columns, in the order asked for") {
 
 TEST_CASE_FIXTURE(Shell, "outputs that cannot be written are refused") {
   check_error(two_outputs + " -o out.npy", 2, "holds one array");
-  check_error(two_outputs + " -o out.xlsx", 2, ".npy, .csv, .tsv or .txt");
+  check_error(two_outputs + " -o out.xlsx", 2, ".npy, .npz, .csv, .tsv or .txt");
   check_error(two_outputs + " -o ''", 2, "needs a file name");
   check_error(two_outputs + " -o absent/out.csv", 1, "cannot write 'absent/out.csv'");
   check_error(two_outputs + ",b", 2, "'b' is given twice");
@@ -104,6 +104,19 @@ TEST_CASE_FIXTURE(Shell, "a pipe gets every value, and a terminal a preview") {
   for (const char* part : {"float64", "  [1]        2\n", "...", "[999]     1998\n", "(1000,)"}) {
     CHECK(contains(screen, part));
   }
+}
+
+TEST_CASE_FIXTURE(Shell, "a preview has both ends of a result that comes in several slabs") {
+  const std::string screen = screen_of(*this, "cuexpr eval x x=linspace:0:4194306:4194307");
+  CHECK(std::ranges::count(screen, '\n') == 20);
+  for (const char* part : {"[7]        7\n", "[4194299]  4194299\n", "[4194306]  4194306\n"}) {
+    CHECK(contains(screen, part));
+  }
+}
+
+TEST_CASE_FIXTURE(Shell, "an error has colour on a terminal, unless NO_COLOR is set") {
+  CHECK(screen_of(*this, "! (NO_COLOR= cuexpr eval x 2>&1)").starts_with("\x1b[1;31merror:"));
+  CHECK(screen_of(*this, "! (NO_COLOR=1 cuexpr eval x 2>&1)").starts_with("error:"));
 }
 
 TEST_CASE_FIXTURE(Shell, "a terminal gets all of a small result") {

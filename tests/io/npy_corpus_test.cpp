@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/errors.hpp"
+#include "io/npz.hpp"
 #include "support/corpus.hpp"
 
 namespace cuexpr::testing {
@@ -44,7 +45,7 @@ void check_values(const ArrayView& array, const std::string& list) {
   }
 }
 
-TEST_CASE("the corpus's .npy files read as its index says" * doctest::test_suite("corpus")) {
+TEST_CASE("the corpus's files read as its index says" * doctest::test_suite("corpus")) {
   const auto corpus = corpus_or_skip();
   if (!corpus) return;
   std::ifstream index{*corpus / "npy/INDEX.tsv"};
@@ -56,12 +57,16 @@ TEST_CASE("the corpus's .npy files read as its index says" * doctest::test_suite
     CAPTURE(line);
     const std::vector<std::string> entry = fields_of(line, '\t');
     const std::string path = *corpus / "npy" / entry.at(File);
-    if (!path.ends_with(".npy")) continue;
+    const auto read = [&] {
+      const std::string& member = entry.at(Member);
+      return member.empty() ? io::read_npy(path)
+                            : io::read_npz(path, member.substr(0, member.rfind(".npy")));
+    };
     if (entry.at(Type).starts_with('[')) {
-      check_file_error(path, "structured", [&] { io::read_npy(path); });
+      check_file_error(path, "structured", read);
       continue;
     }
-    const io::HostArray array = io::read_npy(path);
+    const io::HostArray array = read();
     CHECK(std::string{name_of(array.view.dtype())} == type_name(entry.at(Type)));
     CHECK(io::shape_text(array.view.shape()) == entry.at(Axes));
     check_values(array.view, entry.at(Values));

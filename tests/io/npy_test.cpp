@@ -27,9 +27,19 @@ io::HostArray read_bytes(const std::string& file) {
   return io::read_npy(folder.path("a.npy"));
 }
 
+// The elements in C order.
 std::string data_of(const io::HostArray& array) {
-  return {static_cast<const char*>(array.view.data()),
-          static_cast<std::size_t>(array.view.size()) * size_of(array.view.dtype())};
+  const ArrayView& view = array.view;
+  std::string data;
+  for (std::int64_t element = 0; element < view.size(); ++element) {
+    const auto* place = static_cast<const char*>(view.data());
+    std::int64_t rest = element;
+    for (std::size_t axis = view.shape().size(); axis-- > 0; rest /= view.shape()[axis]) {
+      place += rest % view.shape()[axis] * view.strides()[axis];
+    }
+    data.append(place, size_of(view.dtype()));
+  }
+  return data;
 }
 
 std::string counting_bytes(std::size_t count) {
@@ -61,7 +71,7 @@ TEST_CASE("every type is read from every format version, without a copy") {
   }
 }
 
-TEST_CASE("big-endian and Fortran-order files are converted") {
+TEST_CASE("big-endian and Fortran-order files give the same elements") {
   for (const auto& type : types) {
     CAPTURE(type.first);
     const std::size_t size = size_of(type.second);
@@ -93,11 +103,22 @@ TEST_CASE("arrays without axes and without elements are read") {
   CHECK(read_bytes(npy_bytes(wide, "")).view.size() == 0);
 }
 
-TEST_CASE("misaligned data is moved to aligned memory") {
+TEST_CASE("misaligned data is read where it is") {
   const std::string data = counting_bytes(16);
   const auto array = read_bytes(npy_bytes(npy_dictionary("<f8", "(2,)"), data, 1, 3));
-  CHECK(reinterpret_cast<std::uintptr_t>(array.view.data()) % 8 == 0);
+  CHECK(reinterpret_cast<std::uintptr_t>(array.view.data()) % 8 == 3);
   CHECK(data_of(array) == data);
+}
+
+TEST_CASE("a column's length is filled in at the end") {
+  const ScratchFolder folder;
+  io::OutputFile file{folder.path("a.npy")};
+  io::NpyColumnWriter column{file, DType::Float32};
+  column.append(std::vector<float>(9, 1));
+  column.append(std::vector<float>(3, 1));
+  column.finish();
+  file.commit();
+  CHECK(folder.read("a.npy") == npy_of("<f4", "(12,)", std::vector<float>(12, 1)));
 }
 
 TEST_CASE("headers from other writers are understood") {

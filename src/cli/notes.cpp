@@ -1,0 +1,79 @@
+#include "cli/notes.hpp"
+
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <span>
+#include <string>
+
+namespace cuexpr::cli {
+namespace {
+
+constexpr std::chrono::milliseconds first_progress_delay{500};
+constexpr std::chrono::milliseconds progress_interval{100};
+
+// The cursor is left at the start, so that whatever comes next writes over the line.
+void replace_line(const std::string& text) { std::fprintf(stderr, "\r\x1b[K%s\r", text.c_str()); }
+
+template <class T>
+void count_non_finite(const ArrayView& results, NonFiniteCount& count) {
+  const std::span values{static_cast<const T*>(results.data()),
+                         static_cast<std::size_t>(results.size())};
+  // Nearly always there are none, and this loop is vectorised.
+  T found = 0;
+  for (const T value : values) found = std::abs(value) <= std::numeric_limits<T>::max() ? found : 1;
+  if (found == 0) return;
+  for (const T value : values) {
+    count.nans += std::isnan(value) ? 1 : 0;
+    count.infinities += std::isinf(value) ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine()
+    : next_(std::chrono::steady_clock::now() + first_progress_delay),
+      is_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+  if (is_shown_) replace_line("");
+}
+
+void ProgressLine::show_share(double done) {
+  if (is_due()) replace_line(fmt::format("{:3.0f}% done", std::floor(100 * done)));
+}
+
+void ProgressLine::show_rows(std::int64_t rows) {
+  if (is_due()) replace_line(fmt::format("{} rows done", rows));
+}
+
+bool ProgressLine::is_due() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!is_terminal_ || now < next_) return false;
+  next_ = now + progress_interval;
+  is_shown_ = true;
+  return true;
+}
+
+void NonFiniteCount::add(const ArrayView& results) {
+  if (results.dtype() == DType::Float32) count_non_finite<float>(results, *this);
+  if (results.dtype() == DType::Float64) count_non_finite<double>(results, *this);
+}
+
+void NonFiniteCount::report() const {
+  if (nans == 0 && infinities == 0) return;
+  const std::int64_t first = nans > 0 ? nans : infinities;
+  std::string text = fmt::format("{} {} {}", first, first == 1 ? "result is" : "results are",
+                                 nans > 0 ? "NaN" : "infinite");
+  if (nans > 0 && infinities > 0) {
+    text += fmt::format(" and {} {} infinite", infinities, infinities == 1 ? "is" : "are");
+  }
+  cli::report("note", text.c_str());
+}
+
+}  // namespace cuexpr::cli

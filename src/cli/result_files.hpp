@@ -1,0 +1,18 @@
+// Computing a job's results into a file, in each of the formats.
+#pragma once
+
+#include "cli/notes.hpp"
+#include "cli/slabs.hpp"
+#include "io/output_file.hpp"
+
+#include <cstdint>
+
+namespace cuexpr::cli {
+
+enum class ResultFormat : std::uint8_t { Preview, Text, Tsv, Csv, Npy, Npz };
+
+/// Leaves the file ready to be committed. `Npy` takes one result.
+NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format,
+                             io::OutputFile& file);
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,34 @@
+// Room for arrays that may not fit in memory: nameless files in $TMPDIR, or else in /var/tmp,
+// which unlike /tmp is seldom held in memory. They vanish however the process ends.
+#pragma once
+
+#include "io/descriptor.hpp"
+#include "io/host_array.hpp"
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace cuexpr::io {
+
+/// Every function throws Error, as for a full disk.
+class ScratchFile {
+ public:
+  ScratchFile();
+
+  /// Appends, without buffering.
+  void write(std::string_view bytes);
+  /// The start of the file as a writable array. The file is lengthened if it is too short.
+  [[nodiscard]] HostArray array(DType dtype, const Shape& shape) const;
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const;
+
+  std::string folder_;
+  Descriptor descriptor_;
+};
+
+/// A writable array, in memory if it is small and otherwise in a scratch file.
+HostArray scratch_array(DType dtype, const Shape& shape);
+
+}  // namespace cuexpr::io
