@@ -76,6 +76,7 @@ endforeach()
 
 if(CUEXPR_BUILD_CLI)
   add_subdirectory(src/io)
+  add_subdirectory(src/plot)
   add_subdirectory(src/cli)
 endif()
 if(CUEXPR_BUILD_PYTHON)
