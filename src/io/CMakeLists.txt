@@ -18,8 +18,8 @@ add_library(cuexpr_io STATIC
   table.cpp
   table_layout.cpp
   temporary_file.cpp
-  zip_directory.cpp
-  text.cpp)
+  text.cpp
+  zip_directory.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)
 target_link_libraries(cuexpr_io PRIVATE ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)

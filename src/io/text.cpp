@@ -53,13 +53,6 @@ const Output& leading_column(const Outputs& columns) {
   return *leader;
 }
 
-std::string quoted_if_needed(const std::string& cell, char delimiter) {
-  if (cell.find_first_of({delimiter, '"', '\r', '\n'}) == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 }  // namespace
 
 Shape table_shape(const Outputs& columns) { return leading_column(columns).array.shape(); }
@@ -72,12 +65,31 @@ std::string cell_text(const ArrayView& column, std::int64_t row) {
   return fmt::to_string(text);
 }
 
+void append_cell_text(std::string& text, const ArrayView& column, std::int64_t row) {
+  fmt::memory_buffer cell;
+  append_cell(cell, column, row);
+  text.append(cell.data(), cell.size());
+}
+
+std::string quoted_if_needed(std::string_view cell, char delimiter) {
+  const std::string special{delimiter, '"', '\r', '\n'};
+  if (cell.find_first_of(special) == std::string_view::npos) return std::string{cell};
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string heading_cell(const std::string& name, char delimiter) {
+  const bool starts_formula = name.find_first_of("=+-@\t\r") == name.find_first_not_of(' ');
+  return quoted_if_needed(starts_formula ? "'" + name : name, delimiter);
+}
+
 std::string heading(const Output& column) { return column.name.empty() ? "result" : column.name; }
 
 void write_headings(OutputFile& file, const Outputs& columns, char delimiter) {
   std::string line;
   for (const Output& column : columns) {
-    line += quoted_if_needed(heading(column), delimiter);
+    line += heading_cell(heading(column), delimiter);
     line += &column == &columns.back() ? '\n' : delimiter;
   }
   file.write(line);

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace cuexpr::io {
 
@@ -20,6 +21,13 @@ std::int64_t row_count(const Outputs& columns);
 
 /// A column's value in a row, in the shortest form that reads back exactly in the column's type.
 std::string cell_text(const ArrayView& column, std::int64_t row);
+void append_cell_text(std::string& text, const ArrayView& column, std::int64_t row);
+
+/// A cell as CSV writes it.
+std::string quoted_if_needed(std::string_view cell, char delimiter);
+
+/// A heading as a cell, behind an apostrophe if a spreadsheet would take it for a formula.
+std::string heading_cell(const std::string& name, char delimiter);
 
 /// A column's name, or "result" if it has none.
 std::string heading(const Output& column);

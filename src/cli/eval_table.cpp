@@ -1,0 +1,195 @@
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/job.hpp"
+#include "cli/notes.hpp"
+#include "cli/table_inputs.hpp"
+#include "cli/table_text.hpp"
+#include "cli/words.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/scratch.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <limits>
+
+namespace cuexpr::cli {
+namespace {
+
+enum class TableFormat : std::uint8_t { Preview, Pipe, Csv, Tsv, Text, Npy, Npz };
+
+TableFormat table_format(const std::optional<std::string>& path) {
+  if (!path) return isatty(STDOUT_FILENO) != 0 ? TableFormat::Preview : TableFormat::Pipe;
+  if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
+  const std::string extension = extension_of(*path);
+  if (extension.empty()) return TableFormat::Pipe;  // as /dev/stdout has none
+  if (extension == ".csv") return TableFormat::Csv;
+  if (extension == ".tsv") return TableFormat::Tsv;
+  if (extension == ".txt") return TableFormat::Text;
+  if (extension == ".npy") return TableFormat::Npy;
+  if (extension == ".npz") return TableFormat::Npz;
+  throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
+              "end it in .npy, .npz, .csv, .tsv or .txt");
+}
+
+TextStyle text_style(TableFormat format, const io::Table& table, bool appends) {
+  const bool has_tabs = format == TableFormat::Tsv || format == TableFormat::Text;
+  if (!appends) return {has_tabs ? '\t' : ',', '.', format != TableFormat::Text};
+  char delimiter = format == TableFormat::Tsv ? '\t' : table.layout().delimiter;
+  if (format == TableFormat::Csv && delimiter == '\t') delimiter = ',';
+  return {delimiter, table.decimal_mark(), true, true};
+}
+
+std::vector<TableResult> compute_results(const Job& job, const TableInputs& table,
+                                         const Arguments& arguments) {
+  const Inputs inputs = table.inputs();
+  std::vector<TableResult> results;
+  Outputs outputs;
+  for (const std::string& output : job.outputs) {
+    std::string name = output.empty() ? last_assigned_name(job.formula).value_or("result") : output;
+    if (arguments.table.append && table.table.has_column(name)) {
+      throw Error(ErrorKind::Name, fmt::format("the table has a column '{}' already", name),
+                  "name the result with a last statement such as 'total = ...'");
+    }
+    const ResultInfo info = job.formula.result(inputs, output);
+    const Shape shape = info.shape.empty() ? Shape{} : Shape{table.rows};
+    results.push_back({std::move(name), io::scratch_array(info.dtype, shape),
+                       missing_rows(table, job.formula, output)});
+    outputs.emplace_back(output, results.back().values.view);
+  }
+  job.formula.evaluate(inputs, outputs, arguments.call_options);
+  return results;
+}
+
+template <class T>
+void fill_missing(const io::HostArray& values, const io::HostArray& missing, T filler) {
+  for (std::int64_t row = 0; row < values.view.size(); ++row) {
+    if (io::writable_data<bool>(missing)[row]) io::writable_data<T>(values)[row] = filler;
+  }
+}
+
+void fill_missing_floats(const TableResult& result, double filler) {
+  if (!result.missing) return;
+  const DType dtype = result.values.view.dtype();
+  if (dtype == DType::Float64) fill_missing(result.values, *result.missing, filler);
+  if (dtype == DType::Float32) {
+    fill_missing(result.values, *result.missing, static_cast<float>(filler));
+  }
+}
+
+// NaN is the only way for a .npy file to hold a missing value, and only floats have it.
+io::HostArray with_nan_for_missing(const TableResult& result) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  const ArrayView& values = result.values.view;
+  if (!result.missing || values.dtype() == DType::Float32 || values.dtype() == DType::Float64) {
+    fill_missing_floats(result, nan);
+    return result.values;
+  }
+  io::HostArray floats = io::scratch_array(DType::Float64, values.shape());
+  bool is_rounded = false;
+  const std::string text = fmt::format(
+      "value = where(missing, nan, float64(x))\n"
+      "rounded = any(not missing and (value >= 2.0^{} or {}(value) != x))",
+      values.dtype() == DType::UInt64 ? 64 : 63, name_of(values.dtype()));
+  Formula{text}.evaluate(
+      {{"x", values}, {"missing", result.missing->view}},
+      Outputs{{"value", floats.view}, {"rounded", ArrayView{&is_rounded, {}, Place::Host}}},
+      {.device = Device::Cpu});
+  if (is_rounded) {
+    throw Error(ErrorKind::Value,
+                fmt::format("'{}' needs float64 for its missing values, which would round its "
+                            "large whole numbers",
+                            result.name),
+                "write .csv, or leave the rows with empty cells out with --where");
+  }
+  return floats;
+}
+
+void write_table_results(io::OutputFile& file, TableFormat format, const TableInputs& inputs,
+                         const std::vector<TableResult>& results, bool appends,
+                         ProgressLine& progress) {
+  if (format == TableFormat::Npy) {
+    io::write_npy(file, with_nan_for_missing(results.front()).view);
+  } else if (format == TableFormat::Npz) {
+    io::NpzWriter archive{file};
+    for (const TableResult& result : results) {
+      archive.add(result.name, with_nan_for_missing(result).view);
+    }
+    archive.finish();
+  } else {
+    write_table_text(file, inputs, results, text_style(format, inputs.table, appends), progress);
+  }
+}
+
+void report_table_notes(const TableInputs& inputs, const std::vector<TableResult>& results) {
+  const auto note = [](const std::string& text) { report("note", text.c_str()); };
+  const auto rows = [](std::int64_t count) {
+    return fmt::format("{} row{}", count, count == 1 ? "" : "s");
+  };
+  if (const io::TableLayout& layout = inputs.table.layout(); layout.has_title) {
+    note(fmt::format("line {} is taken as the header, and the text above it is left out",
+                     layout.header_line));
+  }
+  // In a lone column, a blank line may have been meant as an empty cell.
+  if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
+    note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
+                     rows(inputs.blank_lines)));
+  }
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!column.is_rounded) continue;
+    note(fmt::format("'{}' has whole numbers beyond int64, so it is float64", column.name));
+  }
+  if (inputs.undecided_rows > 0) {
+    note(fmt::format("--where dropped {} with an empty cell", rows(inputs.undecided_rows)));
+  }
+  NonFiniteCount non_finite;
+  for (const TableResult& result : results) {
+    fill_missing_floats(result, 0);  // so that they are not counted twice
+    non_finite.add(result.values.view);
+    if (!result.missing) continue;
+    const bool* missing = io::writable_data<bool>(*result.missing);
+    note(fmt::format("'{}' is missing in {} with an empty cell", result.name,
+                     rows(std::count(missing, missing + inputs.rows, true))));
+  }
+  non_finite.report();
+}
+
+}  // namespace
+
+void eval_table(const Arguments& arguments) {
+  const TableFormat format = table_format(arguments.output_file);
+  const bool appends = arguments.table.append;
+  if (appends && (format == TableFormat::Npy || format == TableFormat::Npz)) {
+    throw Error(ErrorKind::Argument, "--append writes text", "end -o in .csv or .tsv");
+  }
+  parse_bindings(arguments.bindings);  // a formula that the shell split is better reported so
+  Arguments unbound = arguments;
+  unbound.bindings.clear();
+  unbound.input_file.reset();
+  const Job job = prepare_job(unbound);
+  if (format == TableFormat::Npy && job.outputs.size() > 1) {
+    throw Error(ErrorKind::Argument,
+                fmt::format("a .npy file holds one array, but {} outputs are asked for",
+                            job.outputs.size()),
+                "ask for one, or write .npz, .csv, .tsv or .txt");
+  }
+
+  // Opened before the work, so that a bad path doesn't waste it.
+  io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
+                                              : io::OutputFile::standard_output();
+  std::optional<ProgressLine> progress{std::in_place};
+  const TableInputs inputs = read_table_inputs(arguments, job, *progress);
+  const std::vector<TableResult> results = compute_results(job, inputs, arguments);
+  if (format != TableFormat::Preview) {
+    write_table_results(file, format, inputs, results, appends, *progress);
+  }
+  progress.reset();
+  if (format == TableFormat::Preview) file.write(table_preview(inputs, results, appends));
+  file.commit();
+  report_table_notes(inputs, results);
+}
+
+}  // namespace cuexpr::cli

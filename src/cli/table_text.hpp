@@ -1,0 +1,36 @@
+// The results of a formula over a table, as text.
+#pragma once
+
+#include "cli/notes.hpp"
+#include "cli/table_inputs.hpp"
+#include "io/host_array.hpp"
+#include "io/output_file.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuexpr::cli {
+
+struct TableResult {
+  std::string name;
+  io::HostArray values;                  ///< One for each row or, without axes, one for all.
+  std::optional<io::HostArray> missing;  ///< A bool for each row, if any is true.
+};
+
+struct TextStyle {
+  char delimiter = ',';
+  char decimal = '.';
+  bool has_header = true;
+  bool appends = false;  ///< Each line starts with the table's own cells.
+};
+
+void write_table_text(io::OutputFile& file, const TableInputs& inputs,
+                      const std::vector<TableResult>& results, const TextStyle& style,
+                      ProgressLine& progress);
+
+/// The first rows, aligned for a person to read.
+std::string table_preview(const TableInputs& inputs, const std::vector<TableResult>& results,
+                          bool appends);
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,43 @@
+// What a table's cell means.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace cuexpr::io {
+
+struct CellValue {
+  enum class Kind : std::uint8_t {
+    Empty,
+    Bool,
+    Integer,
+    Real,
+    LongInteger,  ///< Beyond int64, and rounded into `real`.
+    OutOfRange,
+    Text,
+  };
+
+  Kind kind = Kind::Text;
+  std::int64_t integer = 0;  ///< Also a bool's value.
+  double real = 0;           ///< Also an integer's value, which keeps the sign of "-0".
+
+  [[nodiscard]] bool is_number() const {
+    return kind == Kind::Integer || kind == Kind::Real || kind == Kind::LongInteger;
+  }
+};
+
+/// `decimal` is '.' or ','. The other one, a space or an apostrophe may group thousands.
+CellValue cell_value(std::string_view cell, char decimal);
+
+/// What a cell tells of its file's decimal mark.
+enum class MarkEvidence : std::uint8_t {
+  None,
+  Point,       ///< 1.5 or 1,234,567
+  Comma,       ///< 1,5 or 1.234,5
+  PointOrNot,  ///< 1.234
+  CommaOrNot,  ///< 1,234
+};
+
+MarkEvidence mark_evidence(std::string_view cell);
+
+}  // namespace cuexpr::io

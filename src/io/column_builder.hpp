@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/cell_value.hpp"
+#include "io/spool.hpp"
+#include "io/table.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace cuexpr::io {
+
+/// Collects a column's cells. Its type is settled at the end, by all of them.
+class ColumnBuilder {
+ public:
+  /// False if the cell is no value, or is a bool among numbers or a number among bools.
+  [[nodiscard]] bool add(const CellValue& cell);
+  TableColumn finish(std::string name);
+
+ private:
+  Spool values_;  // int64 before `first_real_`, and float64 from there on
+  Spool missing_rows_;
+  Spool negative_zeros_;  // the rows that hold "-0" as an int64
+  std::int64_t rows_ = 0;
+  std::int64_t first_real_ = -1;
+  bool has_bools_ = false;
+  bool has_numbers_ = false;
+  bool is_rounded_ = false;
+};
+
+}  // namespace cuexpr::io

@@ -1,0 +1,55 @@
+// Splitting delimited text into records and cells.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuexpr::io {
+
+/// A cell without the spaces, tabs and no-break spaces around it.
+std::string_view trimmed(std::string_view cell);
+
+/// Goes through the records of a text, past blank ones. Lines end in LF, CRLF or CR.
+class RecordReader {
+ public:
+  /// `name` is for errors, and `first_line` is the number of the line that `text` starts with.
+  RecordReader(std::string_view text, char delimiter, std::string name,
+               std::int64_t first_line = 1);
+
+  /// False at the end. Throws Error for bad quotes, and can then go on from the next line.
+  bool next();
+  void skip_lines(std::int64_t count);
+
+  /// The cells, unquoted but perhaps not trimmed. They last until `next`.
+  [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+  /// The record as it stands in the text, without its line end.
+  [[nodiscard]] std::string_view raw() const { return raw_; }
+  /// The line on which the record starts.
+  [[nodiscard]] std::int64_t line() const { return line_; }
+  [[nodiscard]] std::int64_t next_line() const { return next_line_; }
+  /// The text after the record and its line end.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+ private:
+  enum class Quotes : std::uint8_t { Closed, Unclosed, Stray };
+
+  bool split_plain();
+  void split_quoted();
+  Quotes parse_quoted(bool strict);
+  void end_record(std::size_t length);
+
+  std::string_view rest_;
+  std::string_view raw_;
+  std::vector<std::string_view> cells_;
+  std::string unquoted_;  // the cells of a record with quotes, end to end
+  std::vector<std::size_t> unquoted_ends_;
+  std::string name_;
+  std::int64_t line_ = 0;
+  std::int64_t next_line_;
+  char delimiter_;
+};
+
+}  // namespace cuexpr::io

@@ -1,0 +1,222 @@
+#include "io/table.hpp"
+
+#include "io/cell_value.hpp"
+#include "io/column_builder.hpp"
+#include "io/file_error.hpp"
+#include "io/spool.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <span>
+
+namespace cuexpr::io {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// A pipe is spooled, since the text is gone through more than once.
+MappedFile table_text(const std::string& path, const std::string& name) {
+  struct stat status{};
+  if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    return map_file(path);
+  }
+  const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!file) throw read_error(name, system_cause());
+  Spool spool;
+  std::vector<char> block(std::size_t{1} << 16);
+  while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
+    if (count < 0) throw read_error(name, system_cause());
+    spool.append({block.data(), static_cast<std::size_t>(count)});
+  }
+  const HostArray text = spool.finish(DType::UInt8);
+  return {{writable_data<char>(text), static_cast<std::size_t>(text.view.size())}, text.owner};
+}
+
+// Short, and without control characters, which a terminal would obey.
+std::string cell_excerpt(std::string_view cell) {
+  std::size_t length = std::min<std::size_t>(cell.size(), 40);
+  while (length > 0 && length < cell.size() && (cell[length] & 0xC0) == 0x80) --length;
+  std::string excerpt{cell.substr(0, length)};
+  std::ranges::replace_if(excerpt, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return length < cell.size() ? excerpt + "..." : excerpt;
+}
+
+std::string headings_hint(const TableLayout& layout) {
+  constexpr std::size_t most_listed = 12;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(layout.headings.size(), most_listed); ++i) {
+    list += fmt::format("{}'{}'", i == 0 ? "" : ", ", cell_excerpt(layout.headings[i]));
+  }
+  return fmt::format("line {} has {}{}; if that is not the header, give --skip-rows or --delimiter",
+                     layout.header_line, list,
+                     layout.headings.size() > most_listed ? " and more" : "");
+}
+
+std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
+  if (kind == CellValue::Kind::OutOfRange) return "is out of float64's range";
+  if (kind != CellValue::Kind::Text) return "mixes true and false with numbers";
+  if (!cell_value(cell, decimal == '.' ? ',' : '.').is_number()) return "is not a number";
+  return fmt::format("is not a number with the decimal mark '{}' (see --decimal)", decimal);
+}
+
+}  // namespace
+
+Table::Table(const std::string& path, const TableSettings& settings,
+             const std::vector<std::string>& wanted)
+    : name_(path == "-" ? "standard input" : path),
+      file_(table_text(path, name_)),
+      decimal_(settings.decimal) {
+  const std::string_view text =
+      file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      text.substr(0, 64).find('\0') != std::string_view::npos) {
+    throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
+  }
+  layout_ = find_layout(text, name_, settings, wanted);
+}
+
+bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
+
+bool Table::has_column(const std::string& name) const {
+  return std::ranges::find(layout_.headings, name) != layout_.headings.end();
+}
+
+RecordReader Table::rows() const {
+  return {layout_.body, layout_.delimiter, name_, layout_.body_line};
+}
+
+std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& names) const {
+  const std::vector<std::string>& headings = layout_.headings;
+  std::vector<std::size_t> positions;
+  std::string unknown;
+  std::string similar;
+  for (const std::string& name : names) {
+    if (std::ranges::count(headings, name) > 1) {
+      throw read_error(
+          name_, fmt::format("line {} has more than one column '{}'", layout_.header_line, name),
+          "rename one of them");
+    }
+    positions.push_back(std::ranges::find(headings, name) - headings.begin());
+    if (positions.back() < headings.size()) continue;
+    unknown += fmt::format("{}'{}'", unknown.empty() ? "" : " or ", name);
+    const auto match = std::ranges::find(headings, loose_name(name), loose_name);
+    if (match == headings.end()) continue;
+    similar += fmt::format("{}`{}`", similar.empty() ? "" : " and ", *match);
+  }
+  if (unknown.empty()) return positions;
+  throw Error(ErrorKind::Name, fmt::format("'{}' has no column {}", name_, unknown),
+              similar.empty() ? headings_hint(layout_) : "did you mean " + similar + "?");
+}
+
+// Some programs end the header, or every row, with a delimiter. One row alone that has an extra
+// cell is refused even if it is empty: an unquoted 1,234 may have pushed the others along.
+void Table::check_width(const RecordReader& row) const {
+  const std::span cells{row.cells()};
+  const std::span headings{layout_.headings};
+  if (cells.size() == headings.size()) return;
+  const auto is_blank = [](std::string_view cell) { return trimmed(cell).empty(); };
+  const bool is_longer = cells.size() > headings.size();
+  if (cells.size() == layout_.usual_width &&
+      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank)
+                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank))) {
+    return;
+  }
+  throw read_error(
+      name_,
+      fmt::format("line {} has {} cell{}, but the header on line {} has {}", row.line(),
+                  cells.size(), cells.size() == 1 ? "" : "s", layout_.header_line, headings.size()),
+      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter",
+                  is_longer ? "a cell that holds the delimiter needs quotes"
+                            : "an empty cell needs its delimiter too"));
+}
+
+std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {
+  return fmt::format("'{}' on line {}, column {} ('{}'),",
+                     cell_excerpt(trimmed(row.cells()[position])), row.line(), position + 1,
+                     layout_.headings[position]);
+}
+
+std::optional<char> Table::mark_of_first_rows() const {
+  RecordReader row = rows();
+  bool has_point = false;
+  bool has_comma = false;
+  for (int count = 0; count < 1000 && row.next(); ++count) {
+    for (const std::string_view cell : row.cells()) {
+      const MarkEvidence evidence = mark_evidence(cell);
+      has_point = has_point || evidence == MarkEvidence::Point;
+      has_comma = has_comma || evidence == MarkEvidence::Comma;
+    }
+  }
+  if (has_point == has_comma) return std::nullopt;
+  return has_point ? '.' : ',';
+}
+
+char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
+  std::string doubtful_point;
+  std::string doubtful_comma;
+  for (RecordReader row = rows(); row.next();) {
+    check_width(row);
+    for (const std::size_t position : positions) {
+      const MarkEvidence evidence = mark_evidence(row.cells()[position]);
+      if (evidence == MarkEvidence::None) continue;
+      if (evidence == MarkEvidence::Point) return '.';
+      if (evidence == MarkEvidence::Comma) return ',';
+      std::string& first = evidence == MarkEvidence::PointOrNot ? doubtful_point : doubtful_comma;
+      if (first.empty()) first = describe_cell(row, position);
+    }
+  }
+  // Unused columns may be versions or lists, so they can confirm that a mark is a decimal one, but
+  // never that it groups thousands. Semicolons come from places where 1.234 is a whole number.
+  const std::optional<char> elsewhere = mark_of_first_rows();
+  if (doubtful_point.empty() && doubtful_comma.empty()) return '.';
+  if (doubtful_point.empty() && elsewhere == ',') return ',';
+  if (doubtful_comma.empty() && (elsewhere ? elsewhere == '.' : layout_.delimiter != ';')) {
+    return '.';
+  }
+  const bool is_comma = !doubtful_comma.empty();
+  throw read_error(
+      name_,
+      fmt::format("{} is ambiguous: its {} may be a decimal mark or group thousands",
+                  is_comma ? doubtful_comma : doubtful_point, is_comma ? "comma" : "point"),
+      "name the decimal mark with --decimal , or --decimal .");
+}
+
+char Table::decimal_mark() const {
+  if (decimal_) return *decimal_;
+  return layout_.delimiter == ',' ? '.' : mark_of_first_rows().value_or('.');
+}
+
+TableColumns Table::read(const std::vector<std::string>& names,
+                         const std::function<void(double)>& progress) {
+  const std::vector<std::size_t> positions = positions_of(names);
+  std::vector<ColumnBuilder> builders(names.size());
+  const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
+  TableColumns table;
+  std::int64_t next_line = layout_.body_line;
+  for (RecordReader row = rows(); row.next(); next_line = row.next_line()) {
+    check_width(row);
+    table.blank_lines += row.line() - next_line;
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      const std::string_view cell = row.cells()[positions[i]];
+      if (!decimal_ && std::ranges::any_of(cell, is_mark)) decimal_ = find_decimal_mark(positions);
+      const char decimal = decimal_.value_or('.');
+      const CellValue value = cell_value(cell, decimal);
+      if (builders[i].add(value)) continue;
+      throw read_error(name_, fmt::format("{} {}", describe_cell(row, positions[i]),
+                                          bad_cell_cause(cell, value.kind, decimal)));
+    }
+    if (++table.rows % 16384 == 0) {
+      progress(1 -
+               static_cast<double>(row.rest().size()) / static_cast<double>(file_.bytes.size()));
+    }
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    table.columns.push_back(builders[i].finish(names[i]));
+  }
+  return table;
+}
+
+}  // namespace cuexpr::io

@@ -1,0 +1,66 @@
+// Reading CSV and TSV files.
+#pragma once
+
+#include "io/host_array.hpp"
+#include "io/input_file.hpp"
+#include "io/records.hpp"
+#include "io/table_layout.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuexpr::io {
+
+/// A column's arrays are writable, and spooled, so they can be larger than memory.
+struct TableColumn {
+  std::string name;
+  HostArray values;                  ///< bool, int64 or float64. An empty cell holds 0.
+  std::optional<HostArray> missing;  ///< True for each empty cell, if there is any.
+  bool is_rounded = false;           ///< It holds a whole number beyond int64.
+};
+
+struct TableColumns {
+  std::vector<TableColumn> columns;
+  std::int64_t rows = 0;
+  std::int64_t blank_lines = 0;  ///< Those that were passed over before the last row.
+};
+
+/// A file of delimited UTF-8 text with a header. Every function throws Error on failure.
+class Table {
+ public:
+  /// The path "-" is standard input. The `wanted` names help to tell the header from a title.
+  Table(const std::string& path, const TableSettings& settings,
+        const std::vector<std::string>& wanted);
+
+  /// The path, or "standard input".
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const TableLayout& layout() const { return layout_; }
+  [[nodiscard]] bool has_byte_order_mark() const;
+  [[nodiscard]] bool has_column(const std::string& name) const;
+
+  /// Parses the named columns, and checks the width of every row. `progress` goes from 0 to 1.
+  [[nodiscard]] TableColumns read(const std::vector<std::string>& names,
+                                  const std::function<void(double)>& progress);
+  /// The mark that `read` went by or, if it needed none, the one that the file suggests.
+  [[nodiscard]] char decimal_mark() const;
+  /// The rows as text, in step with the values that `read` gives.
+  [[nodiscard]] RecordReader rows() const;
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
+  void check_width(const RecordReader& row) const;
+  [[nodiscard]] std::optional<char> mark_of_first_rows() const;
+  [[nodiscard]] char find_decimal_mark(const std::vector<std::size_t>& positions) const;
+  [[nodiscard]] std::string describe_cell(const RecordReader& row, std::size_t position) const;
+
+  std::string name_;
+  MappedFile file_;
+  TableLayout layout_;
+  std::optional<char> decimal_;
+};
+
+}  // namespace cuexpr::io

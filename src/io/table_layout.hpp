@@ -1,0 +1,40 @@
+// Finding a table's delimiter and header.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuexpr::io {
+
+/// What the user has settled. The rest is found from the file.
+struct TableSettings {
+  std::optional<char> delimiter;
+  std::optional<char> decimal;
+  std::optional<std::int64_t> skip_rows;
+};
+
+struct TableLayout {
+  char delimiter = ',';
+  std::vector<std::string> headings;  ///< Unquoted and trimmed.
+  std::string_view raw_header;
+  std::string_view line_end;  ///< The header's.
+  std::int64_t header_line = 1;
+  bool has_title = false;       ///< Text above the header was passed over unasked.
+  std::size_t usual_width = 0;  ///< The number of cells that most rows have.
+  std::string_view body;
+  std::int64_t body_line = 2;
+};
+
+/// A name without case, spaces, underscores and hyphens.
+std::string loose_name(std::string_view name);
+
+/// The header is the early row that has most of the `wanted` names; failing that, the first that is
+/// as wide as the rows below. Throws Error, naming `path`, if the text has no row.
+TableLayout find_layout(std::string_view text, const std::string& path,
+                        const TableSettings& settings, const std::vector<std::string>& wanted);
+
+}  // namespace cuexpr::io

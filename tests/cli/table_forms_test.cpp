@@ -1,0 +1,110 @@
+// A table as people save it gives the same result as a clean one, or an error that names the cause.
+#include "cli/shell.hpp"
+
+namespace cuexpr::testing {
+namespace {
+
+Outcome outcome_for(const std::string& table, const std::string& arguments) {
+  const Shell shell;
+  shell.write("t.csv", table);
+  return shell.run("cuexpr eval -i t.csv " + arguments);
+}
+
+void check_values(const std::string& table, const std::string& arguments,
+                  const std::string& values) {
+  const Outcome outcome = outcome_for(table, arguments);
+  CAPTURE(table);
+  CAPTURE(outcome.errors);
+  CHECK(outcome.output == "result\n" + values);
+}
+
+void check_refused(const std::string& table, const std::string& arguments,
+                   const std::string& cause) {
+  const Shell shell;
+  shell.write("t.csv", table);
+  CAPTURE(table);
+  shell.check_error("cuexpr eval -i t.csv " + arguments, 1, cause);
+}
+
+TEST_CASE("every form of a table gives the same values") {
+  for (const char* table : {
+           "a,b\n1.5,2\n-3,4\n",
+           "a,b\n1.5,2\n-3,4",
+           "\uFEFFa,b\r\n1.5,2\r\n-3,4\r\n",
+           "a,b\r1.5,2\r-3,4\r",
+           "\"a\",\"b\"\n\"1.5\",\"2\"\n\"-3\",\"4\"\n",
+           "a;b\n1.5;2\n-3;4\n",
+           "a\tb\n1.5\t2\n-3\t4\n",
+           "a;b\n1,5;2\n-3;4\n",
+           "a,b\n\"1,5\",2\n-3,4\n",
+           " a , b \n 1.5 ,\t+2\n\u22123\u00A0, \"4\" \n",
+           "\n\na,b\n\n1.5,2\n,\n  \n-3,4\n\n",
+           "a,b\n1.5,2,\n-3,4,\n",
+           "a,b,\n1.5,2\n-3,4\n",
+           "Sales, by \"Jo\n\na,b\n1.5,2\n-3,4\n",
+           "a,,\nday,a,b\n2024-01-02,1.5,2\n03.01.2024,-3,4\n",
+           "sep=;\na;b\n15e-1;2\n-3;4\n",
+           "note,a,b\n\"two\r\nlines, \"\"quoted\"\"\",1.5,2\n5\" p\xEFpe,-3,4\n",
+           "x;x;a;b\n1,2,3;v1.2;1,5;2\nu,v,w;;-3;4\n",
+       }) {
+    check_values(table, "'a*b'", "3\n-12\n");
+  }
+}
+
+TEST_CASE("a title is passed over with a note, or by --skip-rows") {
+  const std::string table = "Report\nx\n1\n";
+  CHECK(contains(outcome_for(table, "x").errors, "line 2 is taken as the header"));
+  CHECK(outcome_for(table, "x --skip-rows 1").errors.empty());
+  check_refused(table, "x --skip-rows 0", "line 1 has 'Report'");
+  check_refused(table, "x --skip-rows 3", "nothing is left");
+  check_values("a:b\n1:2\n", "b --delimiter :", "2\n");
+}
+
+TEST_CASE("a mark that may group thousands is settled by other cells, or by the user") {
+  const std::string table = "x;y\n7;1\n1,234;2\n";
+  check_refused(table, "x", "'1,234' on line 3, column 1 ('x'), is ambiguous");
+  check_refused(table, "x", "--decimal");
+  check_values(table, "x --decimal ,", "7\n1.234\n");
+  check_values(table, "x --decimal .", "7\n1234\n");
+  check_refused("x,version\n\"1,234\",1.5\n", "x", "ambiguous");
+  check_refused("x;y\n1.234;2\n", "x", "ambiguous");
+  check_values("x,y\n1.234,2\n", "x", "1.234\n");
+  check_values("x;y\n1,234;2,5\n", "x", "1.234\n");
+  check_values("x;y\n1.234;0\n1.234,5;0\n1 000;0\n", "x", "1234\n1234.5\n1000\n");
+  check_values("x,y\n\"1,234\",0\n\"1,234,567.5\",0\n", "x", "1234\n1234567.5\n");
+  check_values("x\n1,5\n2\n", "x", "1.5\n2\n");
+  check_refused("x;y\n1,5;0\n2.5;0\n", "x", "line 3, column 1 ('x'), is not a number with");
+}
+
+TEST_CASE("a column's type comes from all of its cells") {
+  check_values("n\n9007199254740993\n", "'n + 2'", "9007199254740995\n");
+  check_values("on,n\nTRUE,1\nfalse,2\n", "'~on'", "false\ntrue\n");
+  check_values("x\n-0\n0.5\n", "'1/x'", "-inf\n2\n");
+  CHECK(contains(outcome_for("n\n9223372036854775808\n", "n").errors, "beyond int64"));
+
+  std::string table = "x\n";
+  for (int row = 0; row < 100'000; ++row) table += "4294967296\n";
+  check_values(table, "'max(x*x)'", "0\n");
+  check_values(table + "2.5\n", "'max(x*x)'", "1.8446744073709552e+19\n");
+}
+
+TEST_CASE("a broken table is refused, with the place") {
+  for (const char* cell : {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23"}) {
+    check_refused("s,x\n\"a\nb\",1\nc," + std::string{cell} + "\n", "x",
+                  "on line 4, column 2 ('x'), is not a number");
+  }
+  check_refused("x\n1e999\n", "x", "out of float64's range");
+  check_refused("x\ntrue\n2\n", "x", "mixes true and false with numbers");
+  check_refused("x,y\n1,2\n3\n", "x", "line 3 has 1 cell, but the header on line 1 has 2");
+  check_refused("x,y\n1,\n2,\n1,234,\n", "x", "line 4 has 3 cells");
+  check_refused("x,x\n1,2\n", "x", "more than one column 'x'");
+  check_refused("x,s\n1,\"a\n2,b\n", "x", "a quote on line 2 is not closed");
+  check_refused("x,s\n1,\"a\n2,\"b\"\n", "x", "a quote on line 2 is not closed");
+  check_refused("", "x", "it is empty");
+  check_refused({"\xFF\xFEx\0\n\0", 6}, "x", "UTF-16");
+  check_refused("Net Price,n\n1,2\n", "net_price", "did you mean `Net Price`?");
+  check_refused("a,b\n1,2\n", "'x + y'", "no column 'x' or 'y'");
+}
+
+}  // namespace
+}  // namespace cuexpr::testing
