@@ -47,10 +47,9 @@ std::set<std::string> used_names(const Job& job) {
 }
 
 io::HostArray range_without_values(const Range& range, std::size_t later_axes) {
-  static constexpr double zero = 0;
   Shape shape(1 + later_axes, 1);
   shape[0] = range.count;
-  return {ArrayView{&zero, shape, Place::Host, Strides(shape.size(), 0)}, nullptr};
+  return {io::zeros(DType::Float64, shape), nullptr};
 }
 
 void drop_unused_bindings(Job& job) {

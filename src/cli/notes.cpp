@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <limits>
@@ -20,14 +21,17 @@ constexpr std::chrono::milliseconds progress_interval{100};
 // The cursor is left at the start, so that whatever comes next writes over the line.
 void replace_line(const std::string& text) { std::fprintf(stderr, "\r\x1b[K%s\r", text.c_str()); }
 
-template <class T>
+template <class T, class Bits>
 void count_non_finite(const ArrayView& results, NonFiniteCount& count) {
   const std::span values{static_cast<const T*>(results.data()),
                          static_cast<std::size_t>(results.size())};
-  // Nearly always there are none, and this loop is vectorised.
-  T found = 0;
-  for (const T value : values) found = std::abs(value) <= std::numeric_limits<T>::max() ? found : 1;
-  if (found == 0) return;
+  // Nearly always there are none. Adding one to an exponent of all ones carries into the sign bit,
+  // a test that is vectorised.
+  constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+  constexpr auto exponent_one = std::bit_cast<Bits>(std::numeric_limits<T>::min());
+  Bits carries = 0;
+  for (const T value : values) carries |= (std::bit_cast<Bits>(value) & exponent) + exponent_one;
+  if (std::countl_one(carries) == 0) return;
   for (const T value : values) {
     count.nans += std::isnan(value) ? 1 : 0;
     count.infinities += std::isinf(value) ? 1 : 0;
@@ -61,8 +65,8 @@ bool ProgressLine::is_due() {
 }
 
 void NonFiniteCount::add(const ArrayView& results) {
-  if (results.dtype() == DType::Float32) count_non_finite<float>(results, *this);
-  if (results.dtype() == DType::Float64) count_non_finite<double>(results, *this);
+  if (results.dtype() == DType::Float32) count_non_finite<float, std::uint32_t>(results, *this);
+  if (results.dtype() == DType::Float64) count_non_finite<double, std::uint64_t>(results, *this);
 }
 
 void NonFiniteCount::report() const {

@@ -38,7 +38,7 @@ class ResultWriter {
   void write_npy() {
     const auto& [dtype, shape] = results_.front().info;
     const bool fortran_order = evaluator_.prefers_fortran_order(results_.front());
-    file_.require_room(io::required_bytes(dtype, shape));
+    file_.reserve(io::required_bytes(dtype, shape));
     file_.write(io::format_npy_header(dtype, shape, fortran_order));
     compute(results_, fortran_order,
             [this](const Outputs& slab) { file_.write(io::bytes_in(slab.front().array)); });
@@ -76,13 +76,12 @@ class ResultWriter {
   [[nodiscard]] const NonFiniteCount& non_finite() const { return non_finite_; }
 
  private:
-  /// Gives the results one shape, or throws, and describes them by views without data.
+  /// Gives the results one shape, or throws, and describes them by views that take no memory.
   Outputs empty_columns() {
     widen_to_one_shape(results_);
-    const void* no_data = nullptr;
     Outputs columns;
     for (const auto& [name, info] : results_) {
-      columns.emplace_back(name, ArrayView{no_data, info.dtype, info.shape, Place::Host});
+      columns.emplace_back(name, io::zeros(info.dtype, info.shape));
     }
     io::table_shape(columns);
     return columns;

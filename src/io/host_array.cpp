@@ -27,6 +27,11 @@ HostArray allocate_array(DType dtype, const Shape& shape) {
                                             name_of(dtype), shape_text(shape)));
 }
 
+ArrayView zeros(DType dtype, const Shape& shape) {
+  static constexpr std::uint64_t zero = 0;
+  return {&zero, dtype, shape, Place::Host, Strides(shape.size(), 0)};
+}
+
 std::optional<std::size_t> byte_count(DType dtype, const Shape& shape) {
   auto bytes = static_cast<std::int64_t>(size_of(dtype));
   bool empty = false;

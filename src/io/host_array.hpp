@@ -20,6 +20,9 @@ struct HostArray {
 /// A writable array. Throws Error if there isn't the memory for it.
 HostArray allocate_array(DType dtype, const Shape& shape);
 
+/// A read-only array of zeros that takes no memory.
+ArrayView zeros(DType dtype, const Shape& shape);
+
 /// The elements of an array from `allocate_array`.
 template <class T>
 T* writable_data(const HostArray& array) {

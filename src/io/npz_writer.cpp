@@ -78,7 +78,7 @@ void NpzWriter::begin(const std::string& name, DType dtype, const Shape& shape,
   }
   const std::string header = format_npy_header(dtype, shape, fortran_order);
   const std::size_t bytes = header.size() + required_bytes(dtype, shape);
-  archive_->file->require_room(bytes);
+  archive_->file->reserve(bytes);
 
   zip_fileinfo info{};
   info.tmz_date.tm_mday = 1;  // a fixed date, so that equal results make equal files

@@ -94,10 +94,15 @@ void OutputFile::write_at(std::uint64_t offset, std::string_view bytes) {
   }
 }
 
-void OutputFile::require_room(std::size_t bytes) const {
-  if (temporary_ && !descriptor_.has_room_for(bytes)) {
+void OutputFile::reserve(std::size_t bytes) const {
+  if (!temporary_) return;
+  if (!descriptor_.has_room_for(bytes)) {
     throw write_error(path_, "its disk has no room for " + std::to_string(bytes) + " bytes");
   }
+  // Only for speed: if it fails, the writes will say whether that matters.
+  struct stat written{};
+  fstat(descriptor_.number(), &written);
+  fallocate(descriptor_.number(), FALLOC_FL_KEEP_SIZE, written.st_size, static_cast<off_t>(bytes));
 }
 
 void OutputFile::commit() {

@@ -28,8 +28,8 @@ class OutputFile {
   void write(std::string_view bytes);
   /// Writes at an offset, which a pipe cannot do. It doesn't change where `write` appends.
   void write_at(std::uint64_t offset, std::string_view bytes);
-  /// Fails now, and not after filling the disk, if that many more bytes won't fit.
-  void require_room(std::size_t bytes) const;
+  /// Sets room aside for more bytes, or fails now and not after filling the disk.
+  void reserve(std::size_t bytes) const;
   void commit();
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }

@@ -8,4 +8,7 @@ foreach(file IN LISTS test_files)
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python
     # pytest's status when the whole file skipped itself, for want of a library.
     SKIP_RETURN_CODE 5)
+  if(CUEXPR_BUILD_CLI)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT CUEXPR_COMMAND=$<TARGET_FILE:cuexpr_cli>)
+  endif()
 endforeach()
