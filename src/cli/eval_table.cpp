@@ -133,6 +133,7 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
     note(fmt::format("line {} is taken as the header, and the text above it is left out",
                      layout.header_line));
   }
+  if (inputs.ends_in_total) note("the last row is labelled as a total, but counts like any other");
   // In a lone column, a blank line may have been meant as an empty cell.
   if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
     note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",

@@ -212,6 +212,8 @@ TableInputs read_table_inputs(const Arguments& arguments, const Job& job, Progre
   inputs.rows = read.rows;
   inputs.blank_lines = read.blank_lines;
   if (where) apply_where(inputs, *where, arguments.call_options);
+  inputs.ends_in_total =
+      read.ends_in_total && (!inputs.kept || io::writable_data<bool>(*inputs.kept)[read.rows - 1]);
   refuse_missing_in_reductions(inputs, uses.reduced, false);
   return inputs;
 }

@@ -24,6 +24,7 @@ struct TableInputs {
   std::optional<io::HostArray> kept{};  ///< With --where, a bool for each row of the file.
   std::int64_t undecided_rows = 0;      ///< Those that --where dropped for an empty cell.
   std::int64_t blank_lines = 0;         ///< Between the file's rows.
+  bool ends_in_total = false;           ///< The last row is labelled as a total, and is kept.
 
   [[nodiscard]] Inputs inputs() const;
 };

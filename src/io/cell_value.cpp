@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <string>
 
@@ -82,13 +83,54 @@ CellValue respelled_number(std::string_view text, char decimal) {
   return plain_number(plain += text);
 }
 
+// Up to 15 digits, perhaps with a sign and a mark. They and the power of ten are exact in float64,
+// so one division rounds as from_chars does.
+bool read_short_number(std::string_view text, char decimal, CellValue& value) {
+  static constexpr std::array powers_of_ten{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                            1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > powers_of_ten.size()) return false;
+  std::int64_t digits = 0;
+  std::size_t place = 0;
+  const auto take_digits = [&] {
+    for (; place < text.size() && is_decimal_digit(text[place]); ++place) {
+      digits = 10 * digits + (text[place] - '0');
+    }
+  };
+  take_digits();
+  if (place == text.size()) {
+    value = {CellKind::Integer, is_negative ? -digits : digits, static_cast<double>(digits)};
+  } else {
+    if (text[place] != decimal || text.size() == 1) return false;
+    const std::size_t decimals = text.size() - ++place;
+    take_digits();
+    if (place != text.size()) return false;
+    value = {CellKind::Real, 0, static_cast<double>(digits) / powers_of_ten[decimals]};
+  }
+  if (is_negative) value.real = -value.real;
+  return true;
+}
+
+// A number as C writes it, but for its mark.
+CellValue ungrouped_number(std::string_view text, char decimal) {
+  if (decimal == '.') return plain_number(text);
+  std::array<char, 32> copy{};
+  if (text.size() > copy.size()) return {};
+  text.copy(copy.data(), copy.size());
+  // Swapped, so that a point is refused.
+  for (char& letter : copy)
+    letter = static_cast<char>(letter ^ (letter == ',' || letter == '.' ? ',' ^ '.' : 0));
+  return plain_number({copy.data(), text.size()});
+}
+
 }  // namespace
 
 CellValue cell_value(std::string_view cell, char decimal) {
-  if (decimal == '.') {
-    const CellValue value = plain_number(cell);
-    if (value.kind != CellKind::Text) return value;
-  }
+  CellValue value;
+  if (read_short_number(cell, decimal, value)) return value;
+  value = ungrouped_number(cell, decimal);
+  if (value.kind != CellKind::Text) return value;
   cell = trimmed(cell);
   if (cell.empty()) return {CellKind::Empty};
   if (spells(cell, "true")) return {CellKind::Bool, 1};

@@ -4,7 +4,12 @@
 
 #include <csv.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <new>
 
@@ -21,6 +26,23 @@ std::size_t line_length(std::string_view text) {
 
 std::size_t line_end_length(std::string_view text) {
   return text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1);
+}
+
+// The first `stop`, quote or line end.
+const char* find_cell_end(const char* place, const char* end, char stop) {
+#ifdef __SSE2__
+  for (; end - place >= 16; place += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(place));
+    const auto equal = [bytes](char letter) {
+      return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(letter));
+    };
+    const int found = _mm_movemask_epi8(equal(stop) | equal('"') | equal('\n') | equal('\r'));
+    if (found != 0) return place + std::countr_zero(static_cast<unsigned>(found));
+  }
+#endif
+  while (place != end && *place != stop && *place != '"' && *place != '\n' && *place != '\r')
+    ++place;
+  return place;
 }
 
 }  // namespace
@@ -49,10 +71,9 @@ RecordReader::RecordReader(std::string_view text, char delimiter, std::string na
 bool RecordReader::next() {
   while (!rest_.empty()) {
     line_ = next_line_;
-    if (!split_plain()) {
-      split_quoted();
-      if (cells_.size() == 1) return true;  // "" is how a lone column writes an empty cell
-    }
+    if (!split_plain()) split_quoted();
+    // "" is how a lone column writes an empty cell.
+    if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return true;
     if (std::ranges::any_of(cells_, [](auto cell) { return !trimmed(cell).empty(); })) return true;
   }
   return false;
@@ -69,24 +90,23 @@ void RecordReader::end_record(std::size_t length) {
   ++next_line_;
 }
 
-// Most lines have no quotes, and their cells need no copy.
+// In most lines any quotes enclose whole cells, with no quote or line break inside. Those cells
+// need no copy, and are found several times faster than by libcsv, which gets the other lines.
 bool RecordReader::split_plain() {
   cells_.clear();
-  const char delimiter = delimiter_;
-  const char* start = rest_.data();
-  const char* const end = start + std::min(rest_.size(), max_record_bytes);
-  const char* place = start;
-  for (; place != end; ++place) {
-    if (*place == delimiter) {
-      cells_.emplace_back(start, place);
-      start = place + 1;
-    } else if (static_cast<unsigned char>(*place) <= '"') {
-      if (*place == '"') return false;
-      if (*place == '\n' || *place == '\r') break;
-    }
+  const std::string_view text = rest_.substr(0, max_record_bytes);
+  const char* const end = text.data() + text.size();
+  const char* place = text.data();
+  for (;; ++place) {
+    const bool is_quoted = place != end && *place == '"';
+    const char* const start = is_quoted ? place + 1 : place;
+    place = find_cell_end(start, end, is_quoted ? '"' : delimiter_);
+    cells_.emplace_back(start, static_cast<std::size_t>(place - start));
+    if (is_quoted && (place == end || *place++ != '"')) return false;
+    if (place == end || *place == '\n' || *place == '\r') break;
+    if (*place != delimiter_) return false;
   }
-  cells_.emplace_back(start, place);
-  const auto length = static_cast<std::size_t>(place - rest_.data());
+  const auto length = static_cast<std::size_t>(place - text.data());
   end_record(length);
   if (length == max_record_bytes) {
     throw read_error(name_, "line " + std::to_string(line_) + " is longer than 16 MiB");

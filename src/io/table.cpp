@@ -62,6 +62,12 @@ std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char dec
   return fmt::format("is not a number with the decimal mark '{}' (see --decimal)", decimal);
 }
 
+bool is_total_label(std::string_view cell) {
+  std::string label = loose_name(cell);
+  if (label.ends_with(':')) label.pop_back();
+  return label == "total" || label == "totals" || label == "grandtotal" || label == "sum";
+}
+
 }  // namespace
 
 Table::Table(const std::string& path, const TableSettings& settings,
@@ -72,7 +78,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      text.substr(0, 64).find('\0') != std::string_view::npos) {
+      text.substr(0, 8).find('\0') != std::string_view::npos) {
     throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
   }
   layout_ = find_layout(text, name_, settings, wanted);
@@ -195,9 +201,11 @@ TableColumns Table::read(const std::vector<std::string>& names,
   std::vector<ColumnBuilder> builders(names.size());
   const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
   TableColumns table;
+  std::string_view last_row;
   std::int64_t next_line = layout_.body_line;
   for (RecordReader row = rows(); row.next(); next_line = row.next_line()) {
     check_width(row);
+    last_row = row.raw();
     table.blank_lines += row.line() - next_line;
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const std::string_view cell = row.cells()[positions[i]];
@@ -212,6 +220,9 @@ TableColumns Table::read(const std::vector<std::string>& names,
       progress(1 -
                static_cast<double>(row.rest().size()) / static_cast<double>(file_.bytes.size()));
     }
+  }
+  if (RecordReader row{last_row, layout_.delimiter, name_}; row.next()) {
+    table.ends_in_total = std::ranges::any_of(row.cells(), is_total_label);
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
     table.columns.push_back(builders[i].finish(names[i]));

@@ -27,6 +27,7 @@ struct TableColumns {
   std::vector<TableColumn> columns;
   std::int64_t rows = 0;
   std::int64_t blank_lines = 0;  ///< Those that were passed over before the last row.
+  bool ends_in_total = false;    ///< The last row has a label such as "Total".
 };
 
 /// A file of delimited UTF-8 text with a header. Every function throws Error on failure.

@@ -1,4 +1,6 @@
 // A table as people save it gives the same result as a clean one, or an error that names the cause.
+#include <algorithm>
+
 #include "cli/shell.hpp"
 
 namespace cuexpr::testing {
@@ -60,6 +62,22 @@ TEST_CASE("a title is passed over with a note, or by --skip-rows") {
   check_values("a:b\n1:2\n", "b --delimiter :", "2\n");
 }
 
+TEST_CASE("a row of totals gets a note") {
+  const std::string table = "name,x\na,1\nb,2\nTotal:,3\n";
+  CHECK(contains(outcome_for(table, "'sum(x)'").errors, "labelled as a total"));
+  CHECK(outcome_for(table, "'sum(x)' --where 'x < 3'").errors.empty());
+}
+
+TEST_CASE("numbers of every length are rounded correctly, with either mark") {
+  const std::string values =
+      "0.1\n-4.35\n0.0001234567891\n9999999999999.9\n99999999999999.9\n0.30000000000000004\n"
+      "-1.7976931348623157e+308\n5e-324\n";
+  check_values("x\n" + values, "x", values);
+  std::string with_commas = values;
+  std::ranges::replace(with_commas, '.', ',');
+  check_values("x\n" + with_commas, "x", values);
+}
+
 TEST_CASE("a mark that may group thousands is settled by other cells, or by the user") {
   const std::string table = "x;y\n7;1\n1,234;2\n";
   check_refused(table, "x", "'1,234' on line 3, column 1 ('x'), is ambiguous");
@@ -89,7 +107,8 @@ TEST_CASE("a column's type comes from all of its cells") {
 }
 
 TEST_CASE("a broken table is refused, with the place") {
-  for (const char* cell : {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23"}) {
+  for (const char* cell :
+       {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23", "-", "."}) {
     check_refused("s,x\n\"a\nb\",1\nc," + std::string{cell} + "\n", "x",
                   "on line 4, column 2 ('x'), is not a number");
   }
