@@ -177,7 +177,8 @@ Inputs TableInputs::inputs() const {
 }
 
 TableInputs read_table_inputs(const Arguments& arguments, const Job& job, ProgressLine& progress) {
-  const io::TableSettings settings = table_settings(arguments.table);
+  io::TableSettings settings = table_settings(arguments.table);
+  settings.threads = static_cast<int>(arguments.call_options.threads);
   std::vector<std::string> wanted = job.formula.variables(job.outputs);
   const NameUses uses = name_uses(job.formula, job.outputs);
   NameSet used = uses.all;

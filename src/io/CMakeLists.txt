@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -16,10 +17,11 @@ add_library(cuexpr_io STATIC
   scratch.cpp
   spool.cpp
   table.cpp
+  table_blocks.cpp
   table_layout.cpp
   temporary_file.cpp
   text.cpp
   zip_directory.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)
-target_link_libraries(cuexpr_io PRIVATE ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)
+target_link_libraries(cuexpr_io PRIVATE Threads::Threads ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)

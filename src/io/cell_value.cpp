@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <string>
 
 namespace cuexpr::io {
@@ -24,24 +25,22 @@ bool spells(std::string_view cell, std::string_view word) {
   return cell.size() == word.size() && strncasecmp(cell.data(), word.data(), word.size()) == 0;
 }
 
-// A number as C writes it.
-CellValue plain_number(std::string_view text) {
+// A number as C writes it. These functions fill `value` in place, and leave it as Text on failure:
+// copying what was just stored stalls the processor for as long as the parsing takes.
+void read_plain_number(std::string_view text, CellValue& value) {
   const char* const end = text.data() + text.size();
-  const bool is_negative = text.starts_with('-');
-  const std::string_view magnitude = text.substr(is_negative ? 1 : 0);
-  const bool is_whole = leading_digits(magnitude) == magnitude.size();
-  CellValue value;
-  if (is_whole && std::from_chars(text.data(), end, value.integer).ec == std::errc{}) {
-    value.kind = CellKind::Integer;
-    value.real = is_negative && value.integer == 0 ? -0.0 : static_cast<double>(value.integer);
-    return value;
-  }
   const auto [stop, error] = std::from_chars(text.data(), end, value.real);
   // from_chars would also take "nan(any text)".
-  if (stop != end || error == std::errc::invalid_argument || text.ends_with(')')) return {};
-  if (error != std::errc{}) return {CellKind::OutOfRange};
-  value.kind = is_whole ? CellKind::LongInteger : CellKind::Real;
-  return value;
+  if (stop != end || error == std::errc::invalid_argument || text.ends_with(')')) return;
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  if (error != std::errc{}) {
+    value.kind = CellKind::OutOfRange;
+  } else if (value.real != std::trunc(value.real) || leading_digits(magnitude) < magnitude.size()) {
+    value.kind = CellKind::Real;
+  } else {
+    const bool fits = std::from_chars(text.data(), end, value.integer).ec == std::errc{};
+    value.kind = fits ? CellKind::Integer : CellKind::LongInteger;
+  }
 }
 
 // Moves the whole part of "1,234,567.8" to `plain`. Groups of any other length stay behind, so
@@ -63,7 +62,7 @@ void take_grouped_digits(std::string_view& text, char decimal, std::string& plai
   }
 }
 
-CellValue respelled_number(std::string_view text, char decimal) {
+void read_respelled_number(std::string_view text, char decimal, CellValue& value) {
   constexpr std::string_view minus_sign = "\u2212";
   std::string plain;
   if (text.starts_with('-') || text.starts_with(minus_sign)) {
@@ -72,15 +71,15 @@ CellValue respelled_number(std::string_view text, char decimal) {
   } else if (text.starts_with('+')) {
     text.remove_prefix(1);
   }
-  if (text.starts_with('-')) return {};
+  if (text.starts_with('-')) return;
   take_grouped_digits(text, decimal, plain);
   if (text.starts_with(decimal)) {
     plain += '.';
     text.remove_prefix(1);
   } else if (text.starts_with('.')) {
-    return {};
+    return;
   }
-  return plain_number(plain += text);
+  read_plain_number(plain += text, value);
 }
 
 // Up to 15 digits, perhaps with a sign and a mark. They and the power of ten are exact in float64,
@@ -113,29 +112,40 @@ bool read_short_number(std::string_view text, char decimal, CellValue& value) {
 }
 
 // A number as C writes it, but for its mark.
-CellValue ungrouped_number(std::string_view text, char decimal) {
-  if (decimal == '.') return plain_number(text);
+void read_ungrouped_number(std::string_view text, char decimal, CellValue& value) {
+  if (decimal == '.') return read_plain_number(text, value);
   std::array<char, 32> copy{};
-  if (text.size() > copy.size()) return {};
-  text.copy(copy.data(), copy.size());
-  // Swapped, so that a point is refused.
-  for (char& letter : copy)
-    letter = static_cast<char>(letter ^ (letter == ',' || letter == '.' ? ',' ^ '.' : 0));
-  return plain_number({copy.data(), text.size()});
+  if (text.size() > copy.size()) return;
+  // The marks are swapped, so that a point is refused.
+  std::ranges::transform(text, copy.begin(), [](char letter) {
+    return letter == ',' ? '.' : letter == '.' ? ',' : letter;
+  });
+  read_plain_number({copy.data(), text.size()}, value);
+}
+
+[[gnu::noinline]] void read_other_cell(std::string_view cell, char decimal, CellValue& value) {
+  read_ungrouped_number(cell, decimal, value);
+  if (value.kind != CellKind::Text) return;
+  cell = trimmed(cell);
+  if (cell.empty()) {
+    value = {CellKind::Empty};
+  } else if (spells(cell, "true") || spells(cell, "false")) {
+    value = {CellKind::Bool, spells(cell, "true") ? 1 : 0};
+  } else {
+    read_respelled_number(cell, decimal, value);
+  }
 }
 
 }  // namespace
 
+void read_cell(std::string_view cell, char decimal, CellValue& value) {
+  if (!read_short_number(cell, decimal, value)) read_other_cell(cell, decimal, value);
+}
+
 CellValue cell_value(std::string_view cell, char decimal) {
   CellValue value;
-  if (read_short_number(cell, decimal, value)) return value;
-  value = ungrouped_number(cell, decimal);
-  if (value.kind != CellKind::Text) return value;
-  cell = trimmed(cell);
-  if (cell.empty()) return {CellKind::Empty};
-  if (spells(cell, "true")) return {CellKind::Bool, 1};
-  if (spells(cell, "false")) return {CellKind::Bool, 0};
-  return respelled_number(cell, decimal);
+  read_cell(cell, decimal, value);
+  return value;
 }
 
 MarkEvidence mark_evidence(std::string_view cell) {

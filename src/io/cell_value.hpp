@@ -28,6 +28,8 @@ struct CellValue {
 
 /// `decimal` is '.' or ','. The other one, a space or an apostrophe may group thousands.
 CellValue cell_value(std::string_view cell, char decimal);
+/// The same, into a new `value`, which is faster than a copy.
+void read_cell(std::string_view cell, char decimal, CellValue& value);
 
 /// What a cell tells of its file's decimal mark.
 enum class MarkEvidence : std::uint8_t {

@@ -1,7 +1,6 @@
 #include "io/table.hpp"
 
 #include "io/cell_value.hpp"
-#include "io/column_builder.hpp"
 #include "io/file_error.hpp"
 #include "io/spool.hpp"
 
@@ -55,26 +54,14 @@ std::string headings_hint(const TableLayout& layout) {
                      layout.headings.size() > most_listed ? " and more" : "");
 }
 
-std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
-  if (kind == CellValue::Kind::OutOfRange) return "is out of float64's range";
-  if (kind != CellValue::Kind::Text) return "mixes true and false with numbers";
-  if (!cell_value(cell, decimal == '.' ? ',' : '.').is_number()) return "is not a number";
-  return fmt::format("is not a number with the decimal mark '{}' (see --decimal)", decimal);
-}
-
-bool is_total_label(std::string_view cell) {
-  std::string label = loose_name(cell);
-  if (label.ends_with(':')) label.pop_back();
-  return label == "total" || label == "totals" || label == "grandtotal" || label == "sum";
-}
-
 }  // namespace
 
 Table::Table(const std::string& path, const TableSettings& settings,
              const std::vector<std::string>& wanted)
     : name_(path == "-" ? "standard input" : path),
       file_(table_text(path, name_)),
-      decimal_(settings.decimal) {
+      decimal_(settings.decimal),
+      threads_(settings.threads) {
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
@@ -193,41 +180,6 @@ char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
 char Table::decimal_mark() const {
   if (decimal_) return *decimal_;
   return layout_.delimiter == ',' ? '.' : mark_of_first_rows().value_or('.');
-}
-
-TableColumns Table::read(const std::vector<std::string>& names,
-                         const std::function<void(double)>& progress) {
-  const std::vector<std::size_t> positions = positions_of(names);
-  std::vector<ColumnBuilder> builders(names.size());
-  const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
-  TableColumns table;
-  std::string_view last_row;
-  std::int64_t next_line = layout_.body_line;
-  for (RecordReader row = rows(); row.next(); next_line = row.next_line()) {
-    check_width(row);
-    last_row = row.raw();
-    table.blank_lines += row.line() - next_line;
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      const std::string_view cell = row.cells()[positions[i]];
-      if (!decimal_ && std::ranges::any_of(cell, is_mark)) decimal_ = find_decimal_mark(positions);
-      const char decimal = decimal_.value_or('.');
-      const CellValue value = cell_value(cell, decimal);
-      if (builders[i].add(value)) continue;
-      throw read_error(name_, fmt::format("{} {}", describe_cell(row, positions[i]),
-                                          bad_cell_cause(cell, value.kind, decimal)));
-    }
-    if (++table.rows % 16384 == 0) {
-      progress(1 -
-               static_cast<double>(row.rest().size()) / static_cast<double>(file_.bytes.size()));
-    }
-  }
-  if (RecordReader row{last_row, layout_.delimiter, name_}; row.next()) {
-    table.ends_in_total = std::ranges::any_of(row.cells(), is_total_label);
-  }
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    table.columns.push_back(builders[i].finish(names[i]));
-  }
-  return table;
 }
 
 }  // namespace cuexpr::io

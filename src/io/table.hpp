@@ -52,6 +52,14 @@ class Table {
   [[nodiscard]] RecordReader rows() const;
 
  private:
+  struct Block;
+
+  /// The rows that start before `stop`, or nothing if they need a decimal mark and none is given.
+  [[nodiscard]] std::optional<Block> parse_block(std::size_t start, std::size_t stop,
+                                                 std::int64_t first_line,
+                                                 std::optional<char> decimal,
+                                                 const std::vector<std::size_t>& positions) const;
+  [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
   void check_width(const RecordReader& row) const;
   [[nodiscard]] std::optional<char> mark_of_first_rows() const;
@@ -62,6 +70,7 @@ class Table {
   MappedFile file_;
   TableLayout layout_;
   std::optional<char> decimal_;
+  int threads_;
 };
 
 }  // namespace cuexpr::io

@@ -15,6 +15,7 @@ struct TableSettings {
   std::optional<char> delimiter;
   std::optional<char> decimal;
   std::optional<std::int64_t> skip_rows;
+  int threads = 0;  ///< The most that parse; 0 for every core.
 };
 
 struct TableLayout {

@@ -106,6 +106,14 @@ TEST_CASE("a column's type comes from all of its cells") {
   check_values(table + "2.5\n", "'max(x*x)'", "1.8446744073709552e+19\n");
 }
 
+TEST_CASE("line breaks in quotes do not mislead the threads that parse") {
+  std::string table = "x;s\n";
+  for (int row = 0; row < 100'000; ++row) table += "1;\"a\n7;b\n7;c\"\n\n";
+  check_values(table + "0,5;d\n", "'sum(x)' --threads 4", "100000.5\n");
+  check_refused(table + "z;d\n", "x --threads 4", "'z' on line 400002,");
+  check_refused(table + "1\n", "x --threads 4", "line 400002 has 1 cell");
+}
+
 TEST_CASE("a broken table is refused, with the place") {
   for (const char* cell :
        {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23", "-", "."}) {

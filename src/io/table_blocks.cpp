@@ -1,0 +1,151 @@
+// Parsing a table's rows in blocks, on several threads.
+//
+// A block starts after a line break, on the guess that this is outside quotes. The blocks are then
+// taken in order. One that doesn't start where the last ended, or that failed, is parsed again
+// from the right place and line, so neither values nor errors depend on the guesses.
+#include "io/cell_value.hpp"
+#include "io/column_builder.hpp"
+#include "io/file_error.hpp"
+#include "io/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <thread>
+
+namespace cuexpr::io {
+namespace {
+
+constexpr std::size_t table_block_bytes = std::size_t{1} << 18;
+constexpr int most_table_threads = 8;  // more would only wait for the one that spools the columns
+
+std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
+  if (kind == CellValue::Kind::OutOfRange) return "is out of float64's range";
+  if (kind != CellValue::Kind::Text) return "mixes true and false with numbers";
+  if (!cell_value(cell, decimal == '.' ? ',' : '.').is_number()) return "is not a number";
+  return fmt::format("is not a number with the decimal mark '{}' (see --decimal)", decimal);
+}
+
+bool is_total_label(std::string_view cell) {
+  std::string label = loose_name(cell);
+  if (label.ends_with(':')) label.pop_back();
+  return label == "total" || label == "totals" || label == "grandtotal" || label == "sum";
+}
+
+}  // namespace
+
+struct Table::Block {
+  std::size_t start = 0;  // in the body
+  std::size_t end = 0;
+  std::vector<CellValue> cells{};  // row by row
+  std::int64_t rows = 0;
+  std::int64_t lines = 0;
+  std::int64_t blank_lines = 0;
+  std::string_view last_row{};
+};
+
+std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t stop,
+                                               std::int64_t first_line, std::optional<char> decimal,
+                                               const std::vector<std::size_t>& positions) const {
+  Block block{start, start};
+  block.cells.reserve(table_block_bytes / 8);
+  const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
+  RecordReader row{layout_.body.substr(start), layout_.delimiter, name_, first_line};
+  while (block.end < stop) {
+    const bool has_row = row.next();
+    block.end = layout_.body.size() - row.rest().size();
+    if (!has_row) break;
+    check_width(row);
+    for (const std::size_t position : positions) {
+      const std::string_view cell = row.cells()[position];
+      if (!decimal && std::ranges::any_of(cell, is_mark)) return std::nullopt;
+      read_cell(cell, decimal.value_or('.'), block.cells.emplace_back());
+    }
+    ++block.rows;
+    block.blank_lines += row.line() - first_line - block.lines;
+    block.lines = row.next_line() - first_line;
+    block.last_row = row.raw();
+  }
+  return block;
+}
+
+void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
+  RecordReader row = rows();
+  for (std::int64_t i = 0; i <= row_index; ++i) row.next();
+  const std::string_view cell = row.cells()[position];
+  const char decimal = decimal_.value_or('.');
+  throw read_error(name_,
+                   fmt::format("{} {}", describe_cell(row, position),
+                               bad_cell_cause(cell, cell_value(cell, decimal).kind, decimal)));
+}
+
+TableColumns Table::read(const std::vector<std::string>& names,
+                         const std::function<void(double)>& progress) {
+  const std::vector<std::size_t> positions = positions_of(names);
+  const std::string_view body = layout_.body;
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int threads = std::clamp(threads_ > 0 ? threads_ : cores, 1, most_table_threads);
+  const auto stop_after = [body](std::size_t start) {
+    return std::min(
+               body.substr(0, start + 2 * table_block_bytes).find('\n', start + table_block_bytes),
+               std::min(body.size(), start + 2 * table_block_bytes) - 1) +
+           1;
+  };
+  const auto guess = [&](std::size_t start, std::size_t stop, std::optional<char> decimal) {
+    try {
+      return parse_block(start, stop, 1, decimal, positions);
+    } catch (const Error&) {
+      return std::optional<Block>{};
+    }
+  };
+
+  std::vector<ColumnBuilder> builders(names.size());
+  TableColumns table;
+  std::string_view last_row;
+  std::int64_t line = layout_.body_line;
+  std::deque<std::future<std::optional<Block>>> guesses;
+  for (std::size_t done = 0, stop = 0, guessed = 0; stop < body.size();) {
+    stop = stop_after(stop);
+    std::optional<Block> block;
+    if (!guesses.empty()) {
+      block = guesses.front().get();
+      guesses.pop_front();
+    }
+    if (!block || block->start != done) block = parse_block(done, stop, line, decimal_, positions);
+    if (!block) {
+      decimal_ = find_decimal_mark(positions);
+      block = parse_block(done, stop, line, decimal_, positions);
+    }
+    for (guessed = std::max(guessed, stop);
+         threads > 1 && guessed < body.size() && std::ssize(guesses) < 2 * threads;
+         guessed = stop_after(guessed)) {
+      guesses.push_back(std::async(std::launch::async | std::launch::deferred, guess, guessed,
+                                   stop_after(guessed), decimal_));
+    }
+
+    const Block& parsed = block.value();
+    const CellValue* cell = parsed.cells.data();
+    for (std::int64_t row = 0; row < parsed.rows; ++row, ++table.rows) {
+      for (std::size_t i = 0; i < builders.size(); ++i) {
+        if (!builders[i].add(*cell++)) refuse_cell(table.rows, positions[i]);
+      }
+    }
+    done = parsed.end;
+    line += parsed.lines;
+    table.blank_lines += parsed.blank_lines;
+    if (parsed.rows > 0) last_row = parsed.last_row;
+    progress(static_cast<double>(done) / static_cast<double>(body.size()));
+  }
+
+  if (RecordReader row{last_row, layout_.delimiter, name_}; row.next()) {
+    table.ends_in_total = std::ranges::any_of(row.cells(), is_total_label);
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    table.columns.push_back(builders[i].finish(names[i]));
+  }
+  return table;
+}
+
+}  // namespace cuexpr::io
