@@ -37,7 +37,7 @@ detail::DeviceBuffer working_memory(std::size_t bytes, const CallOptions& option
   return {bytes, 1, options.stream};
 }
 
-Dispatch run_staged(const Executable& /*executable*/, compiler::Arguments /*arguments*/,
+Dispatch run_staged(const Executable& /*executable*/, const compiler::Arguments& /*given*/,
                     const CallOptions& /*options*/, host::Progress& /*progress*/) {
   require_gpu();
   return {};

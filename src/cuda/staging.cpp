@@ -25,7 +25,6 @@ namespace cuexpr::cuda {
 namespace {
 
 using compiler::Arguments;
-using compiler::Folding;
 
 constexpr int shuttles_in_thread = 2;
 constexpr int most_copying_threads = 16;  // more gain nothing, once the bus is full
@@ -115,9 +114,10 @@ void upload_whole(const Routes& routes, Arguments& arguments, std::byte* memory,
 
 }  // namespace
 
-Dispatch run_staged(const Executable& executable, Arguments arguments, const CallOptions& options,
-                    host::Progress& progress) {
+Dispatch run_staged(const Executable& executable, const Arguments& given,
+                    const CallOptions& options, host::Progress& progress) {
   if (options.dispatch == Dispatch::Jit) warm_up(executable, options.dispatch);
+  Arguments arguments = given;  // small inputs move to the device
   Routes routes = plan_routes(executable.program, arguments, options.working_bytes / 4);
   find_pinned(routes, arguments);
   const Schedule plan = schedule(executable, arguments, routes, options);
@@ -146,9 +146,9 @@ Dispatch run_staged(const Executable& executable, Arguments arguments, const Cal
       }
       progress.add(shuttle->receive());
       if (thread == 0) progress.report();
-      std::vector<compiler::Array> targets;
-      for (std::size_t output = 0; output < arguments.outputs.size(); ++output) {
-        targets.push_back(partials.target(output, piece));
+      std::vector<compiler::Array> targets(arguments.outputs.size());
+      for (std::size_t output = 0; output < targets.size(); ++output) {
+        targets[output] = partials.target(output, piece);
       }
       dispatch = shuttle->send(pieces[piece], std::move(targets));
       turn = (turn + 1) % shuttles_in_thread;

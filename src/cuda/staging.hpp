@@ -9,7 +9,7 @@ namespace cuexpr::cuda {
 
 /// Runs a program on the GPU with some arrays in host memory. They pass through a bounded amount
 /// of device memory, a piece at a time. Returns when the outputs are written.
-Dispatch run_staged(const Executable& executable, compiler::Arguments arguments,
+Dispatch run_staged(const Executable& executable, const compiler::Arguments& given,
                     const CallOptions& options, host::Progress& progress);
 
 /// An estimate from fixed rates, for choosing between CPU and GPU.

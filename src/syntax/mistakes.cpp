@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "syntax/builtins.hpp"
 #include "syntax/characters.hpp"
 #include "syntax/limits.hpp"
 
