@@ -19,8 +19,10 @@ add_executable(cuexpr_cli
   table_text.cpp)
 set_target_properties(cuexpr_cli PROPERTIES
   OUTPUT_NAME cuexpr
+  UNITY_BUILD ${CUEXPR_UNITY_BUILD}
+  UNITY_BUILD_BATCH_SIZE 0
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(cuexpr_cli PRIVATE cuexpr cuexpr_io cuexpr_plot CLI11::CLI11 fmt::fmt)
 
 # Optimising CLI11 takes longer than compiling the rest of the command, and gains nothing.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)

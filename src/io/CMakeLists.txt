@@ -25,3 +25,4 @@ add_library(cuexpr_io STATIC
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)
 target_link_libraries(cuexpr_io PRIVATE Threads::Threads ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)
+set_target_properties(cuexpr_io PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
