@@ -17,7 +17,9 @@ class KeptRows {
 
   const io::RecordReader& next() {
     reader_.next();
-    while (kept_ != nullptr && !*kept_++) reader_.next();
+    if (kept_ == nullptr) return reader_;
+    for (; !*kept_; ++kept_) reader_.next();
+    ++kept_;
     return reader_;
   }
 

@@ -2,10 +2,9 @@
 
 #include "io/records.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -22,14 +21,16 @@ std::size_t leading_digits(std::string_view text) {
 }
 
 bool spells(std::string_view cell, std::string_view word) {
-  return cell.size() == word.size() && strncasecmp(cell.data(), word.data(), word.size()) == 0;
+  return std::ranges::equal(cell, word, {},
+                            [](unsigned char letter) { return std::tolower(letter); });
 }
 
 // A number as C writes it. These functions fill `value` in place, and leave it as Text on failure:
 // copying what was just stored stalls the processor for as long as the parsing takes.
 void read_plain_number(std::string_view text, CellValue& value) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value.real);
+  const char* const start = text.data();
+  const char* const end = start + text.size();
+  const auto [stop, error] = std::from_chars(start, end, value.real);
   // from_chars would also take "nan(any text)".
   if (stop != end || error == std::errc::invalid_argument || text.ends_with(')')) return;
   const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
@@ -38,7 +39,7 @@ void read_plain_number(std::string_view text, CellValue& value) {
   } else if (value.real != std::trunc(value.real) || leading_digits(magnitude) < magnitude.size()) {
     value.kind = CellKind::Real;
   } else {
-    const bool fits = std::from_chars(text.data(), end, value.integer).ec == std::errc{};
+    const bool fits = std::from_chars(start, end, value.integer).ec == std::errc{};
     value.kind = fits ? CellKind::Integer : CellKind::LongInteger;
   }
 }

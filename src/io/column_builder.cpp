@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <span>
 
 namespace cuexpr::io {
@@ -13,29 +12,6 @@ std::span<std::int64_t> words_of(const HostArray& array) {
 }
 
 }  // namespace
-
-bool ColumnBuilder::add(const CellValue& cell) {
-  using enum CellValue::Kind;
-  if (cell.is_number()) {
-    has_numbers_ = true;
-    if (cell.kind == LongInteger) is_rounded_ = true;
-    if (cell.kind != Integer && first_real_ < 0) first_real_ = rows_;
-  } else if (cell.kind == Bool) {
-    has_bools_ = true;
-  } else if (cell.kind == Empty) {
-    missing_rows_.push_back(rows_);
-  } else {
-    return false;
-  }
-  if (first_real_ >= 0) {
-    values_.push_back(cell.real);
-  } else {
-    values_.push_back(cell.integer);
-    if (cell.integer == 0 && std::signbit(cell.real)) negative_zeros_.push_back(rows_);
-  }
-  ++rows_;
-  return !(has_bools_ && has_numbers_);
-}
 
 TableColumn ColumnBuilder::finish(std::string name) {
   HostArray values = values_.finish(first_real_ >= 0 ? DType::Float64 : DType::Int64);

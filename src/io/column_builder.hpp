@@ -4,6 +4,7 @@
 #include "io/spool.hpp"
 #include "io/table.hpp"
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 
@@ -26,5 +27,28 @@ class ColumnBuilder {
   bool has_numbers_ = false;
   bool is_rounded_ = false;
 };
+
+inline bool ColumnBuilder::add(const CellValue& cell) {
+  using enum CellValue::Kind;
+  if (cell.is_number()) {
+    has_numbers_ = true;
+    if (cell.kind == LongInteger) is_rounded_ = true;
+    if (cell.kind != Integer && first_real_ < 0) first_real_ = rows_;
+  } else if (cell.kind == Bool) {
+    has_bools_ = true;
+  } else if (cell.kind == Empty) {
+    missing_rows_.push_back(rows_);
+  } else {
+    return false;
+  }
+  if (first_real_ >= 0) {
+    values_.push_back(cell.real);
+  } else {
+    values_.push_back(cell.integer);
+    if (cell.integer == 0 && std::signbit(cell.real)) negative_zeros_.push_back(rows_);
+  }
+  ++rows_;
+  return !(has_bools_ && has_numbers_);
+}
 
 }  // namespace cuexpr::io

@@ -102,7 +102,8 @@ bool RecordReader::split_plain() {
     const char* const start = is_quoted ? place + 1 : place;
     place = find_cell_end(start, end, is_quoted ? '"' : delimiter_);
     cells_.emplace_back(start, static_cast<std::size_t>(place - start));
-    if (is_quoted && (place == end || *place++ != '"')) return false;
+    if (is_quoted && (place == end || *place != '"')) return false;
+    if (is_quoted) ++place;
     if (place == end || *place == '\n' || *place == '\r') break;
     if (*place != delimiter_) return false;
   }

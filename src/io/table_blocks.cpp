@@ -88,14 +88,13 @@ TableColumns Table::read(const std::vector<std::string>& names,
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   const int threads = std::clamp(threads_ > 0 ? threads_ : cores, 1, most_table_threads);
   const auto stop_after = [body](std::size_t start) {
-    return std::min(
-               body.substr(0, start + 2 * table_block_bytes).find('\n', start + table_block_bytes),
-               std::min(body.size(), start + 2 * table_block_bytes) - 1) +
-           1;
+    const std::string_view reach = body.substr(0, start + 2 * table_block_bytes);
+    return std::min(reach.find('\n', start + table_block_bytes), reach.size() - 1) + 1;
   };
   const auto guess = [&](std::size_t start, std::size_t stop, std::optional<char> decimal) {
     try {
-      return parse_block(start, stop, 1, decimal, positions);
+      // A copy shares no cache line with what the spooling thread writes.
+      return parse_block(start, stop, 1, decimal, std::vector{positions});
     } catch (const Error&) {
       return std::optional<Block>{};
     }
@@ -127,11 +126,12 @@ TableColumns Table::read(const std::vector<std::string>& names,
 
     const Block& parsed = block.value();
     const CellValue* cell = parsed.cells.data();
-    for (std::int64_t row = 0; row < parsed.rows; ++row, ++table.rows) {
+    for (std::int64_t row = 0; row < parsed.rows; ++row) {
       for (std::size_t i = 0; i < builders.size(); ++i) {
-        if (!builders[i].add(*cell++)) refuse_cell(table.rows, positions[i]);
+        if (!builders[i].add(*cell++)) refuse_cell(table.rows + row, positions[i]);
       }
     }
+    table.rows += parsed.rows;
     done = parsed.end;
     line += parsed.lines;
     table.blank_lines += parsed.blank_lines;

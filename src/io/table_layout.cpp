@@ -8,6 +8,7 @@
 #include <cctype>
 #include <compare>
 #include <map>
+#include <memory>
 #include <set>
 
 namespace cuexpr::io {
@@ -37,7 +38,8 @@ HeaderCandidate candidate_at(const RecordReader& reader, const std::set<std::str
   TableLayout& layout = candidate.layout;
   layout.raw_header = reader.raw();
   layout.body = reader.rest();
-  layout.line_end = {layout.raw_header.data() + layout.raw_header.size(), layout.body.data()};
+  layout.line_end = {std::to_address(layout.raw_header.end()),
+                     std::to_address(layout.body.begin())};
   layout.header_line = reader.line();
   layout.body_line = reader.next_line();
   std::set<std::string> found;
