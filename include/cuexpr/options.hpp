@@ -78,6 +78,9 @@ struct CallOptions {
   /// and then about every 20 ms, on the caller's thread. To cancel the call, return false, which
   /// makes it throw `ErrorKind::Cancelled`, or throw. The outputs are then partly written.
   std::function<bool(double done)> progress{};
+  /// What `Device::Auto` adds to a GPU's estimated time for host arrays. A program that makes only
+  /// a few calls should give their share of starting CUDA, which takes about 0.3 s.
+  double gpu_start_seconds = 0;
 };
 
 /// How a call was carried out.

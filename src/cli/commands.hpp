@@ -28,7 +28,7 @@ struct Arguments {
   TableOptions table;
   std::optional<std::string> title;  ///< Of a plot.
   FormulaOptions formula_options;
-  CallOptions call_options;
+  CallOptions call_options{.gpu_start_seconds = 0.3};
 };
 
 void eval(const Arguments& arguments);

@@ -135,6 +135,8 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
   const Shape shape = common_shape(results);
   SlabCursor cursor{reversed_if(fortran_order, shape), elements_in_slab(results)};
   CallOptions options = options_;
+  // The first slab chooses the device for all, so it bears only its share of the start.
+  options.gpu_start_seconds *= element_count(cursor.extent()) / std::max(element_count(shape), 1.0);
   Inputs inputs = loaded_.inputs;
   std::vector<std::vector<double>> range_buffers(inputs.size());
   std::array<std::vector<io::HostArray>, 2> buffers;

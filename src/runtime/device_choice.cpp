@@ -32,15 +32,15 @@ void check_options(const CallOptions& options) {
 
 /// By fixed rates, so that the same call always gets the same device. Whether CUDA has started is
 /// therefore not looked at: a job that is soon done stays on the CPU, and never starts it.
-bool gpu_pays(const Plan& plan, int asked_threads) {
+bool gpu_pays(const Plan& plan, const CallOptions& options) {
   constexpr double soon_done_seconds = 5e-3;
-  const int threads = host::thread_count(asked_threads);
+  const int threads = host::thread_count(options.threads);
   double on_cpu = 0;
   for (const Pass& pass : plan.passes) {
     on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
   }
   if (on_cpu < soon_done_seconds) return false;
-  double on_gpu = 0;
+  double on_gpu = options.gpu_start_seconds;
   for (const Pass& pass : plan.passes) {
     on_gpu += cuda::expected_staged_seconds(pass.program(), pass.arguments, threads);
   }
@@ -55,7 +55,7 @@ bool wants_gpu(const Plan& plan, const CallOptions& options) {
     throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
   }
   if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
-  return gpu_pays(plan, options.threads) && why_no_gpu().empty();
+  return gpu_pays(plan, options) && why_no_gpu().empty();
 }
 
 /// The GPU that holds the device arrays, or else the current one.

@@ -47,6 +47,21 @@ __device__ __forceinline__ void for_each_run(const ArrayMap& map, const SeatIn<L
   }
 }
 
+/// Asks the cache for the rows that a later tile has in the same columns.
+template <int Width, int Chunks>
+__device__ __forceinline__ void prefetch_ahead(const ArrayMap& map, const Seat<Width, Chunks>& seat,
+                                               const Lattice<Width, Chunks>& lattice) {
+  const int ahead = seat.tiling.lines_ahead;
+  if (ahead == 0 || map.line_axes != 0 || seat.line_of(Chunks - 1) + ahead >= seat.tiling.lines) {
+    return;
+  }
+  CUEXPR_UNROLL
+  for (int chunk = 0; chunk < Chunks; ++chunk) {
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"(lattice.address(chunk) + ahead * map.line_stride));
+  }
+}
+
 /// Starts copying an array of cells to a slot.
 template <class Layout>
 __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<Layout>& seat,
@@ -60,16 +75,7 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
                               sizeof *slot);
     }
     // With one input, the 64-bit machine has too few warps to keep the memory busy.
-    const int ahead = sizeof(Cell) == 8 ? seat.tiling.lines_ahead : 0;
-    if (ahead == 0 || map.line_axes != 0 ||
-        seat.line_of(Layout::chunks - 1) + ahead >= seat.tiling.lines) {
-      return;
-    }
-    CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      asm volatile(
-          "prefetch.global.L2 [%0];" ::"l"(lattice.address(chunk) + ahead * map.line_stride));
-    }
+    if constexpr (sizeof(Cell) == 8) prefetch_ahead(map, seat, lattice);
   } else if (lattice.has_repeats()) {
     // Lanes that copy from one address would take turns, but a load is shared.
     Rows<Layout> rows;
