@@ -11,6 +11,7 @@ option(CUEXPR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_BUILD_BENCHMARKS "Build the benchmarks" ${CUEXPR_BUILD_TESTS})
 option(CUEXPR_INSTALL "Add cuexpr to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
+option(CUEXPR_COMPARISON_STRATEGIES "Build the pointers and virtual strategies" ON)
 option(CUEXPR_UNITY_BUILD "Compile the library as a few large files" ON)
 option(CUEXPR_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 

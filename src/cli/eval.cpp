@@ -7,24 +7,9 @@
 #include <cuexpr/error.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 namespace cuexpr::cli {
 namespace {
-
-ResultFormat output_format(const std::optional<std::string>& path) {
-  if (!path) return isatty(STDOUT_FILENO) != 0 ? ResultFormat::Preview : ResultFormat::Text;
-  if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
-  const std::string extension = extension_of(*path);
-  if (extension == ".npy") return ResultFormat::Npy;
-  if (extension == ".npz") return ResultFormat::Npz;
-  if (extension == ".csv") return ResultFormat::Csv;
-  if (extension == ".tsv") return ResultFormat::Tsv;
-  if (extension == ".txt" || extension.empty())
-    return ResultFormat::Text;  // as /dev/stdout has none
-  throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
-              "end it in .npy, .npz, .csv, .tsv or .txt");
-}
 
 void check_sources(const std::vector<Binding>& bindings) {
   for (const auto& [name, source] : bindings) {

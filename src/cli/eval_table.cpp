@@ -2,9 +2,9 @@
 #include "cli/console.hpp"
 #include "cli/job.hpp"
 #include "cli/notes.hpp"
+#include "cli/result_files.hpp"
 #include "cli/table_inputs.hpp"
 #include "cli/table_text.hpp"
-#include "cli/words.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/scratch.hpp"
@@ -12,34 +12,17 @@
 #include <cuexpr/error.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <limits>
 
 namespace cuexpr::cli {
 namespace {
 
-enum class TableFormat : std::uint8_t { Preview, Pipe, Csv, Tsv, Text, Npy, Npz };
-
-TableFormat table_format(const std::optional<std::string>& path) {
-  if (!path) return isatty(STDOUT_FILENO) != 0 ? TableFormat::Preview : TableFormat::Pipe;
-  if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
-  const std::string extension = extension_of(*path);
-  if (extension.empty()) return TableFormat::Pipe;  // as /dev/stdout has none
-  if (extension == ".csv") return TableFormat::Csv;
-  if (extension == ".tsv") return TableFormat::Tsv;
-  if (extension == ".txt") return TableFormat::Text;
-  if (extension == ".npy") return TableFormat::Npy;
-  if (extension == ".npz") return TableFormat::Npz;
-  throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
-              "end it in .npy, .npz, .csv, .tsv or .txt");
-}
-
-TextStyle text_style(TableFormat format, const io::Table& table, bool appends) {
-  const bool has_tabs = format == TableFormat::Tsv || format == TableFormat::Text;
-  if (!appends) return {has_tabs ? '\t' : ',', '.', format != TableFormat::Text};
-  char delimiter = format == TableFormat::Tsv ? '\t' : table.layout().delimiter;
-  if (format == TableFormat::Csv && delimiter == '\t') delimiter = ',';
+TextStyle text_style(ResultFormat format, const io::Table& table, bool appends) {
+  const bool has_tabs = format == ResultFormat::Tsv || format == ResultFormat::Text;
+  if (!appends) return {has_tabs ? '\t' : ',', '.', format != ResultFormat::Text};
+  char delimiter = format == ResultFormat::Tsv ? '\t' : table.layout().delimiter;
+  if (format == ResultFormat::Csv && delimiter == '\t') delimiter = ',';
   return {delimiter, table.decimal_mark(), true, true};
 }
 
@@ -108,12 +91,12 @@ io::HostArray with_nan_for_missing(const TableResult& result) {
   return floats;
 }
 
-void write_table_results(io::OutputFile& file, TableFormat format, const TableInputs& inputs,
+void write_table_results(io::OutputFile& file, ResultFormat format, const TableInputs& inputs,
                          const std::vector<TableResult>& results, bool appends,
                          ProgressLine& progress) {
-  if (format == TableFormat::Npy) {
+  if (format == ResultFormat::Npy) {
     io::write_npy(file, with_nan_for_missing(results.front()).view);
-  } else if (format == TableFormat::Npz) {
+  } else if (format == ResultFormat::Npz) {
     io::NpzWriter archive{file};
     for (const TableResult& result : results) {
       archive.add(result.name, with_nan_for_missing(result).view);
@@ -161,9 +144,9 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
 }  // namespace
 
 void eval_table(const Arguments& arguments) {
-  const TableFormat format = table_format(arguments.output_file);
+  const ResultFormat format = output_format(arguments.output_file);
   const bool appends = arguments.table.append;
-  if (appends && (format == TableFormat::Npy || format == TableFormat::Npz)) {
+  if (appends && (format == ResultFormat::Npy || format == ResultFormat::Npz)) {
     throw Error(ErrorKind::Argument, "--append writes text", "end -o in .csv or .tsv");
   }
   parse_bindings(arguments.bindings);  // a formula that the shell split is better reported so
@@ -171,7 +154,7 @@ void eval_table(const Arguments& arguments) {
   unbound.bindings.clear();
   unbound.input_file.reset();
   const Job job = prepare_job(unbound);
-  if (format == TableFormat::Npy && job.outputs.size() > 1) {
+  if (format == ResultFormat::Npy && job.outputs.size() > 1) {
     throw Error(ErrorKind::Argument,
                 fmt::format("a .npy file holds one array, but {} outputs are asked for",
                             job.outputs.size()),
@@ -184,11 +167,11 @@ void eval_table(const Arguments& arguments) {
   std::optional<ProgressLine> progress{std::in_place};
   const TableInputs inputs = read_table_inputs(arguments, job, *progress);
   const std::vector<TableResult> results = compute_results(job, inputs, arguments);
-  if (format != TableFormat::Preview) {
+  if (format != ResultFormat::Preview) {
     write_table_results(file, format, inputs, results, appends, *progress);
   }
   progress.reset();
-  if (format == TableFormat::Preview) file.write(table_preview(inputs, results, appends));
+  if (format == ResultFormat::Preview) file.write(table_preview(inputs, results, appends));
   file.commit();
   report_table_notes(inputs, results);
 }

@@ -1,9 +1,15 @@
 #include "cli/result_files.hpp"
 
 #include "cli/preview.hpp"
+#include "cli/words.hpp"
 #include "io/npy_header.hpp"
 #include "io/npz.hpp"
 #include "io/text.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
 
 #include <optional>
 #include <ranges>
@@ -114,11 +120,26 @@ class ResultWriter {
 
 }  // namespace
 
+ResultFormat output_format(const std::optional<std::string>& path) {
+  if (!path) return isatty(STDOUT_FILENO) != 0 ? ResultFormat::Preview : ResultFormat::Pipe;
+  if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
+  const std::string extension = extension_of(*path);
+  if (extension == ".npy") return ResultFormat::Npy;
+  if (extension == ".npz") return ResultFormat::Npz;
+  if (extension == ".csv") return ResultFormat::Csv;
+  if (extension == ".tsv") return ResultFormat::Tsv;
+  if (extension == ".txt") return ResultFormat::Text;
+  if (extension.empty()) return ResultFormat::Pipe;  // as /dev/stdout has none
+  throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
+              "end it in .npy, .npz, .csv, .tsv or .txt");
+}
+
 NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format,
                              io::OutputFile& file) {
   ResultWriter writer{evaluator, file};
   switch (format) {
     case ResultFormat::Preview: writer.write_preview(); break;
+    case ResultFormat::Pipe:
     case ResultFormat::Text: writer.write_text('\t', false); break;
     case ResultFormat::Tsv: writer.write_text('\t', true); break;
     case ResultFormat::Csv: writer.write_text(',', true); break;

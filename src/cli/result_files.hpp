@@ -6,10 +6,15 @@
 #include "io/output_file.hpp"
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace cuexpr::cli {
 
-enum class ResultFormat : std::uint8_t { Preview, Text, Tsv, Csv, Npy, Npz };
+enum class ResultFormat : std::uint8_t { Preview, Pipe, Text, Tsv, Csv, Npy, Npz };
+
+/// By the extension of `-o`, or else by whether standard output is a terminal.
+ResultFormat output_format(const std::optional<std::string>& path);
 
 /// Leaves the file ready to be committed. `Npy` takes one result.
 NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format,

@@ -6,7 +6,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cmath>
 #include <string>
 
 namespace cuexpr::io {
@@ -36,7 +35,7 @@ void read_plain_number(std::string_view text, CellValue& value) {
   const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
   if (error != std::errc{}) {
     value.kind = CellKind::OutOfRange;
-  } else if (value.real != std::trunc(value.real) || leading_digits(magnitude) < magnitude.size()) {
+  } else if (leading_digits(magnitude) < magnitude.size()) {
     value.kind = CellKind::Real;
   } else {
     const bool fits = std::from_chars(start, end, value.integer).ec == std::errc{};

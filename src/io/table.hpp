@@ -1,6 +1,7 @@
 // Reading CSV and TSV files.
 #pragma once
 
+#include "io/cell_value.hpp"
 #include "io/host_array.hpp"
 #include "io/input_file.hpp"
 #include "io/records.hpp"
@@ -58,7 +59,8 @@ class Table {
   [[nodiscard]] std::optional<Block> parse_block(std::size_t start, std::size_t stop,
                                                  std::int64_t first_line,
                                                  std::optional<char> decimal,
-                                                 const std::vector<std::size_t>& positions) const;
+                                                 const std::vector<std::size_t>& positions,
+                                                 std::vector<CellValue> storage) const;
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
   void check_width(const RecordReader& row) const;

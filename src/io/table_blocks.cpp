@@ -14,6 +14,7 @@
 #include <deque>
 #include <future>
 #include <thread>
+#include <utility>
 
 namespace cuexpr::io {
 namespace {
@@ -48,8 +49,10 @@ struct Table::Block {
 
 std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t stop,
                                                std::int64_t first_line, std::optional<char> decimal,
-                                               const std::vector<std::size_t>& positions) const {
-  Block block{start, start};
+                                               const std::vector<std::size_t>& positions,
+                                               std::vector<CellValue> storage) const {
+  Block block{start, start, std::move(storage)};
+  block.cells.clear();
   block.cells.reserve(table_block_bytes / 8);
   const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
   RecordReader row{layout_.body.substr(start), layout_.delimiter, name_, first_line};
@@ -91,10 +94,11 @@ TableColumns Table::read(const std::vector<std::string>& names,
     const std::string_view reach = body.substr(0, start + 2 * table_block_bytes);
     return std::min(reach.find('\n', start + table_block_bytes), reach.size() - 1) + 1;
   };
-  const auto guess = [&](std::size_t start, std::size_t stop, std::optional<char> decimal) {
+  const auto guess = [&](std::size_t start, std::size_t stop, std::optional<char> decimal,
+                         std::vector<CellValue> storage) {
     try {
       // A copy shares no cache line with what the spooling thread writes.
-      return parse_block(start, stop, 1, decimal, std::vector{positions});
+      return parse_block(start, stop, 1, decimal, std::vector{positions}, std::move(storage));
     } catch (const Error&) {
       return std::optional<Block>{};
     }
@@ -104,6 +108,7 @@ TableColumns Table::read(const std::vector<std::string>& names,
   TableColumns table;
   std::string_view last_row;
   std::int64_t line = layout_.body_line;
+  std::vector<CellValue> spent;  // fresh memory for each block would cost a page fault every 4 KiB
   std::deque<std::future<std::optional<Block>>> guesses;
   for (std::size_t done = 0, stop = 0, guessed = 0; stop < body.size();) {
     stop = stop_after(stop);
@@ -112,19 +117,20 @@ TableColumns Table::read(const std::vector<std::string>& names,
       block = guesses.front().get();
       guesses.pop_front();
     }
-    if (!block || block->start != done) block = parse_block(done, stop, line, decimal_, positions);
+    if (!block || block->start != done)
+      block = parse_block(done, stop, line, decimal_, positions, {});
     if (!block) {
       decimal_ = find_decimal_mark(positions);
-      block = parse_block(done, stop, line, decimal_, positions);
+      block = parse_block(done, stop, line, decimal_, positions, {});
     }
     for (guessed = std::max(guessed, stop);
          threads > 1 && guessed < body.size() && std::ssize(guesses) < 2 * threads;
          guessed = stop_after(guessed)) {
       guesses.push_back(std::async(std::launch::async | std::launch::deferred, guess, guessed,
-                                   stop_after(guessed), decimal_));
+                                   stop_after(guessed), decimal_, std::exchange(spent, {})));
     }
 
-    const Block& parsed = block.value();
+    Block& parsed = block.value();
     const CellValue* cell = parsed.cells.data();
     for (std::int64_t row = 0; row < parsed.rows; ++row) {
       for (std::size_t i = 0; i < builders.size(); ++i) {
@@ -136,6 +142,7 @@ TableColumns Table::read(const std::vector<std::string>& names,
     line += parsed.lines;
     table.blank_lines += parsed.blank_lines;
     if (parsed.rows > 0) last_row = parsed.last_row;
+    spent = std::move(parsed.cells);
     progress(static_cast<double>(done) / static_cast<double>(body.size()));
   }
 
