@@ -52,10 +52,6 @@ void ProgressLine::show_share(double done) {
   if (is_due()) replace_line(fmt::format("{:3.0f}% done", std::floor(100 * done)));
 }
 
-void ProgressLine::show_rows(std::int64_t rows) {
-  if (is_due()) replace_line(fmt::format("{} rows done", rows));
-}
-
 bool ProgressLine::is_due() {
   const auto now = std::chrono::steady_clock::now();
   if (!is_terminal_ || now < next_) return false;

@@ -18,8 +18,6 @@ class ProgressLine {
 
   /// `done` goes from 0 to 1.
   void show_share(double done);
-  /// For input of unknown length.
-  void show_rows(std::int64_t rows);
 
  private:
   bool is_due();

@@ -65,7 +65,7 @@ def check_output(source: Path, output: Path) -> None:
 
 
 def compare(command: str, folder: Path, gigabytes: float, repeats: int) -> tuple[Cost, Cost]:
-    """The median costs of the job and of the copy, which take turns."""
+    """The least costs of the job and of the copy, which take turns. The page cache is noisy."""
     source, output = folder / "x.npy", folder / "out.npy"
     write_input(source, int(gigabytes * 1e9) // 4)
     jobs, copies = [], []
@@ -73,7 +73,7 @@ def compare(command: str, folder: Path, gigabytes: float, repeats: int) -> tuple
         copies.append(measure(["cp", "--reflink=never", str(source), str(output)], output))
         jobs.append(measure([command, "eval", FORMULA, f"x={source}", "-o", str(output)], output))
     check_output(source, output)
-    job, copy = sorted(jobs)[repeats // 2], sorted(copies)[repeats // 2]
+    job, copy = min(jobs), min(copies)
     job.mebibytes = max(cost.mebibytes for cost in jobs)
     print(
         f"{gigabytes:g} GB: cuexpr {job.seconds:.2f} s in {job.mebibytes:.0f} MiB, "
@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", type=Path, help="the built cuexpr")
     parser.add_argument("--gigabytes", type=float, default=4)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--folder", default="/var/tmp", help="needs room for twice the size")
     options = parser.parse_args()
     command = str(options.command.resolve())
