@@ -91,17 +91,4 @@ void write_npy(OutputFile& file, const ArrayView& array) {
   file.write(bytes_in(array));
 }
 
-// Padding makes the header of one axis 128 bytes long, whatever the length.
-NpyColumnWriter::NpyColumnWriter(OutputFile& file, DType dtype) : file_(file), dtype_(dtype) {
-  file_.write(format_npy_header(dtype_, {0}));
-}
-
-void NpyColumnWriter::append(const ArrayView& values) {
-  assert(values.dtype() == dtype_);
-  file_.write(bytes_in(values));
-  length_ += values.size();
-}
-
-void NpyColumnWriter::finish() { file_.write_at(0, format_npy_header(dtype_, {length_})); }
-
 }  // namespace cuexpr::io

@@ -27,20 +27,4 @@ HostArray npy_array_in_place(const NpyHeader& header, const HostArray& data);
 /// Writes a contiguous host array in .npy format.
 void write_npy(OutputFile& file, const ArrayView& array);
 
-/// Writes a .npy file of one axis whose length is known only at the end.
-class NpyColumnWriter {
- public:
-  NpyColumnWriter(OutputFile& file, DType dtype);
-
-  /// Takes a contiguous host array of the column's type.
-  void append(const ArrayView& values);
-  /// Puts the length in the header. The file can then be committed.
-  void finish();
-
- private:
-  OutputFile& file_;
-  DType dtype_;
-  std::int64_t length_ = 0;
-};
-
 }  // namespace cuexpr::io

@@ -128,7 +128,7 @@ TEST_SUITE("gpu") {
     allocator.most_allocations = -1;
     formula.bind({{"x", x}}, x, options)();
     CHECK(x == Floats{1001});
-    CHECK(allocator.allocations >= 2);  // the staging buffers and the code
+    CHECK(allocator.allocations == 1);  // staging takes one block, for the arrays and the code
     CHECK(allocator.bytes_held == 0);
   }
 

@@ -110,17 +110,6 @@ TEST_CASE("misaligned data is read where it is") {
   CHECK(data_of(array) == data);
 }
 
-TEST_CASE("a column's length is filled in at the end") {
-  const ScratchFolder folder;
-  io::OutputFile file{folder.path("a.npy")};
-  io::NpyColumnWriter column{file, DType::Float32};
-  column.append(std::vector<float>(9, 1));
-  column.append(std::vector<float>(3, 1));
-  column.finish();
-  file.commit();
-  CHECK(folder.read("a.npy") == npy_of("<f4", "(12,)", std::vector<float>(12, 1)));
-}
-
 TEST_CASE("headers from other writers are understood") {
   for (const std::string dictionary : {
            R"({"shape":(1,2),"fortran_order":False,"descr":"<u2"})",
