@@ -26,7 +26,7 @@ Shuttle::Shuttle(const Executable& executable, const compiler::Arguments& argume
 }
 
 // The packed arrays lie at the same offsets in the pinned buffer and on the device, inputs first,
-// so that one copy takes them each way.
+// so that one copy takes those up.
 Dispatch Shuttle::send(const Window& window, std::vector<Array> targets) {
   piece_.window = window;
   piece_.outputs = targets_ = std::move(targets);
@@ -34,12 +34,11 @@ Dispatch Shuttle::send(const Window& window, std::vector<Array> targets) {
   std::size_t input_bytes = 0;
   for (const Route& route : routes_) {
     if (route.way != Route::Way::Packed) continue;
-    const std::size_t offset = place(route);
+    place(route);
     if (!route.is_input()) continue;
-    host::pack(whole_.array(route.argument), window, lane_.pinned() + offset);
+    host::pack(whole_.array(route.argument), window, lane_.pinned() + offset_of(route));
     input_bytes = used_;
   }
-  const std::size_t output_bytes = used_ - input_bytes;
   if (input_bytes > 0) copy(memory_.data(), lane_.pinned(), input_bytes, lane_.stream());
   for (const Route& route : routes_) {
     if (route.way != Route::Way::Direct) continue;
@@ -49,11 +48,15 @@ Dispatch Shuttle::send(const Window& window, std::vector<Array> targets) {
 
   const Dispatch dispatch = run(executable_, piece_, options_);
 
-  if (output_bytes > 0) {
-    copy(lane_.pinned() + input_bytes, &memory_[input_bytes], output_bytes, lane_.stream());
-  }
   for (const Route& route : routes_) {
-    if (route.way == Route::Way::Direct && !route.is_input()) copy_directly(route);
+    if (route.is_input()) continue;
+    if (route.way == Route::Way::Direct) {
+      copy_directly(route);
+      continue;
+    }
+    const std::size_t offset = offset_of(route);
+    copy(lane_.pinned() + offset, &memory_[offset],
+         window_of(route).rows() * piece_.array(route.argument).element_bytes, lane_.stream());
   }
   return dispatch;
 }
@@ -63,10 +66,7 @@ std::int64_t Shuttle::receive() {
   synchronize(lane_.stream());
   for (const Route& route : routes_) {
     if (route.way != Route::Way::Packed || route.is_input()) continue;
-    const Window window = window_of(route);
-    const std::uint64_t first =
-        piece_.array(route.argument).address_at(window.first_line, window.first_column);
-    host::unpack(lane_.pinned() + (first - std::bit_cast<std::uint64_t>(memory_.data())), window,
+    host::unpack(lane_.pinned() + offset_of(route), window_of(route),
                  targets_[route.argument.index]);
   }
   targets_.clear();
@@ -84,9 +84,14 @@ Window Shuttle::window_of(const Route& route) const {
   return route.is_input() ? piece_.window : piece_.window.folded(piece_.folding);
 }
 
-std::size_t Shuttle::place(const Route& route) {
+std::size_t Shuttle::offset_of(const Route& route) const {
   const Window window = window_of(route);
-  const std::size_t offset = used_;
+  return piece_.array(route.argument).address_at(window.first_line, window.first_column) -
+         std::bit_cast<std::uint64_t>(memory_.data());
+}
+
+void Shuttle::place(const Route& route) {
+  const Window window = window_of(route);
   Array& array = piece_.array(route.argument);
   const std::int64_t line_bytes = window.columns * array.element_bytes;
   array.address = std::bit_cast<std::uint64_t>(allocate(window.lines * line_bytes, nullptr)) -
@@ -94,7 +99,6 @@ std::size_t Shuttle::place(const Route& route) {
   array.on_host = false;
   array.lines = {{window.lines, line_bytes}};
   array.columns = {{window.columns, array.element_bytes}};
-  return offset;
 }
 
 void Shuttle::copy_directly(const Route& route) {

@@ -30,8 +30,9 @@ class Shuttle final : private Allocator {
   void deallocate(void* /*memory*/, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {}
 
   [[nodiscard]] compiler::Window window_of(const Route& route) const;
-  /// Gives the piece's part of an array a place in `memory_`, and returns its offset.
-  std::size_t place(const Route& route);
+  /// Gives the piece's part of an array a place in `memory_`.
+  void place(const Route& route);
+  [[nodiscard]] std::size_t offset_of(const Route& route) const;
   void copy_directly(const Route& route);
 
   const Executable& executable_;
