@@ -1,8 +1,6 @@
 target_sources(cuexpr PRIVATE switch_64.cu switch_32.cu fold.cu upload.cu)
 if(CUEXPR_COMPARISON_STRATEGIES)
   target_sources(cuexpr PRIVATE pointers_64.cu pointers_32.cu virtual_64.cu virtual_32.cu)
-else()
-  target_sources(cuexpr PRIVATE no_comparisons.cpp)
 endif()
 
 # Exact mode forbids contraction, which would also change CUDA's double log and pow. Without the

@@ -10,6 +10,9 @@ target_sources(cuexpr PRIVATE
   staging.cpp tiling.cpp working_memory.cpp
   jit/kernel.cpp jit/kernel_cache.cpp jit/nvrtc.cpp jit/payoff.cpp jit/source.cpp jit/tiers.cpp
   jit/worker.cpp)
+if(NOT CUEXPR_COMPARISON_STRATEGIES)
+  target_sources(cuexpr PRIVATE no_comparisons.cpp)
+endif()
 target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 
 # Generated kernels include the same definitions that the interpreter is built from. They are
