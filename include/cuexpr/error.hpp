@@ -43,6 +43,11 @@ class Error : public std::runtime_error {
   [[nodiscard]] std::size_t line() const noexcept { return details_->position.line; }
   [[nodiscard]] std::size_t column() const noexcept { return details_->position.column; }
 
+ protected:
+  /// `cause`, with `prefix` before its message.
+  Error(const std::string& prefix, const Error& cause)
+      : Error(cause.kind(), prefix + cause.message(), cause.hint(), cause.details_->position) {}
+
  private:
   struct Details {
     ErrorKind kind;

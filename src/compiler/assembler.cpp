@@ -22,8 +22,9 @@ constexpr std::uint32_t not_spilled = ~std::uint32_t{0};
 
 class Assembler {
  public:
-  Assembler(const Selection& selection, int cell_bytes)
+  Assembler(const Selection& selection, int cell_bytes, int shared_slots)
       : selection_(selection),
+        shared_slots_(shared_slots),
         values_(selection.value_count),
         later_reads_(selection.steps.size()) {
     bytecode_.cell_bytes = cell_bytes;
@@ -119,11 +120,11 @@ class Assembler {
   }
 
   Slot place(ValueId value, Slot wanted = no_slot) {
-    auto* occupant =
-        wanted != no_slot ? &occupants_[wanted - 1] : std::ranges::find(occupants_, no_node);
+    const std::ranges::subrange own{occupants_.begin() + shared_slots_, occupants_.end()};
+    auto* occupant = wanted != no_slot ? &occupants_[wanted - 1] : std::ranges::find(own, no_node);
     if (occupant == occupants_.end()) {
       // Belady's rule: give up the value whose next use is furthest off.
-      occupant = std::ranges::max_element(occupants_, {},
+      occupant = std::ranges::max_element(own, {},
                                           [this](ValueId held) { return values_[held].next_read; });
       evict(values_[*occupant]);
     }
@@ -163,6 +164,7 @@ class Assembler {
   }
 
   const Selection& selection_;
+  int shared_slots_;
   Bytecode bytecode_;
   std::vector<Location> values_;
   std::vector<std::array<StepIndex, 3>> later_reads_;  // for each read, the next of that value
@@ -205,8 +207,8 @@ Cell Bytecode::add_mapped(Argument array, detail::TransferCall call) {
   return std::bit_cast<Cell>(call);
 }
 
-Bytecode assemble(const Selection& selection, int cell_bytes) {
-  return Assembler{selection, cell_bytes}.run();
+Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots) {
+  return Assembler{selection, cell_bytes, shared_slots}.run();
 }
 
 }  // namespace cuexpr::compiler

@@ -35,6 +35,7 @@ struct Bytecode {
   Cell add_mapped(Argument array, detail::TransferCall call);
 };
 
-Bytecode assemble(const Selection& selection, int cell_bytes);
+/// Only fetches write the first `shared_slots`.
+Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots = 0);
 
 }  // namespace cuexpr::compiler

@@ -28,8 +28,9 @@ struct InputType {
   enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array, Position };
 
   Kind kind = Kind::Absent;
-  DType dtype{};        ///< Not needed for a cut, whose term gives it.
-  bool mapped = false;  ///< Whether the rows are not simply side by side.
+  DType dtype{};                 ///< Not needed for a cut, whose term gives it.
+  bool mapped = false;           ///< Whether the rows are not simply side by side.
+  std::uint8_t shared_slot = 0;  ///< Where a batch has the rows, if they are the size of cells.
 
   bool operator==(const InputType&) const = default;
 };
@@ -51,6 +52,7 @@ struct Signature {
   std::vector<syntax::TermId> cuts{};
   bool stores_last = false;     ///< An output is also an input, so no store may precede a load.
   std::size_t most_digits = 8;  ///< A bound on the arrays' `inner_digits`, summed.
+  int shared_slots = 0;         ///< The first ones, which other programs read too.
 
   bool operator==(const Signature&) const = default;
 };

@@ -38,7 +38,7 @@ Program compile(const Source& source, Signature signature) {
   std::vector<Fetch> fetches = plan_fetches(program.signature, graph, program.order, cell_bytes);
   program.bytecode = assemble(
       select_steps(program.signature, program.typed, program.order, std::move(fetches), cell_bytes),
-      cell_bytes);
+      cell_bytes, program.signature.shared_slots);
   return program;
 }
 

@@ -192,13 +192,15 @@ std::vector<Fetch> plan_fetches(const Signature& signature, const Graph& graph,
     if (node.kind != Node::Kind::Load) continue;
     const InputType input = signature.inputs[node.payload];
     const int bytes = element_bytes(node.storage);
+    const bool has_room =
+        signature.shared_slots > 0 ? input.shared_slot != detail::no_slot : in_slots < most_fetched;
     const bool gets_slot = bytes == cell_bytes && node.storage != Storage::Float64AsFloat32 &&
-                           input.kind == InputType::Kind::Array && in_slots < most_fetched;
+                           input.kind == InputType::Kind::Array && has_room;
     if (gets_slot) ++in_slots;
     if (gets_slot || (!input.mapped && fetches.size() < most_fetched_or_prefetched)) {
       (input.mapped ? gathers : fetches)
           .push_back({static_cast<std::uint32_t>(node.payload), bytes, gets_slot ? id : no_node,
-                      detail::no_slot, input.mapped});
+                      input.shared_slot, input.mapped});
     }
   }
   fetches.insert(fetches.end(), gathers.begin(), gathers.end());

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "cuda/api.hpp"
+#include "cuda/rates.hpp"
 #include "cuda/routes.hpp"
 #include "cuda/shuttle.hpp"
 #include "host/packing.hpp"
@@ -173,17 +174,12 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
 
 double expected_staged_seconds(const compiler::Program& program, const Arguments& arguments,
                                int threads) {
-  constexpr double seconds_to_start = 100e-6;
-  constexpr double thread_bytes_a_second = 6e9;
-  constexpr double bus_bytes_a_second = 36e9;
-  constexpr double instructions_a_second = 8e12;
   const Routes routes = plan_routes(program, arguments, CallOptions{}.working_bytes / 4);
   const double bytes = bytes_by(Route::Way::Packed, routes, arguments, arguments.window);
   const double work =
       static_cast<double>(arguments.window.rows()) * static_cast<double>(program.cost);
-  return seconds_to_start + static_cast<double>(routes.whole_bytes) / thread_bytes_a_second +
-         std::max(bytes / std::min(threads * thread_bytes_a_second, bus_bytes_a_second),
-                  work / instructions_a_second);
+  return seconds_to_start + seconds_to_copy(static_cast<double>(routes.whole_bytes), 1) +
+         std::max(seconds_to_copy(bytes, threads), work / instructions_a_second);
 }
 
 }  // namespace cuexpr::cuda

@@ -200,4 +200,21 @@ void run_on_threads(int threads, const std::function<void(int thread)>& work) {
   }
 }
 
+void share_out(std::size_t count, std::size_t grain, int threads,
+               const std::function<void(std::size_t index, int thread)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const std::size_t useful = std::clamp<std::size_t>(count / grain, 1, threads);
+  run_on_threads(static_cast<int>(useful), [&](int thread) {
+    try {
+      for (std::size_t first = 0; (first = next.fetch_add(grain)) < count;) {
+        const std::size_t end = std::min(first + grain, count);
+        for (std::size_t index = first; index < end; ++index) work(index, thread);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
 }  // namespace cuexpr::host

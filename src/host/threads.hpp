@@ -1,6 +1,7 @@
 // The threads that the CPU back end and the staging of host arrays share.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 namespace cuexpr::host {
@@ -12,5 +13,9 @@ int thread_count(int asked);
 /// when those that began have ended. An offer that nobody has taken when `work(0)` ends is dropped,
 /// so the calls must share out their work as they go. The first exception is thrown on from here.
 void run_on_threads(int threads, const std::function<void(int thread)>& work);
+
+/// Calls `work(index, thread)` for each index below `count`. Threads take `grain` at a time.
+void share_out(std::size_t count, std::size_t grain, int threads,
+               const std::function<void(std::size_t index, int thread)>& work);
 
 }  // namespace cuexpr::host

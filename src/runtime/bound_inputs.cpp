@@ -25,6 +25,31 @@ compiler::Cell read_only_element(const ArrayView& array) {
 
 }  // namespace
 
+BoundInput bind_array(const ArrayView& array) {
+  if (array.shape().empty() && array.place() == Place::Host) {
+    return {{Kind::TypedScalar, array.dtype()}, read_only_element(array)};
+  }
+  return {{Kind::Array, array.dtype()}, 0, &array};
+}
+
+void bind_input(const Input& input, BoundInput& bound) {
+  if (bound.type.kind != Kind::Absent) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("the input {} is given twice", syntax::quoted(input.name))};
+  }
+  const auto* scalar = std::get_if<Scalar>(&input.value);
+  if (scalar == nullptr) {
+    bound = bind_array(std::get<ArrayView>(input.value));
+    return;
+  }
+  bound = {{Kind::Weak, compiler::dtype_of_scalar(*scalar)}, compiler::cell_of_scalar(*scalar)};
+  if (bound.type.dtype != DType::UInt64) return;
+  throw Error{ErrorKind::Value,
+              fmt::format("the scalar input {} is {}, which doesn't fit int64",
+                          syntax::quoted(input.name), bound.cell),
+              "write it in the formula as a literal"};
+}
+
 BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
                          std::span<const compiler::OutputType> outputs)
     : formula_(formula),
@@ -38,27 +63,11 @@ BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inpu
 }
 
 void BoundInputs::bind(std::uint32_t name, const Input& input) {
-  if (types_[name].kind != Kind::Absent) {
-    throw Error{ErrorKind::Argument,
-                fmt::format("the input {} is given twice", syntax::quoted(input.name))};
-  }
-  if (const auto* scalar = std::get_if<Scalar>(&input.value)) {
-    types_[name] = {Kind::Weak, compiler::dtype_of_scalar(*scalar)};
-    cells_[name] = compiler::cell_of_scalar(*scalar);
-    if (types_[name].dtype != DType::UInt64) return;
-    throw Error{ErrorKind::Value,
-                fmt::format("the scalar input {} is {}, which doesn't fit int64",
-                            syntax::quoted(input.name), cells_[name]),
-                "write it in the formula as a literal"};
-  }
-  const auto& array = std::get<ArrayView>(input.value);
-  if (array.shape().empty() && array.place() == Place::Host) {
-    types_[name] = {Kind::TypedScalar, array.dtype()};
-    cells_[name] = read_only_element(array);
-  } else {
-    types_[name] = {Kind::Array, array.dtype()};
-    arrays_[name] = &array;
-  }
+  BoundInput bound{types_[name]};
+  bind_input(input, bound);
+  types_[name] = bound.type;
+  cells_[name] = bound.cell;
+  arrays_[name] = bound.array;
 }
 
 void BoundInputs::require_present(const Inputs& inputs,

@@ -14,6 +14,16 @@
 
 namespace cuexpr::runtime {
 
+struct BoundInput {
+  compiler::InputType type{};
+  compiler::Cell cell = 0;           ///< Of a scalar.
+  const ArrayView* array = nullptr;  ///< Null unless the input has a value for each row.
+};
+
+/// Throws if `bound` has a value already, or if this one is out of range.
+void bind_input(const Input& input, BoundInput& bound);
+BoundInput bind_array(const ArrayView& array);
+
 /// A call's inputs, matched to the formula's free names and indexed as those are.
 class BoundInputs {
  public:

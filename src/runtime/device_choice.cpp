@@ -8,6 +8,7 @@
 
 #include "cpu/blocks.hpp"
 #include "cuda/api.hpp"
+#include "cuda/rates.hpp"
 #include "cuda/staging.hpp"
 #include "host/threads.hpp"
 
@@ -32,37 +33,30 @@ void check_options(const CallOptions& options) {
 
 /// By fixed rates, so that the same call always gets the same device. Whether CUDA has started is
 /// therefore not looked at: a job that is soon done stays on the CPU, and never starts it.
-bool gpu_pays(const Plan& plan, const CallOptions& options) {
+template <class GpuSeconds>
+bool gpu_pays(double cpu_seconds, const CallOptions& options, const GpuSeconds& gpu_seconds) {
   constexpr double soon_done_seconds = 5e-3;
-  const int threads = host::thread_count(options.threads);
-  double on_cpu = 0;
-  for (const Pass& pass : plan.passes) {
-    on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
-  }
-  if (on_cpu < soon_done_seconds) return false;
-  double on_gpu = options.gpu_start_seconds;
-  for (const Pass& pass : plan.passes) {
-    on_gpu += cuda::expected_staged_seconds(pass.program(), pass.arguments, threads);
-  }
-  return on_gpu < on_cpu;
+  return cpu_seconds >= soon_done_seconds &&
+         options.gpu_start_seconds + gpu_seconds() < cpu_seconds;
 }
 
-bool wants_gpu(const Plan& plan, const CallOptions& options) {
+template <class Pays>
+bool wants_gpu(std::span<const GivenArray> arrays, const CallOptions& options, const Pays& pays) {
   const bool wants_cpu = options.device == Device::Cpu;
-  const auto array = std::ranges::find_if(plan.arrays, &GivenArray::is_on_device);
-  if (array != plan.arrays.end()) {
+  const auto array = std::ranges::find_if(arrays, &GivenArray::is_on_device);
+  if (array != arrays.end()) {
     if (!wants_cpu) return true;
     throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
   }
   if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
-  return gpu_pays(plan, options) && why_no_gpu().empty();
+  return pays(host::thread_count(options.threads)) && why_no_gpu().empty();
 }
 
 /// The GPU that holds the device arrays, or else the current one.
-int gpu_for(const Plan& plan) {
+int gpu_for(std::span<const GivenArray> arrays) {
   const GivenArray* first = nullptr;
   int chosen = cuda::current_device();
-  for (const GivenArray& array : plan.arrays) {
+  for (const GivenArray& array : arrays) {
     if (!array.is_on_device() || array.view->size() == 0) continue;
     // A kernel's fault would break every later CUDA call of the process.
     const std::optional<int> device = cuda::device_of(array.view->data());
@@ -80,13 +74,42 @@ int gpu_for(const Plan& plan) {
   return chosen;
 }
 
+template <class Pays>
+std::optional<int> choose(std::span<const GivenArray> arrays, const CallOptions& options,
+                          const Pays& pays) {
+  check_options(options);
+  if (!wants_gpu(arrays, options, pays)) return std::nullopt;
+  cuda::require_gpu();
+  return gpu_for(arrays);
+}
+
 }  // namespace
 
 std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
-  check_options(options);
-  if (!wants_gpu(plan, options)) return std::nullopt;
-  cuda::require_gpu();
-  return gpu_for(plan);
+  return choose(plan.arrays, options, [&](int threads) {
+    double on_cpu = 0;
+    for (const Pass& pass : plan.passes) {
+      on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
+    }
+    return gpu_pays(on_cpu, options, [&] {
+      double on_gpu = 0;
+      for (const Pass& pass : plan.passes) {
+        on_gpu += cuda::expected_staged_seconds(pass.program(), pass.arguments, threads);
+      }
+      return on_gpu;
+    });
+  });
+}
+
+std::optional<int> choose_gpu(std::span<const GivenArray> arrays, const CallOptions& options,
+                              const std::function<Workload(int threads)>& estimate) {
+  return choose(arrays, options, [&](int threads) {
+    const Workload work = estimate(threads);
+    return gpu_pays(work.cpu_seconds, options, [&] {
+      return cuda::seconds_to_start + cuda::seconds_to_copy(work.copied_bytes, threads) +
+             work.gpu_instructions / cuda::instructions_a_second;
+    });
+  });
 }
 
 }  // namespace cuexpr::runtime

@@ -1,15 +1,44 @@
 #include "runtime/plan.hpp"
 
+#include <cuexpr/error.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "runtime/overlap.hpp"
+
 namespace cuexpr::runtime {
 
 std::string GivenArray::label() const {
-  if (name.empty()) return "the output";
+  if (name.empty()) return fmt::format("the {}", role);
   return fmt::format("the {} {}", is_output ? "output" : "input", syntax::quoted(name));
+}
+
+void check_alignment(const GivenArray& array) {
+  const ArrayView& view = *array.view;
+  if (!array.is_on_device() || view.size() == 0) return;
+  auto bits = std::bit_cast<std::uint64_t>(view.data());
+  for (std::size_t axis = 0; axis < view.shape().size(); ++axis) {
+    if (view.shape()[axis] > 1) bits |= static_cast<std::uint64_t>(view.strides()[axis]);
+  }
+  if (bits % size_of(view.dtype()) == 0) return;
+  throw Error{ErrorKind::Argument,
+              fmt::format("{} has an address or a stride that a GPU cannot use for {}",
+                          array.label(), name_of(view.dtype()))};
+}
+
+void check_writable(const GivenArray& output, std::span<const GivenArray> earlier) {
+  if (!output.view->writable()) throw Error{ErrorKind::Argument, output.label() + " is read-only"};
+  if (may_overlap_itself(*output.view)) {
+    throw Error{ErrorKind::Argument, output.label() + " overlaps itself",
+                "its strides must give each element bytes of its own"};
+  }
+  for (const GivenArray& other : earlier) {
+    if (!may_overlap(*output.view, *other.view)) continue;
+    throw Error{ErrorKind::Argument, fmt::format("{} overlaps {}", output.label(), other.label())};
+  }
 }
 
 bool Pass::touches_host() const {

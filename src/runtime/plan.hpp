@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,11 +20,16 @@ struct GivenArray {
   std::string_view name;
   const ArrayView* view = nullptr;
   bool is_output = false;
+  const char* role = "output";  ///< Of one without a name.
 
   /// Such as "the input 'x'".
   [[nodiscard]] std::string label() const;
   [[nodiscard]] bool is_on_device() const { return view->place() == Place::Device; }
 };
+
+void check_alignment(const GivenArray& array);
+/// Throws unless `output` can be written, and shares no memory with the `earlier` arrays.
+void check_writable(const GivenArray& output, std::span<const GivenArray> earlier);
 
 /// One walk over some rows.
 struct Pass {

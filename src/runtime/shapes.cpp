@@ -27,6 +27,14 @@ bool broadcasts_to(const Shape& shape, const Shape& target) {
                                                      });
 }
 
+std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
+  Shape both = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  std::transform(shorter.rbegin(), shorter.rend(), both.rbegin(), both.rbegin(),
+                 [](std::int64_t one, std::int64_t other) { return other == 1 ? one : other; });
+  return broadcasts_to(shorter, both) ? std::optional{std::move(both)} : std::nullopt;
+}
+
 std::optional<std::size_t> axis_of(const Term& term, const Shape& shape) {
   if (!term.along.axis || shape.size() == 1) return std::nullopt;
   return (*term.along.axis + shape.size()) % shape.size();
@@ -58,11 +66,7 @@ const Shape* TermShapes::shape_of(TermId id) {
 
 const Shape* TermShapes::broadcast(const Shape* a, const Shape* b, TermId id) {
   if (a == b || broadcasts_to(*b, *a)) return a;
-  Shape both = a->size() >= b->size() ? *a : *b;
-  const Shape& shorter = a->size() >= b->size() ? *b : *a;
-  std::transform(shorter.rbegin(), shorter.rend(), both.rbegin(), both.rbegin(),
-                 [](std::int64_t one, std::int64_t other) { return other == 1 ? one : other; });
-  if (broadcasts_to(shorter, both)) return intern(std::move(both), id);
+  if (std::optional<Shape> both = broadcast_shapes(*a, *b)) return intern(std::move(*both), id);
   fail(id, fmt::format("the shapes {} and {} don't broadcast", shape_text(*a), shape_text(*b)),
        "from the last axis on, lengths must be equal or 1");
 }

@@ -19,6 +19,7 @@ namespace cuexpr::runtime {
 std::string shape_text(const Shape& shape);
 std::int64_t element_count(const Shape& shape);
 bool broadcasts_to(const Shape& shape, const Shape& target);
+std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);
 
 /// The axis of `shape` that a term of a reduction runs along, or nothing for all of them.
 std::optional<std::size_t> axis_of(const syntax::Term& term, const Shape& shape);

@@ -1,0 +1,32 @@
+#include "runtime/copying.hpp"
+
+#include <cuexpr/formula.hpp>
+
+#include "cuda/api.hpp"
+#include "runtime/shapes.hpp"
+
+namespace cuexpr::runtime {
+
+CallOptions side_options(CallOptions options, bool on_gpu) {
+  options.device = on_gpu ? Device::Gpu : Device::Cpu;
+  options.dispatch = on_gpu ? Dispatch::Switch : Dispatch::Auto;
+  options.progress = nullptr;
+  return options;
+}
+
+void copy_array(const ArrayView& source, const ArrayView& target, const CallOptions& options) {
+  const bool on_gpu = source.place() == Place::Device || target.place() == Place::Device;
+  Formula{"x"}.evaluate({{"x", source}}, target, side_options(options, on_gpu));
+}
+
+OwnedArray::OwnedArray(DType dtype, const Shape& shape, Place place, const CallOptions& options)
+    : view_(allocate(dtype, shape, place, options), dtype, shape, place) {}
+
+void* OwnedArray::allocate(DType dtype, const Shape& shape, Place place,
+                           const CallOptions& options) {
+  const std::size_t bytes = element_count(shape) * size_of(dtype);
+  if (place == Place::Device) return (on_device_ = cuda::working_memory(bytes, options)).data();
+  return (on_host_ = std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
+}
+
+}  // namespace cuexpr::runtime
