@@ -58,6 +58,9 @@ class Lowering {
     if (term.kind == Term::Kind::Literal) {
       return rules_.literal(source_.expression.literals[term.operands[0]]);
     }
+    if (term.kind == Term::Kind::Alias || term.kind == Term::Kind::WithoutAxes) {
+      return values_[term.operands[0]];
+    }
     if (term.kind != Term::Kind::Operation) return lower_part_of_reduction(id);
     std::array<Value, 3> operands;
     std::size_t count = 0;

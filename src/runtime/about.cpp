@@ -6,6 +6,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "syntax/builtins.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr {
@@ -28,6 +29,10 @@ std::vector<FunctionInfo> builtin_functions() {
     functions.push_back(
         {std::string{reduction.name}, {}, "x, axis=, keepdims=", std::string{reduction.summary}});
   }
+  functions.push_back({std::string{syntax::derivative_function},
+                       {},
+                       "expr, name",
+                       "the exact partial derivative of expr by name"});
   return functions;
 }
 

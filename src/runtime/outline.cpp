@@ -1,9 +1,11 @@
 #include <cuexpr/detail/outline.hpp>
+#include <cuexpr/detail/special_functions.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cassert>
 #include <string_view>
 #include <utility>
@@ -75,6 +77,19 @@ OutlineTerm outline_of_outcome(const std::vector<syntax::Term>& terms,
           .keepdims = outcome.along.keepdims};
 }
 
+/// For the terms that only `diff` makes, a formula that makes them again. Empty for the others.
+std::string pattern_in_derivative(const syntax::Expression& expression, const syntax::Term& term) {
+  if (term.kind == syntax::Term::Kind::Alias) return "{}";
+  if (term.kind == syntax::Term::Kind::WithoutAxes) return "diff(sum({0}), {0})";
+  if (term.op != Op::Polygamma) return {};
+  const Scalar& order = expression.literals[expression.terms[term.operands[0]].operands[0]];
+  std::string pattern = "lgamma({1})";
+  const int steps = std::min(static_cast<int>(std::get<double>(order.value())),
+                             math::highest_polygamma_order + 1);
+  for (int step = 0; step <= steps; ++step) pattern = fmt::format("diff({}, {{1}})", pattern);
+  return pattern;
+}
+
 OutlineTerm outline_of_term(const syntax::Expression& expression, const syntax::Term& term) {
   if (term.kind == syntax::Term::Kind::Literal) {
     return {.kind = OutlineTerm::Kind::Literal, .value = expression.literals[term.operands[0]]};
@@ -84,9 +99,9 @@ OutlineTerm outline_of_term(const syntax::Expression& expression, const syntax::
     return {.kind = OutlineTerm::Kind::Input, .text = name.name, .value = name.builtin};
   }
   if (term.kind == syntax::Term::Kind::Outcome) return outline_of_outcome(expression.terms, term);
-  assert(term.kind == syntax::Term::Kind::Operation);
+  const std::string pattern = pattern_in_derivative(expression, term);
   return {.kind = OutlineTerm::Kind::Operation,
-          .text = pattern_of(term.op),
+          .text = pattern.empty() ? pattern_of(term.op) : pattern,
           .operands = {term.inputs().begin(), term.inputs().end()}};
 }
 

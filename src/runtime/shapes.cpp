@@ -60,6 +60,12 @@ const Shape* TermShapes::shape_of(TermId id) {
   if (term.kind == Term::Kind::Literal || term.kind == Term::Kind::Length) return intern({}, id);
   if (term.kind == Term::Kind::Reduction) return reduced(id);
   const Shape* shape = shapes_[term.operands[0]];
+  if (term.kind == Term::Kind::WithoutAxes && !shape->empty()) {
+    fail(id,
+         fmt::format("a reduction can be differentiated only by a scalar, not by the shape {}",
+                     shape_text(*shape)),
+         "for each element's own derivative, leave the reduction out, as in diff(x^2, x)");
+  }
   for (const TermId operand : term.inputs()) shape = broadcast(shape, shapes_[operand], id);
   return shape;
 }

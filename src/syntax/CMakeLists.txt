@@ -1,6 +1,8 @@
 target_sources(cuexpr PRIVATE
   builtins.cpp
   characters.cpp
+  derivative.cpp
+  derivative_rules.cpp
   diagnostics.cpp
   error.cpp
   expression.cpp
@@ -12,4 +14,5 @@ target_sources(cuexpr PRIVATE
   reductions.cpp
   resolver.cpp
   suggestion.cpp
+  tangents.cpp
 )

@@ -10,6 +10,8 @@
 
 namespace cuexpr::syntax {
 
+inline constexpr std::string_view derivative_function = "diff";
+
 std::optional<detail::Op> find_builtin_function(std::string_view name);
 
 /// Every built-in function's name and aliases, sorted.

@@ -50,10 +50,12 @@ struct Term {
     Literal,
     Name,
     Operation,
-    Reduction,  ///< Folds its operand, to a value that only an Outcome can read.
-    Outcome,    ///< Of the Reduction that is its first operand. A mean's count is the second.
-    Length,     ///< How many of its operand's elements a reduction would fold into one.
-    Position,   ///< Each element's place among those. These two use only the operand's shape.
+    Reduction,    ///< Folds its operand, to a value that only an Outcome can read.
+    Outcome,      ///< Of the Reduction that is its first operand. A mean's count is the second.
+    Length,       ///< How many of its operand's elements a reduction would fold into one.
+    Position,     ///< Each element's place among those. These two use only the operand's shape.
+    Alias,        ///< Its operand's value, under a name that a derivative is taken by.
+    WithoutAxes,  ///< Its operand's value, which a derivative of a reduction needs to be a scalar.
   };
 
   Kind kind = Kind::Literal;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "syntax/builtins.hpp"
+#include "syntax/derivative.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/reductions.hpp"
 #include "syntax/tree.hpp"
@@ -46,7 +47,9 @@ class Inliner {
     for (std::size_t index = 0; index < tree_.statements.size(); ++index) {
       const Statement& statement = tree_.statements[index];
       if (statement.kind == Statement::Kind::Function) continue;
-      expression_.result = statement_values_[index] = evaluate(statement);
+      TermId value = evaluate(statement);
+      if (statement.is_varied) value = derivatives_.alias(value, expression_.terms[value].span);
+      expression_.result = statement_values_[index] = value;
       if (statement.kind == Statement::Kind::Assignment) assign(statement.name, expression_.result);
     }
     return std::move(expression_);
@@ -78,10 +81,19 @@ class Inliner {
       case Node::Kind::Operation: return apply(node);
       case Node::Kind::Link: return link(node);
       case Node::Kind::Reduction: return reduce(node);
+      case Node::Kind::Derivative: {
+        const TermId by = pop();
+        return push(derivatives_.call(pop(), by, node.span));
+      }
       case Node::Kind::UserCall: {
         const Statement& function = tree_.statements[node.index];
         callers_.push_back(frame);
         frame = {function.body, function.end, values_.size() - node.count};
+        for (std::uint32_t position = 0; position < node.count; ++position) {
+          if (!tree_.nodes[function.parameters + position].is_varied) continue;
+          TermId& argument = values_[frame.arguments + position];
+          argument = derivatives_.alias(argument, node.span);
+        }
         return;
       }
       case Node::Kind::Name:
@@ -173,7 +185,9 @@ class Inliner {
 
   TermId literal(const Node& node) {
     TermId& term = literal_terms_[node.index];
-    if (term == absent) term = expression_.add_literal(tree_.literals[node.index], node.span);
+    if (term != absent) return term;
+    term = expression_.add_literal(tree_.literals[node.index], node.span);
+    if (tree_.varied_literals.contains(node.index)) term = derivatives_.alias(term, node.span);
     return term;
   }
 
@@ -207,6 +221,7 @@ class Inliner {
   const Tree& tree_;
   Expression expression_;
   ReductionTerms reductions_{expression_};
+  Differentiator derivatives_{expression_, tree_.text, tree_.inlined_operations};
   std::vector<Appearance> appearances_;   ///< By symbol.
   std::vector<TermId> literal_terms_;     ///< By literal: every call of a function shares them.
   std::vector<TermId> statement_values_;  ///< By statement.

@@ -11,6 +11,8 @@ inline constexpr std::size_t operations = 1'000'000;
 inline constexpr std::size_t calls_and_arguments = 16'000'000;
 /// Each pass of a formula with reductions is compiled by itself.
 inline constexpr std::size_t operations_times_passes = 16'000'000;
+/// A derivative walks the operations that do not depend on its name, too.
+inline constexpr std::size_t operations_times_variables = 64'000'000;
 inline constexpr std::size_t nesting = 1'000;
 inline constexpr std::size_t inputs = 4'096;
 inline constexpr std::size_t outputs = 4'096;

@@ -21,6 +21,7 @@ struct Meaning {
   std::uint32_t parameter = absent;   ///< A position.
   std::uint32_t assignment = absent;  ///< A statement.
   std::uint32_t function = absent;    ///< A statement.
+  std::uint32_t constant = absent;    ///< A literal.
 };
 
 struct Cost {
@@ -95,12 +96,15 @@ class Resolver {
   void resolve_body(const Statement& statement, Cost& cost) {
     // Postfix order meets inner calls first, but the error belongs to the leftmost.
     const Node* bad_call = nullptr;
+    const Node* last_name = nullptr;
     for (Node& node : nodes(statement.body, statement.end)) {
       if (node.kind == Node::Kind::Name) {
         bind_name(node);
-      } else if (node.kind == Node::Kind::Call && !bind_call(node)) {
+        last_name = &node;
+      } else if (node.kind == Node::Kind::Call && !bind_call(node, last_name == &node - 1)) {
         if (bad_call == nullptr || node.span.offset < bad_call->span.offset) bad_call = &node;
       } else if (node.kind != Node::Kind::Literal) {
+        if (node.kind == Node::Kind::Derivative) vary(*(&node - 1), statement);
         cost.add(cost_of(node));
         check_limits(node.span);
       }
@@ -109,7 +113,7 @@ class Resolver {
   }
 
   void bind_name(Node& node) {
-    const Meaning& meaning = meanings_[node.index];
+    Meaning& meaning = meanings_[node.index];
     if (meaning.parameter != absent) {
       node.kind = Node::Kind::Parameter;
       node.index = meaning.parameter;
@@ -117,16 +121,28 @@ class Resolver {
       node.kind = Node::Kind::Variable;
       node.index = meaning.assignment;
     } else if (const auto constant = constants_.find(name_of(node)); constant != constants_.end()) {
+      if (meaning.constant == absent) {
+        meaning.constant = static_cast<std::uint32_t>(tree_.literals.size());
+        tree_.literals.push_back(constant->second);
+      }
       node.kind = Node::Kind::Literal;
-      node.index = static_cast<std::uint32_t>(tree_.literals.size());
-      tree_.literals.push_back(constant->second);
+      node.index = meaning.constant;
     } else {
       node.kind = Node::Kind::FreeName;
     }
   }
 
+  /// Several names can stand for one term, so one that a derivative is taken by needs its own.
+  void vary(const Node& name, const Statement& statement) {
+    if (name.kind == Node::Kind::Parameter) {
+      tree_.nodes[statement.parameters + name.index].is_varied = true;
+    }
+    if (name.kind == Node::Kind::Variable) tree_.statements[name.index].is_varied = true;
+    if (name.kind == Node::Kind::Literal) tree_.varied_literals.insert(name.index);
+  }
+
   /// Leaves the node as it is, and returns false, if no function takes this call.
-  bool bind_call(Node& node) {
+  bool bind_call(Node& node, bool ends_with_name) {
     if (const std::uint32_t function = meanings_[node.index].function; function != absent) {
       if (node.count != tree_.statements[function].arity() || node.keywords.count() > 0)
         return false;
@@ -142,7 +158,12 @@ class Resolver {
         return true;
       }
     }
-    if (!op || node.keywords.count() > 0) return false;
+    if (node.keywords.count() > 0) return false;
+    if (!op) {
+      if (name_of(node) != derivative_function || node.count != 2 || !ends_with_name) return false;
+      node.kind = Node::Kind::Derivative;
+      return true;
+    }
     const detail::Operation& operation = detail::operation(*op);
     const auto arity = static_cast<std::uint32_t>(operation.arity);
     if (node.count < arity || (node.count > arity && !operation.obeys(detail::sets::chains))) {
@@ -159,6 +180,7 @@ class Resolver {
       return {body.operations, body.calls_and_arguments + 1 + node.count};
     }
     if (node.kind == Node::Kind::Reduction) return {most_terms_in_reduction, 0};
+    if (node.kind == Node::Kind::Derivative) return {1, 0};  // the rest is counted as it is made
     // Each value beyond the arity, of a fold or of a chain's link, takes one more operation.
     return {1 + node.count - static_cast<std::uint32_t>(detail::operation(node.op).arity), 0};
   }
@@ -185,9 +207,11 @@ class Resolver {
       refuse_argument_count(call, count_arguments(tree_.statements[index].arity()), {});
     }
     const std::optional<detail::Op> op = find_function(name);
-    if (!op && name == "diff") {
-      fail_at(tree_.text, call.span, ErrorKind::Name, "this version has no 'diff'",
-              "write the derivative out");
+    if (!op && name == derivative_function) {
+      const std::string hint = "write diff(expr, name), as in diff(x^2, x)";
+      if (call.count != 2) refuse_argument_count(call, count_arguments(2), hint);
+      fail_at(tree_.text, call.span, ErrorKind::Syntax,
+              "the second argument of 'diff' must be a name", hint);
     }
     if (!op && find_reduction(name)) {
       refuse_argument_count(call, count_arguments(1),
@@ -232,6 +256,7 @@ class Resolver {
     if (!is_value) {
       for (const detail::UserFunction& functor : functors_) known.emplace_back(functor.name);
       std::ranges::copy(builtin_function_names(), std::back_inserter(known));
+      known.push_back(derivative_function);
       for (const ReductionFunction& function : reduction_functions())
         known.push_back(function.name);
       if (std::string hint = suggestion(name, known); !hint.empty()) return hint;

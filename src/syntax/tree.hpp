@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -36,11 +37,12 @@ struct Node {
     Call,
 
     // Only resolving makes these.
-    FreeName,   ///< `index` is a symbol.
-    Parameter,  ///< `index` is its position.
-    Variable,   ///< `index` is the statement that assigned it.
-    UserCall,   ///< `index` is the statement that defined the function.
-    Reduction,  ///< `index` is into reduction_functions().
+    FreeName,    ///< `index` is a symbol.
+    Parameter,   ///< `index` is its position.
+    Variable,    ///< `index` is the statement that assigned it.
+    UserCall,    ///< `index` is the statement that defined the function.
+    Reduction,   ///< `index` is into reduction_functions().
+    Derivative,  ///< Of its first value by its second.
   };
 
   Kind kind = Kind::Literal;
@@ -49,6 +51,7 @@ struct Node {
   std::uint32_t index = 0;
   Span span;
   Keywords keywords{};
+  bool is_varied = false;  ///< For a function's parameter: whether a derivative is taken by it.
 };
 
 struct Statement {
@@ -60,6 +63,7 @@ struct Statement {
   std::uint32_t parameters = 0;
   std::uint32_t body = 0;
   std::uint32_t end = 0;
+  bool is_varied = false;  ///< Whether a derivative is taken by the value that it assigns.
 
   [[nodiscard]] std::uint32_t arity() const { return body - parameters; }
 };
@@ -69,6 +73,7 @@ struct Tree {
   std::vector<Node> nodes;
   std::vector<Statement> statements;  ///< At least one, and the last is no Function.
   std::vector<Scalar> literals;
+  std::set<std::uint32_t> varied_literals;  ///< The `constants` that a derivative is taken by.
   SymbolTable symbols;
   std::size_t inlined_operations = 0;  ///< Known once it is resolved.
 };
@@ -79,7 +84,7 @@ Tree parse(std::string_view text);
 /// Binds every Name and Call. Throws at a bad call, or if inlining would exceed a limit.
 void resolve(Tree& tree, const Constants& constants, FunctionSet functions);
 
-/// Takes a resolved tree. Throws if the formula needs too many inputs.
+/// Takes a resolved tree. Throws if the formula needs too many inputs, or a derivative fails.
 Expression inline_functions(const Tree& tree);
 
 }  // namespace cuexpr::syntax

@@ -82,6 +82,7 @@ void check_cases(std::string_view needs) {
 TEST_SUITE("cases") {
   TEST_CASE("the core cases") { check_cases("core"); }
   TEST_CASE("the cases with reductions") { check_cases("arrays"); }
+  TEST_CASE("the cases with derivatives") { check_cases("diff"); }
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ TEST_SUITE("operations") {
       Texts names = function.aliases;
       names.push_back(function.name);
       for (const std::string& name : names) {
-        if (std::ranges::count(reduction_names, name) != 0) continue;
+        if (std::ranges::count(reduction_names, name) != 0 || name == "diff") continue;
         const auto has_name = [&](const Operation* operation) {
           return std::ranges::count(operation->names, name) != 0;
         };

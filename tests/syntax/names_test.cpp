@@ -154,8 +154,12 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
   check_refusals<ErrorKind::Shape>({{"sum(x, axis=300)", "out of range", 1, 13}});
 }
 
-TEST_CASE("diff is refused by name") {
-  check_refusals<ErrorKind::Name>({{"diff(x^2, x)", "no 'diff'", 1, 1}});
+TEST_CASE("diff takes an expression and a name") {
+  check_refusals<ErrorKind::Syntax>({{"diff(x^2)", "takes 2 arguments, not 1", 1, 1},
+                                     {"diff(x^2, x, x)", "takes 2 arguments, not 3", 1, 1},
+                                     {"diff(x^2, 2)", "must be a name", 1, 1},
+                                     {"1 + diff(x^2, 2*x)", "must be a name", 1, 5}});
+  check_refusals<ErrorKind::Name>({{"dif(x^2, x)", "did you mean 'diff'", 1, 1}});
 }
 
 TEST_CASE("calls and definitions must have the right parameters") {

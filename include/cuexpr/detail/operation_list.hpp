@@ -89,6 +89,7 @@
   X(Erfc,        erfc,          "erfc",           "x",        Float,      floats, none,   none,            50, "1 - erf(x), accurate for large x") \
   X(Gamma,       tgamma,        "gamma",          "x",        Float,      floats, none,   none,           100, "gamma function") \
   X(Lgamma,      lgamma,        "lgamma",         "x",        Float,      floats, none,   none,           100, "log(abs(gamma(x)))") \
+  X(Polygamma,   polygamma,     "",               "n, x",     Float,      floats, none,   none,           400, "") \
   X(J0,          j0,            "j0",             "x",        Float,      floats, none,   none,           100, "Bessel function of the first kind, order 0") \
   X(J1,          j1,            "j1",             "x",        Float,      floats, none,   none,           100, "Bessel function of the first kind, order 1") \
   X(Y0,          y0,            "y0",             "x",        Float,      floats, none,   none,           150, "Bessel function of the second kind, order 0") \

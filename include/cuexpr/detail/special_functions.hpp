@@ -24,6 +24,65 @@ CUEXPR_INLINE T lgamma(T x) {
 #endif
 }
 
+/// Beyond it, the factorial overflows.
+inline constexpr int highest_polygamma_order = 170;
+
+/// B(2j) / (2j)!, for j from 1 to 7.
+CUEXPR_INLINE double bernoulli_over_factorial(int j) {
+  switch (j) {
+    case 1: return 1 / 12.0;
+    case 2: return -1 / 720.0;
+    case 3: return 1 / 30240.0;
+    case 4: return -1 / 1209600.0;
+    case 5: return 1 / 47900160.0;
+    case 6: return -691 / 1307674368000.0;
+    default: return 1 / 74724249600.0;
+  }
+}
+
+/// The sum of (x + k)^-(n + 1) over k = 0, 1, 2…, for x >= 0. For n = 0, where that diverges, it is
+/// -digamma(x). Twelve terms are added, and the rest by Euler and Maclaurin (DLMF 5.15.9).
+CUEXPR_INLINE double hurwitz_zeta(int n, double x) {
+  double sum = 0;
+  double inverse = 0;
+  double power = 0;  // inverse^n
+  CUEXPR_NO_UNROLL
+  for (int k = 0; k <= 12; ++k) {
+    sum += power * inverse;
+    inverse = 1 / (x + k);
+    power = 1;
+    CUEXPR_NO_UNROLL
+    for (int factor = 0; factor < n; ++factor) power *= inverse;
+  }
+  double series = 0;
+  CUEXPR_NO_UNROLL
+  for (int j = 7; j > 0; --j) {
+    series =
+        (series * (n + 2 * j) * inverse + bernoulli_over_factorial(j)) * (n + 2 * j - 1) * inverse;
+  }
+  sum += power * inverse * (0.5 + series);
+  return sum + (n == 0 ? log(inverse) : power / n);
+}
+
+/// The derivative of lgamma of the order `order` + 1.
+template <class T>
+CUEXPR_INLINE T polygamma(T order, T x) {
+  if (!(order >= 0 && order <= highest_polygamma_order)) return not_a_number<T>();
+  const int n = static_cast<int>(order);
+  // For a negative x, the sum is that over its positive terms, and that over all negative ones
+  // less those below x. This needs no cotangent, nor the derivatives of one.
+  double sum = 0;
+  CUEXPR_NO_UNROLL
+  for (int part = 0; part < (x < 0 ? 3 : 1); ++part) {
+    const T whole = part == 0 ? fmin(floor(x), T{0}) : (part == 1 ? ceil(x) : T{1});
+    const double zeta = hurwitz_zeta(n, fabs(static_cast<double>(x) - whole));
+    sum += part == 2 || (part == 0 && n % 2 == 0) ? -zeta : zeta;
+  }
+  CUEXPR_NO_UNROLL
+  for (int factor = 2; factor <= n; ++factor) sum *= factor;
+  return static_cast<T>(sum);
+}
+
 /// Extends a Bessel function of the orders 0, 1, 2… to negative ones, which CUDA's lack.
 template <class T, class Bessel>
 CUEXPR_INLINE T of_whole_order(T order, Bessel bessel) {
