@@ -53,7 +53,10 @@ Tangent TangentTerms::over(Tangent tangent, TermId divisor) {
 
 Tangent TangentTerms::negated(Tangent tangent) {
   if (tangent.is_zero()) return {};
-  return {apply(Op::Negate, tangent.value), tangent.gate};
+  // Otherwise signs would pile up in the higher derivatives of a sine.
+  const Term& term = expression_.terms[tangent.value];
+  const bool is_negation = term.kind == Term::Kind::Operation && term.op == Op::Negate;
+  return {is_negation ? term.operands[0] : apply(Op::Negate, tangent.value), tangent.gate};
 }
 
 Tangent TangentTerms::sum(Tangent a, Tangent b) {

@@ -29,6 +29,7 @@ cuexpr_test_program(conformance_tests
   harness/values.cpp
   cases_test.cpp
   corpus_test.cpp
+  derivatives_test.cpp
   fast_test.cpp
   huge_test.cpp
   layout_test.cpp
@@ -55,7 +56,8 @@ else()
 endif()
 
 foreach(backend IN LISTS backends)
-  set(areas cases operations promotion scalars random spills layout shapes reductions corpus umath fast)
+  set(areas cases operations promotion scalars random spills layout shapes reductions corpus umath fast
+    derivatives)
   if(NOT backend MATCHES "cpu|nvrtc")
     list(APPEND areas huge)
   endif()

@@ -87,6 +87,18 @@ TEST_SUITE("host") {
     CHECK(out[0] == 5);
   }
 
+  TEST_CASE("a Jacobian is several outputs, by arguments and by parameters") {
+    const Formula formula{
+        "f = k*x^2*y; g = max(x, 0)/y + 1; fx = diff(f, x); fk = diff(f, k); gx = diff(g, x);"
+        "gy = diff(g, y); gk = diff(g, k)"};
+    const DeviceFunction<float> function{
+        formula, {"x", "y"}, {{{"k", 5}}, {"fx", "fk", "gx", "gy", "gk"}}};
+    const std::array<float, 2> in{3, 2};
+    std::array<float, 5> out{};
+    function.view()(in.data(), out.data());
+    CHECK((out == std::array<float, 5>{60, 18, 0.5, -0.75, 0}));
+  }
+
   TEST_CASE("values spill within the frame, and beyond it are refused") {
     constexpr double sum = 41 * 42 / 2.0 - 1;
     CHECK(Function(Formula{all_live(40)}, {"x"}).view()(1) == sum + sum * sum);

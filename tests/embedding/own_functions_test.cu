@@ -65,6 +65,12 @@ TEST_SUITE("host") {
                   [] { DeviceFunction<float>(with_own("sin(x)"), {"x"}); });
   }
 
+  TEST_CASE("they have no derivative, but can be a constant in one") {
+    check_refused(ErrorKind::Argument, {"'sin'", "derivative"},
+                  [] { with_own("diff(sin(x), x)"); });
+    CHECK(Function(with_own("diff(x*sin(y), x)"), {"x", "y"}).view()(1, 4) == 8);
+  }
+
   TEST_CASE("several points share a call, in float32 even where the type rules say float64") {
     const Function function{with_own("digits(x, y, 0.5*(x>1))"), {"x", "y"}};
     const Points<float, 4> got =

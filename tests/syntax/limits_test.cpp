@@ -110,6 +110,25 @@ TEST_CASE("functions that double at each level are refused before they are inlin
   }
 }
 
+TEST_CASE("derivatives are linear in the formula, however many share their parts") {
+  constexpr std::size_t count = 20'000;
+  const std::string chain = "v0 = x;" + repeat("v{1} = sin(v{0})*v{0} + y\n", count);
+  CHECK(count_operations(chain + fmt::format("diff(v{}, x)", count)) < 20 * count);
+  CHECK(count_operations(chain + repeat("d = diff(v{1}, x) + diff(v{1}, y)\n", count)) <
+        40 * count);
+  CHECK(count_operations(chain + repeat("d = diff(v{1}, v{0})\n", count)) < 20 * count);
+  CHECK(count_operations(repeat("diff(", 999) + "sin(x)" + repeat(", x)", 999)) < 5'000);
+}
+
+TEST_CASE("derivatives that multiply at each level are refused") {
+  CHECK(exceeded("v = exp(sin(x))/x\n" + repeat("v = diff(v, x)\n", 100)) ==
+        "with its derivatives, the formula exceeds the limit of 1,000,000 operations");
+  CHECK(exceeded(repeat("p{0} = x\n", 1000) + "v = " + repeat("-", 100'000) + "x\n" +
+                 repeat("d = diff(v, p{0})\n", 1000)) ==
+        "the operations under 'diff' times the names that they are differentiated by exceed the "
+        "limit of 64,000,000");
+}
+
 TEST_CASE("the number of inputs") {
   const std::string sum = repeat("x{0} + ", limits::inputs);
   CHECK(count_operations("k = 1;" + sum + "pi + k + x0") == limits::inputs + 2);

@@ -159,7 +159,7 @@ TEST_CASE("diff takes an expression and a name") {
                                      {"diff(x^2, x, x)", "takes 2 arguments, not 3", 1, 1},
                                      {"diff(x^2, 2)", "must be a name", 1, 1},
                                      {"1 + diff(x^2, 2*x)", "must be a name", 1, 5}});
-  check_refusals<ErrorKind::Name>({{"dif(x^2, x)", "did you mean 'diff'", 1, 1}});
+  check_refusals<ErrorKind::Name>({{"difff(x^2, x)", "did you mean 'diff'", 1, 1}});
 }
 
 TEST_CASE("calls and definitions must have the right parameters") {

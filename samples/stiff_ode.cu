@@ -1,0 +1,163 @@
+// A Rosenbrock kernel integrates many stiff systems of ODEs, a thread each. The equations are text,
+// and `diff` gives the Jacobian that an implicit method needs.
+#include <cuda_runtime.h>
+#include <cuexpr/device.cuh>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+// Robertson's chemical reactions, whose rates span nine orders of magnitude.
+constexpr const char* equations = R"(
+  da = 1e4*b*c - rate*a
+  dc = 3e7*b^2
+  db = -da - dc
+)";
+
+constexpr int size = 3;
+constexpr double duration = 40;
+constexpr double tolerance = 1e-6;
+// An explicit method would need tens of thousands.
+constexpr int most_steps = 5'000;
+
+struct System {
+  double values[size + 1];  // a, b, c and rate: the function's arguments
+  int steps;
+};
+
+using Function = cuexpr::DeviceFunction<double>;
+
+// One function gives the slopes and then the rows of their Jacobian, sharing the common parts.
+Function with_jacobian(std::string text) {
+  cuexpr::DeviceFunctionOptions options{.outputs = {"da", "db", "dc"}};
+  for (const std::string slope : {"da", "db", "dc"}) {
+    for (const char* name : {"a", "b", "c"}) {
+      options.outputs.push_back(slope + "_by_" + name);
+      text += options.outputs.back() + " = diff(" + slope + ", " + name + ")\n";
+    }
+  }
+  return {cuexpr::Formula{text}, {"a", "b", "c", "rate"}, options};
+}
+
+// Replaces x by the solution of (1 - scale*jacobian) * solution = x, by Cramer's rule.
+__host__ __device__ void solve(const double* jacobian, double scale, double* x) {
+  const auto entry = [&](int row, int column) {
+    row %= size;
+    column %= size;
+    return (row == column ? 1 : 0) - scale * jacobian[row * size + column];
+  };
+  double determinant = 0;
+  double sums[size] = {};
+  for (int row = 0; row < size; ++row) {
+    for (int column = 0; column < size; ++column) {
+      const double cofactor = entry(row + 1, column + 1) * entry(row + 2, column + 2) -
+                              entry(row + 1, column + 2) * entry(row + 2, column + 1);
+      sums[column] += cofactor * x[row];
+      if (row == 0) determinant += cofactor * entry(row, column);
+    }
+  }
+  for (int i = 0; i < size; ++i) x[i] = sums[i] / determinant;
+}
+
+// The second-order method of Shampine and Reichelt, with a third-order estimate of its error.
+__host__ __device__ System integrate(const Function::View& f, System now) {
+  const double d = 1 / (2 + sqrt(2.0));
+  double t = 0;
+  double h = 1e-6;
+  for (int step = 1; step <= most_steps; ++step) {
+    const bool last = t + h >= duration;
+    if (last) h = duration - t;
+    double f0[size + size * size], f1[size + size * size], f2[size + size * size];
+    double k1[size], k2[size], k3[size];
+    const double* jacobian = f0 + size;
+    System next = now;
+
+    f(now.values, f0);
+    for (int i = 0; i < size; ++i) k1[i] = f0[i];
+    solve(jacobian, h * d, k1);
+    for (int i = 0; i < size; ++i) next.values[i] = now.values[i] + h / 2 * k1[i];
+    f(next.values, f1);
+    for (int i = 0; i < size; ++i) k2[i] = f1[i] - k1[i];
+    solve(jacobian, h * d, k2);
+    for (int i = 0; i < size; ++i) k2[i] += k1[i];
+    for (int i = 0; i < size; ++i) next.values[i] = now.values[i] + h * k2[i];
+    f(next.values, f2);
+    for (int i = 0; i < size; ++i) {
+      k3[i] = f2[i] - (6 + sqrt(2.0)) * (k2[i] - f1[i]) - 2 * (k1[i] - f0[i]);
+    }
+    solve(jacobian, h * d, k3);
+
+    double error = 0;
+    for (int i = 0; i < size; ++i) {
+      error += fabs(h / 6 * (k1[i] - 2 * k2[i] + k3[i])) / (1e-5 + fabs(now.values[i])) / tolerance;
+    }
+    if (error <= 1) {
+      now = next;
+      t += h;
+      now.steps = step;
+      if (last) return now;
+    }
+    h *= fmin(5.0, fmax(0.2, 0.8 / cbrt(error)));
+  }
+  return {{NAN, NAN, NAN, NAN}, most_steps};
+}
+
+__global__ void integrate_all(Function::View f, System* systems, unsigned count) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < count) systems[index] = integrate(f, systems[index]);
+}
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::runtime_error(what);
+}
+
+}  // namespace
+
+int main() try {
+  const std::string no_gpu = cuexpr::why_no_gpu();
+  const unsigned count = no_gpu.empty() ? 100'000 : 100;
+  std::vector<System> systems(count);
+  for (unsigned index = 0; index < count; ++index) {
+    systems[index] = {{1, 0, 0, 0.04 * (1 + 9.0 * index / count)}, 0};
+  }
+
+  const Function function = with_jacobian(equations);
+  if (no_gpu.empty()) {
+    constexpr unsigned block = 128;
+    cuexpr::DeviceArray<System> on_device{systems};
+    integrate_all<<<count / block + 1, block>>>(function.view(), on_device.data(), count);
+    const cudaError_t status = cudaGetLastError();
+    require(status == cudaSuccess, cudaGetErrorString(status));
+    systems = on_device.to_host();
+  } else {
+    std::printf("There is no GPU, so a few systems run on the CPU: %s\n", no_gpu.c_str());
+    for (System& system : systems) system = integrate(function.view(), system);
+  }
+
+  int steps = 0;
+  double previous_a = 1;
+  for (const System& system : systems) {
+    const auto [a, b, c, rate] = system.values;
+    require(std::abs(a + b + c - 1) < 1e-9, "a system did not finish, or lost mass");
+    require(a < previous_a, "a faster reaction left more of a");
+    previous_a = a;
+    steps = std::max(steps, system.steps);
+  }
+  const double* first = systems[0].values;
+  std::printf(
+      "%u systems took up to %d steps. At t = %g the first has a = %.6f, b = %.5e, c = %.6f\n",
+      count, steps, duration, first[0], first[1], first[2]);
+  const double published[size] = {0.7158270687, 9.185534765e-6, 0.2841637457};
+  for (int i = 0; i < size; ++i) {
+    require(std::abs(first[i] / published[i] - 1) < 1e-4, "that is not the published solution");
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}
