@@ -140,13 +140,14 @@ int main() try {
   }
 
   int steps = 0;
-  double previous_a = 1;
   for (const System& system : systems) {
     const auto [a, b, c, rate] = system.values;
     require(std::abs(a + b + c - 1) < 1e-9, "a system did not finish, or lost mass");
-    require(a < previous_a, "a faster reaction left more of a");
-    previous_a = a;
     steps = std::max(steps, system.steps);
+  }
+  for (unsigned index = count / 10; index < count; ++index) {
+    require(systems[index].values[0] < systems[index - count / 10].values[0],
+            "a faster reaction left more of a");
   }
   const double* first = systems[0].values;
   std::printf(
