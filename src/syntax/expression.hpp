@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "syntax/diagnostics.hpp"
@@ -103,6 +104,11 @@ struct Expression {
   TermId add_literal(Scalar value, Span span) {
     literals.push_back(value);
     return add({Term::Kind::Literal, {}, {static_cast<TermId>(literals.size() - 1)}, span});
+  }
+  /// A further free name. One with a backtick in it differs from every name in a formula.
+  TermId add_name(std::string name) {
+    names.push_back({std::move(name), {}, std::nullopt});
+    return add({Term::Kind::Name, {}, {static_cast<TermId>(names.size() - 1)}, {}});
   }
 };
 

@@ -17,5 +17,7 @@ inline constexpr std::size_t nesting = 1'000;
 inline constexpr std::size_t inputs = 4'096;
 inline constexpr std::size_t outputs = 4'096;
 inline constexpr std::size_t dimensions = 32;
+/// Of a fit. Its pass has about half their square in outputs.
+inline constexpr std::size_t parameters = 64;
 
 }  // namespace cuexpr::limits
