@@ -1,4 +1,7 @@
 target_sources(cuexpr PRIVATE switch_64.cu switch_32.cu fold.cu upload.cu)
+if(CUEXPR_BATCH)
+  target_sources(cuexpr PRIVATE batch_64.cu batch_32.cu batch_totals.cu)
+endif()
 if(CUEXPR_COMPARISON_STRATEGIES)
   target_sources(cuexpr PRIVATE pointers_64.cu pointers_32.cu virtual_64.cu virtual_32.cu)
 endif()

@@ -1,6 +1,9 @@
 include(${PROJECT_SOURCE_DIR}/cmake/sleef.cmake)
 
 set(control blocks.cpp instruction_set.cpp plan.cpp rates.cpp tile_machine.cpp)
+if(CUEXPR_BATCH)
+  list(APPEND control members.cpp)
+endif()
 set(loops loops.cpp reducer.cpp transfers.cpp vector_maths.cpp)
 target_sources(cuexpr PRIVATE ${control} ${loops})
 set_source_files_properties(${control} TARGET_DIRECTORY cuexpr PROPERTIES UNITY_GROUP back)

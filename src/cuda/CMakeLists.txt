@@ -1,4 +1,7 @@
 target_sources(cuexpr PRIVATE device_buffer.cpp exiting.cpp)
+if(CUEXPR_BATCH)
+  target_sources(cuexpr PRIVATE bundles.cpp)
+endif()
 
 if(NOT CUEXPR_CUDA)
   target_sources(cuexpr PRIVATE absent.cpp)
@@ -10,6 +13,9 @@ target_sources(cuexpr PRIVATE
   staging.cpp tiling.cpp working_memory.cpp
   jit/kernel.cpp jit/kernel_cache.cpp jit/nvrtc.cpp jit/payoff.cpp jit/source.cpp jit/tiers.cpp
   jit/worker.cpp)
+if(CUEXPR_BATCH)
+  target_sources(cuexpr PRIVATE member_code.cpp)
+endif()
 if(NOT CUEXPR_COMPARISON_STRATEGIES)
   target_sources(cuexpr PRIVATE no_comparisons.cpp)
 endif()

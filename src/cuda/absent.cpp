@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "cuda/api.hpp"
+#include "cuda/member_code.hpp"
 #include "cuda/staging.hpp"
 
 namespace cuexpr {
@@ -56,6 +57,18 @@ Prepared prepare(const Executable& /*executable*/, const compiler::Arguments& /*
 
 void start(const Prepared& /*prepared*/, Stream /*stream*/) { require_gpu(); }
 void retire(const Prepared& /*prepared*/, Stream /*stream*/) { require_gpu(); }
+
+std::shared_ptr<MemberCode> upload_members(std::span<const compiler::Member> /*members*/,
+                                           std::int64_t /*rows*/, int /*threads*/) {
+  require_gpu();
+  return {};
+}
+
+void run_members(MemberCode& /*code*/, const compiler::MemberArguments& /*arguments*/,
+                 const CallOptions& /*options*/) {
+  require_gpu();
+}
+
 bool is_compiled(const Executable& /*executable*/) { return false; }
 
 WarmInfo warm_up(const Executable& /*executable*/, Dispatch /*dispatch*/) {

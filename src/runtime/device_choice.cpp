@@ -16,15 +16,11 @@ namespace cuexpr::runtime {
 namespace {
 
 void check_options(const CallOptions& options) {
-  constexpr std::size_t least_working_bytes = std::size_t{1} << 20U;
   if (options.device == Device::Cpu && options.dispatch != Dispatch::Auto) {
     throw Error{ErrorKind::Argument,
                 "a dispatch strategy runs on the GPU, but the device is the CPU"};
   }
-  if (options.threads < 0) {
-    throw Error{ErrorKind::Argument, fmt::format("the option threads is {}", options.threads),
-                "give a count, or 0 for every core"};
-  }
+  check_threads(options.threads);
   if (options.working_bytes < least_working_bytes) {
     throw Error{ErrorKind::Argument,
                 fmt::format("the option working_bytes is {}, below 1 MiB", options.working_bytes)};
@@ -84,6 +80,12 @@ std::optional<int> choose(std::span<const GivenArray> arrays, const CallOptions&
 }
 
 }  // namespace
+
+void check_threads(int threads) {
+  if (threads >= 0) return;
+  throw Error{ErrorKind::Argument, fmt::format("the option threads is {}", threads),
+              "give a count, or 0 for every core"};
+}
 
 std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
   return choose(plan.arrays, options, [&](int threads) {

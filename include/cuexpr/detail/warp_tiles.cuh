@@ -38,12 +38,36 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
   }
 };
 
+/// Starts copying the tile's rows of an array of cells to a slot. Rows past the end are zero.
+template <class Layout>
+__device__ __forceinline__ void start_fetch(const detail::Tile<Layout>& tile,
+                                            detail::UInt64 address, unsigned number) {
+  using Cell = typename Layout::Cell;
+  using Tile = detail::Tile<Layout>;
+  const Cell* source = tile.template array<const Cell>(address);
+  auto* slot = tile.slot(number);
+  if (tile.whole) {
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      __pipeline_memcpy_async(slot + chunk * warp_size, source + Tile::offset(chunk, 0),
+                              chunk_bytes);
+    }
+  } else {
+    detail::Rows<Layout>::for_each([&](int chunk, int item) {
+      Cell* cell = &slot[chunk * warp_size].items[item];
+      if (Tile::offset(chunk, item) < tile.rows_left) {
+        __pipeline_memcpy_async(cell, source + Tile::offset(chunk, item), sizeof(Cell));
+      } else {
+        *cell = 0;
+      }
+    });
+  }
+}
+
 /// Runs a program's Fetch and Prefetch instructions, so that all its loads are in flight at once.
 template <class Layout>
 __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, int lane,
                                              const Instruction* code, const Job& job) {
-  using Cell = typename Layout::Cell;
-  using Tile = detail::Tile<Layout>;
   CUEXPR_NO_UNROLL
   for (int index = job.first_fetch; index < job.first_gather; ++index) {
     const Instruction fetch = code[index];
@@ -56,24 +80,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
       }
       continue;
     }
-    const Cell* source = tile.template array<const Cell>(fetch.value);
-    auto* slot = tile.slot(fetch.save);
-    if (tile.whole) {
-      CUEXPR_UNROLL
-      for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-        __pipeline_memcpy_async(slot + chunk * warp_size, source + Tile::offset(chunk, 0),
-                                chunk_bytes);
-      }
-    } else {
-      detail::Rows<Layout>::for_each([&](int chunk, int item) {
-        Cell* cell = &slot[chunk * warp_size].items[item];
-        if (Tile::offset(chunk, item) < tile.rows_left) {
-          __pipeline_memcpy_async(cell, source + Tile::offset(chunk, item), sizeof(Cell));
-        } else {
-          *cell = 0;
-        }
-      });
-    }
+    start_fetch(tile, fetch.value, fetch.save);
   }
   if (job.first_gather < job.first_step) {
     const auto seat = detail::seat_of<Layout>(*tile.tiling, tile.first_row);

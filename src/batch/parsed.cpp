@@ -1,0 +1,99 @@
+#include "batch/parsed.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "batch/faults.hpp"
+#include "compiler/lowering.hpp"
+#include "host/threads.hpp"
+#include "runtime/device_choice.hpp"
+#include "runtime/formula_state.hpp"
+
+namespace cuexpr::batch {
+namespace {
+
+Names parameter_names(const BatchOptions& options) {
+  Names names;
+  for (const std::string& name : options.parameters) {
+    const auto column = static_cast<std::uint32_t>(first_parameter_column + names.size());
+    const bool is_constant = options.formula.constants.contains(name);
+    if (!is_constant && names.emplace(name, NameUse{column}).second) continue;
+    throw Error{ErrorKind::Argument, fmt::format("the parameter {} is {}", syntax::quoted(name),
+                                                 is_constant ? "also a constant" : "given twice")};
+  }
+  return names;
+}
+
+/// Counts the names that the result needs, and throws if it needs a reduction.
+void survey(const syntax::Expression& expression, std::string_view text, Names& names) {
+  using Kind = syntax::Term::Kind;
+  const std::vector<bool> needed =
+      compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
+  for (std::size_t id = 0; expression.reductions > 0 && id < needed.size(); ++id) {
+    if (!needed[id] || expression.terms[id].kind != Kind::Reduction) continue;
+    syntax::fail_at(text, expression.terms[id].span, ErrorKind::Argument,
+                    "a formula of a batch cannot have a reduction",
+                    "compute it beforehand, and pass it as an input");
+  }
+  for (std::size_t id = 0; id < needed.size(); ++id) {
+    if (!needed[id] || expression.terms[id].kind != Kind::Name) continue;
+    const syntax::FreeName& name = expression.names[expression.terms[id].operands[0]];
+    NameUse& use = names[name.name];
+    use.is_builtin = name.builtin.has_value();
+    ++use.formulas;
+  }
+}
+
+}  // namespace
+
+Parsed::Parsed(std::vector<std::string> formulas, BatchOptions given)
+    : texts(std::move(formulas)),
+      options(std::move(given)),
+      expressions(texts.size()),
+      names(parameter_names(options)) {
+  if (table_of(options.formula.functions) != nullptr) {
+    throw Error{ErrorKind::Argument, "a batch cannot have the option functions",
+                "define them in the formulas' text"};
+  }
+  const detail::FormulaState checks_options{"0", options.formula};
+  runtime::check_threads(options.threads);
+
+  const int threads = host::thread_count(options.threads);
+  std::vector<Names> by_thread(threads);
+  Faults faults;
+  host::share_out(size(), formulas_in_grain, threads, [&](std::size_t index, int thread) {
+    const bool is_good = faults.attempt(index, [&] {
+      expressions[index] = syntax::read_expression(texts[index], options.formula.constants);
+      survey(expressions[index], texts[index], by_thread[thread]);
+    });
+    if (!is_good) expressions[index] = not_a_number();
+  });
+  skipped = std::move(faults).finish(options);
+
+  for (const Names& found : by_thread) {
+    for (const auto& [name, use] : found) {
+      names.try_emplace(name, NameUse{absent_column, use.is_builtin}).first->second.formulas +=
+          use.formulas;
+    }
+  }
+  auto column = static_cast<std::uint32_t>(first_parameter_column + options.parameters.size());
+  for (auto& [name, use] : names) {
+    if (use.column == absent_column) use.column = column++;
+  }
+}
+
+std::uint32_t Parsed::column_of(std::string_view name) const {
+  const auto found = names.find(name);
+  return found != names.end() ? found->second.column : absent_column;
+}
+
+syntax::Expression not_a_number() {
+  syntax::Expression expression;
+  expression.result = expression.add_literal(std::numeric_limits<double>::quiet_NaN(), {});
+  return expression;
+}
+
+}  // namespace cuexpr::batch

@@ -1,0 +1,165 @@
+#include "batch/programs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "batch/faults.hpp"
+#include "compiler/promotion.hpp"
+#include "cpu/blocks.hpp"
+#include "fit/normal_equations.hpp"
+#include "host/threads.hpp"
+
+namespace cuexpr::batch {
+namespace {
+
+using detail::Op;
+using syntax::Term;
+using syntax::TermId;
+
+/// Throws what a lone formula would, if its result needs a name that has no value.
+void require_inputs(const Parsed& parsed, std::string_view text, Inputs inputs) {
+  for (const std::string& name : parsed.options.parameters) inputs.emplace_back(name, 0.0);
+  const detail::FormulaState formula{text, parsed.options.formula};
+  const runtime::BoundInputs none_missing{
+      formula, inputs, std::array{compiler::OutputType{formula.expression().result, {}}}};
+}
+
+}  // namespace
+
+Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads)
+    : parsed_(parsed), purpose_(std::move(purpose)), compiled_(parsed.size()) {
+  shared_slots_ =
+      std::ranges::max(purpose_.types, {}, &compiler::InputType::shared_slot).shared_slot;
+  stand_in_ = compile(not_a_number(), {}, inputs);
+  Faults faults{parsed.skipped};
+  host::share_out(
+      parsed.size(), formulas_in_grain, threads, [&](std::size_t index, int /*thread*/) {
+        const bool is_good = faults.attempt(index, [&] {
+          compiled_[index] = compile(parsed.expressions[index], parsed.texts[index], inputs);
+        });
+        if (!is_good) compiled_[index] = stand_in_;
+      });
+  skipped_ = std::move(faults).finish(parsed.options);
+}
+
+Compiled Programs::compile(syntax::Expression expression, std::string_view text,
+                           const Inputs& inputs) const {
+  Compiled compiled;
+  compiled.columns.reserve(expression.names.size() + 2);
+  bool lacks_input = false;
+  for (const syntax::FreeName& name : expression.names) {
+    const std::uint32_t column = compiled.columns.emplace_back(parsed_.column_of(name.name));
+    lacks_input |=
+        purpose_.types[column].kind == compiler::InputType::Kind::Absent && !name.builtin;
+  }
+  if (lacks_input) require_inputs(parsed_, text, inputs);
+
+  compiler::Signature signature;
+  signature.shared_slots = shared_slots_;
+  if (purpose_.goal == Goal::Values) {
+    signature.outputs.push_back({expression.result, purpose_.dtype});
+  } else {
+    for (const TermId sum : add_sums(expression, text, compiled)) {
+      signature.outputs.push_back({sum, std::nullopt});
+    }
+  }
+  signature.inputs.resize(compiled.columns.size());
+  std::ranges::transform(compiled.columns, signature.inputs.begin(),
+                         [this](std::uint32_t column) { return purpose_.types[column]; });
+  compiled.program =
+      compiler::compile({text, expression, parsed_.options.formula}, std::move(signature));
+  return compiled;
+}
+
+std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::string_view text,
+                                       Compiled& compiled) const {
+  const auto apply = [&](Op op, TermId a, TermId b = 0) {
+    return expression.add({Term::Kind::Operation, op, {a, b}, {}});
+  };
+  const auto read = [&](std::uint32_t column) {
+    compiled.columns.push_back(column);
+    return expression.add_name({});
+  };
+  TermId target = read(target_column);
+  if (!compiler::is_float(purpose_.types[target_column].dtype)) {
+    target = apply(purpose_.dtype == DType::Float32 ? Op::ToFloat32 : Op::ToFloat64, target);
+  }
+  std::optional<TermId> weight;
+  if (purpose_.types[weights_column].kind != compiler::InputType::Kind::Absent) {
+    weight = read(weights_column);
+  }
+
+  std::vector<TermId> terms;
+  if (purpose_.goal == Goal::NormalEquations) {
+    const std::vector<bool> needed =
+        compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
+    std::vector<TermId> parameters;
+    for (TermId id = 0; id < needed.size(); ++id) {
+      if (!needed[id] || expression.terms[id].kind != Term::Kind::Name) continue;
+      const std::uint32_t column = compiled.columns[expression.terms[id].operands[0]];
+      if (!parsed_.is_parameter(column)) continue;
+      parameters.push_back(id);
+      compiled.fitted.push_back(column - first_parameter_column);
+    }
+    terms = fitting::add_normal_equations(expression, text, target, weight, parameters);
+  } else {
+    const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
+                               apply(Op::Subtract, expression.result, target));
+    terms = {weight ? apply(Op::Multiply, *weight, error) : error};
+  }
+  for (TermId& term : terms) {
+    term = expression.add({Term::Kind::Reduction, {}, {term}, {}, syntax::Reducer::Sum});
+  }
+  return terms;
+}
+
+Crew Programs::crew(std::span<const std::uint32_t> formulas, std::span<const compiler::Cell> cells,
+                    std::span<const double> values, int threads) const {
+  constexpr std::size_t grain = 256;
+  const std::size_t parameters = parsed_.options.parameters.size();
+  const auto member_of = [&](const Compiled& compiled, std::uint32_t formula) {
+    std::vector<compiler::Cell> given(compiled.columns.size());
+    std::ranges::transform(compiled.columns, given.begin(), [&](std::uint32_t column) {
+      if (!parsed_.is_parameter(column)) return cells[column];
+      return std::bit_cast<compiler::Cell>(
+          values[formula * parameters + column - first_parameter_column]);
+    });
+    const compiler::TypedFormula& typed = compiled.program.typed;
+    return compiler::Member{
+        &compiled.program, compiled.columns,
+        compiler::compute_uniforms(typed.graph, given, typed.checks, parsed_.texts[formula])};
+  };
+
+  Crew crew;
+  crew.members.resize(formulas.size());
+  Faults faults{skipped_};
+  host::share_out(formulas.size(), grain, threads, [&](std::size_t index, int /*thread*/) {
+    const std::uint32_t formula = formulas[index];
+    compiler::Member& member = crew.members[index];
+    if (faults.attempt(formula, [&] { member = member_of(compiled_[formula], formula); })) return;
+    member = member_of(stand_in_, formula);
+  });
+  crew.skipped = std::move(faults).finish(parsed_.options);
+  for (compiler::Member& member : crew.members) {
+    member.first_output = static_cast<std::uint32_t>(crew.outputs);
+    crew.outputs += member.program->typed.results.size();
+  }
+  return crew;
+}
+
+runtime::Workload Programs::workload(std::int64_t rows, int threads) const {
+  constexpr std::size_t samples = 256;
+  const std::size_t step = compiled_.size() / samples + 1;
+  runtime::Workload work;
+  for (std::size_t index = 0; index < compiled_.size(); index += step) {
+    const compiler::Program& program = compiled_[index].program;
+    const auto like_it = static_cast<double>(std::min(step, compiled_.size() - index));
+    work.cpu_seconds += like_it * cpu::expected_seconds(program, rows, 1) / threads;
+    work.gpu_instructions += like_it * static_cast<double>(rows * program.cost);
+  }
+  return work;
+}
+
+}  // namespace cuexpr::batch

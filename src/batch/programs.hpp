@@ -1,0 +1,73 @@
+// A batch, compiled for one purpose and one set of types.
+#pragma once
+
+#include <cuexpr/batch.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "batch/columns.hpp"
+#include "batch/parsed.hpp"
+#include "compiler/members.hpp"
+#include "runtime/device_choice.hpp"
+
+namespace cuexpr::batch {
+
+/// All but the first are summed over the rows.
+enum class Goal : std::uint8_t { Values, SquaredErrors, AbsoluteErrors, NormalEquations };
+
+/// Everything about a call that changes the programs.
+struct Purpose {
+  Goal goal = Goal::Values;
+  DType dtype{};  ///< Of the values that are stored, or that a target of integers is taken in.
+  std::vector<compiler::InputType> types;
+
+  bool operator==(const Purpose&) const = default;
+};
+
+struct Compiled {
+  compiler::Program program;
+  std::vector<std::uint32_t> columns;
+  std::vector<std::uint32_t> fitted;  ///< The parameters in its normal equations, in their order.
+};
+
+/// Members that are ready to run.
+struct Crew {
+  std::vector<compiler::Member> members;
+  std::size_t outputs = 0;
+  std::vector<BatchError> skipped;
+};
+
+class Programs {
+ public:
+  /// `parsed` must outlive it.
+  Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
+
+  [[nodiscard]] const Purpose& purpose() const { return purpose_; }
+  const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
+
+  /// A member for each of `formulas`, given each column's cell and each formula's line of values.
+  /// One that these values make bad has one output, which is NaN.
+  [[nodiscard]] Crew crew(std::span<const std::uint32_t> formulas,
+                          std::span<const compiler::Cell> cells, std::span<const double> values,
+                          int threads) const;
+
+  /// Of one pass, without the copies.
+  [[nodiscard]] runtime::Workload workload(std::int64_t rows, int threads) const;
+
+ private:
+  [[nodiscard]] Compiled compile(syntax::Expression expression, std::string_view text,
+                                 const Inputs& inputs) const;
+  std::vector<syntax::TermId> add_sums(syntax::Expression& expression, std::string_view text,
+                                       Compiled& compiled) const;
+
+  const Parsed& parsed_;
+  Purpose purpose_;
+  int shared_slots_ = 0;
+  Compiled stand_in_;
+  std::vector<Compiled> compiled_;
+  std::vector<BatchError> skipped_;
+};
+
+}  // namespace cuexpr::batch

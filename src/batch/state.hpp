@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cuexpr/batch.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "batch/parsed.hpp"
+#include "batch/programs.hpp"
+#include "batch/site.hpp"
+
+namespace cuexpr::detail {
+
+/// What the copies of a Batch share: the parsed texts, and what recent calls made of them.
+class BatchState {
+ public:
+  BatchState(std::vector<std::string> formulas, BatchOptions options)
+      : parsed_(std::move(formulas), std::move(options)) {}
+
+  [[nodiscard]] const batch::Parsed& parsed() const { return parsed_; }
+
+  /// From a small cache, or compiled now.
+  [[nodiscard]] std::shared_ptr<const batch::Programs> programs(batch::Goal goal, DType dtype,
+                                                                const batch::Columns& columns,
+                                                                const CallOptions& options) const;
+
+  /// Every formula, ready to run at `site`. It is the last call's if nothing has changed since.
+  [[nodiscard]] std::shared_ptr<const batch::Loaded> load(
+      const std::shared_ptr<const batch::Programs>& programs, const batch::Columns& columns,
+      std::span<const double> values, const batch::Site& site) const;
+
+ private:
+  struct LoadKey {
+    std::shared_ptr<const batch::Programs> programs;
+    std::vector<compiler::Cell> cells;  // the columns', and then the values' bits
+    std::optional<int> gpu;
+    std::int64_t rows = 0;
+
+    bool operator==(const LoadKey&) const = default;
+  };
+  struct LastLoad {
+    LoadKey key;
+    batch::Loaded loaded;
+  };
+
+  batch::Parsed parsed_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::shared_ptr<const batch::Programs>> programs_;  // latest used first
+  mutable std::shared_ptr<const LastLoad> last_load_;
+};
+
+}  // namespace cuexpr::detail

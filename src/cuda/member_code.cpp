@@ -1,0 +1,200 @@
+#include "cuda/member_code.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "cuda/api.hpp"
+#include "cuda/bundles.hpp"
+#include "cuda/check.hpp"
+#include "cuda/launching.hpp"
+
+namespace cuexpr::cuda {
+namespace {
+
+namespace batch_tuning = kernels::batch_tuning;
+
+static_assert(compiler::most_slots * batch_tuning::slot_bytes <= kernels::block_shared_bytes);
+
+/// The bundles of one machine.
+struct Fleet {
+  const void* kernel;
+  int cell_bytes;
+  int warps;
+  int groups;
+  int slots;
+  int spills;
+  detail::DeviceBuffer code;
+  detail::DeviceBuffer starts;
+  detail::DeviceBuffer sum_places;
+
+  [[nodiscard]] std::size_t sums() const { return sum_places.size() / sizeof(std::uint32_t); }
+};
+
+std::int64_t tiles_in(std::int64_t rows, int cell_bytes) {
+  return (rows - 1) / (batch_tuning::slot_bytes / cell_bytes) + 1;
+}
+
+/// The caller's stream may be gone when the memory is freed, and a thread's own never is.
+detail::DeviceBuffer start_upload(std::span<const std::byte> bytes) {
+  detail::DeviceBuffer buffer = working_memory(bytes.size(), {.stream = cudaStreamPerThread});
+  if (!bytes.empty()) copy(buffer.data(), bytes.data(), bytes.size(), cudaStreamPerThread);
+  return buffer;
+}
+
+Fleet upload_fleet(std::span<const compiler::Member* const> members, int cell_bytes,
+                   std::int64_t rows, int threads) {
+  const void* kernel = cell_bytes == 4 ? kernels::batch_kernel_32() : kernels::batch_kernel_64();
+  const int shared_bytes =
+      device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device());
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+        "cudaFuncSetAttribute");
+  const Bundles bundles = make_bundles(
+      members, {tiles_in(rows, cell_bytes), shared_bytes / batch_tuning::slot_bytes}, threads);
+  Fleet fleet{kernel,
+              cell_bytes,
+              bundles.warps,
+              bundles.groups,
+              bundles.slots,
+              bundles.spills,
+              start_upload({bundles.code.get(), bundles.code_bytes}),
+              start_upload(std::as_bytes(std::span{bundles.starts})),
+              start_upload(std::as_bytes(std::span{bundles.sum_places}))};
+  synchronize(cudaStreamPerThread);
+  return fleet;
+}
+
+std::size_t partial_count(const kernels::BatchJob& job) {
+  return (std::size_t{job.run_bits} + 1) * job.runs * job.sums;
+}
+
+/// The shortest runs that are not needlessly many, and whose sums fit `budget` if any do.
+void choose_runs(kernels::BatchJob& job, std::int64_t tiles, std::size_t budget) {
+  constexpr std::int64_t most_blocks = 4 * batch_tuning::enough_blocks;
+  constexpr std::size_t most_partials = std::numeric_limits<unsigned>::max();
+  for (;; ++job.run_bits) {
+    const std::int64_t runs = ((tiles - 1) >> job.run_bits) + 1;
+    if (runs > 1 && runs * job.groups > most_blocks) continue;
+    job.runs = static_cast<unsigned>(runs);
+    if (partial_count(job) <= std::min(budget / sizeof(double), most_partials)) return;
+    if (runs == 1) break;
+  }
+  if (partial_count(job) <= most_partials) return;
+  throw Error{ErrorKind::Limit, "the batch has too many sums", "split it into several batches"};
+}
+
+void share_columns(kernels::BatchJob& job, const compiler::MemberArguments& arguments,
+                   int cell_bytes) {
+  std::uint64_t bits = arguments.sums ? 0 : job.outputs | job.output_pitch;
+  for (const compiler::Column& column : arguments.columns) {
+    bits |= column.address;
+    if (column.shared_slot == 0 || column.element_bytes != cell_bytes) continue;
+    job.shared[column.shared_slot - 1] = column.address;
+    job.shared_slots = std::max<unsigned>(job.shared_slots, column.shared_slot);
+  }
+  job.aligned = bits % kernels::chunk_bytes == 0;
+}
+
+Launch totals_launch(const Fleet& fleet, const kernels::BatchJob& job) {
+  constexpr unsigned threads = 256;
+  const unsigned across = std::clamp(threads / std::bit_ceil(job.runs), 1U, threads);
+  const kernels::TotalsJob totals{job.partials + std::size_t{job.run_bits} * job.runs * job.sums,
+                                  static_cast<const detail::UInt32*>(fleet.sum_places.data()),
+                                  std::bit_cast<double*>(job.outputs), job.runs, job.sums};
+  return {kernels::totals_kernel(), (job.sums - 1) / across + 1, across, threads / across, 0,
+          bytes_of(totals)};
+}
+
+void add_launches(Prepared& prepared, const Fleet& fleet, const void* column_addresses,
+                  const compiler::MemberArguments& arguments, const CallOptions& options) {
+  kernels::BatchJob job{};
+  job.code = static_cast<const detail::Instruction*>(fleet.code.data());
+  job.bundles = static_cast<const kernels::Bundle*>(fleet.starts.data());
+  job.columns = static_cast<const detail::UInt64*>(column_addresses);
+  job.outputs = arguments.outputs;
+  job.output_pitch = arguments.output_pitch;
+  job.rows = arguments.rows;
+  job.groups = fleet.groups;
+  job.sums = fleet.sums();
+  job.spills = fleet.spills;
+  share_columns(job, arguments, fleet.cell_bytes);
+
+  const std::size_t budget = options.working_bytes / 2;
+  choose_runs(job, tiles_in(arguments.rows, fleet.cell_bytes), budget);
+  job.partials = static_cast<double*>(
+      reuse_for(prepared, prepared.partials, partial_count(job) * sizeof(double), options));
+  std::size_t blocks = std::size_t{job.groups} * job.runs;
+  if (fleet.spills > 0) {
+    const std::size_t block_bytes =
+        std::size_t{job.spills} * fleet.warps * batch_tuning::slot_bytes;
+    blocks = std::clamp<std::size_t>(budget / block_bytes, 1, blocks);
+    job.spill_memory = reuse_for(prepared, prepared.spills, blocks * block_bytes, options);
+  }
+  prepared.launches.push_back({fleet.kernel, static_cast<unsigned>(blocks), kernels::warp_size,
+                               static_cast<unsigned>(fleet.warps),
+                               static_cast<std::size_t>(fleet.slots) * batch_tuning::slot_bytes,
+                               bytes_of(job)});
+  if (arguments.sums) prepared.launches.push_back(totals_launch(fleet, job));
+}
+
+}  // namespace
+
+class MemberCode {
+ public:
+  explicit MemberCode(std::vector<Fleet> fleets) : fleets_(std::move(fleets)) {
+    check(cudaEventCreateWithFlags(&last_use_, cudaEventDisableTiming), "cudaEventCreate");
+  }
+  MemberCode(const MemberCode&) = delete;
+  MemberCode& operator=(const MemberCode&) = delete;
+  ~MemberCode() {
+    if (is_exiting()) return;
+    cudaEventSynchronize(last_use_);
+    cudaEventDestroy(last_use_);
+  }
+
+  [[nodiscard]] const std::vector<Fleet>& fleets() const { return fleets_; }
+
+  /// Each use follows the one before, on whatever stream, so that one event covers them all.
+  void use(const Prepared& prepared, Stream stream) {
+    const std::scoped_lock lock{mutex_};
+    check(cudaStreamWaitEvent(stream, last_use_), "cudaStreamWaitEvent");
+    for (const Launch& each : prepared.launches) {
+      launch(each, stream);
+      check(cudaEventRecord(last_use_, stream), "cudaEventRecord");
+    }
+  }
+
+ private:
+  std::vector<Fleet> fleets_;
+  std::mutex mutex_;
+  cudaEvent_t last_use_ = nullptr;
+};
+
+std::shared_ptr<MemberCode> upload_members(std::span<const compiler::Member> members,
+                                           std::int64_t rows, int threads) {
+  std::vector<Fleet> fleets;
+  for (const int cell_bytes : {4, 8}) {
+    std::vector<const compiler::Member*> chosen;
+    for (const compiler::Member& member : members) {
+      if (member.program->bytecode.cell_bytes == cell_bytes) chosen.push_back(&member);
+    }
+    if (!chosen.empty()) fleets.push_back(upload_fleet(chosen, cell_bytes, rows, threads));
+  }
+  return std::make_shared<MemberCode>(std::move(fleets));
+}
+
+void run_members(MemberCode& code, const compiler::MemberArguments& arguments,
+                 const CallOptions& options) {
+  Prepared prepared;
+  std::vector<std::uint64_t> addresses(arguments.columns.size());
+  std::ranges::transform(arguments.columns, addresses.begin(), &compiler::Column::address);
+  const void* table = upload_for(prepared, std::as_bytes(std::span{addresses}), options);
+  for (const Fleet& fleet : code.fleets()) add_launches(prepared, fleet, table, arguments, options);
+  code.use(prepared, options.stream);
+}
+
+}  // namespace cuexpr::cuda

@@ -1,0 +1,48 @@
+#include "batch/rig.hpp"
+#include "random_trees.hpp"
+#include "runtime/gpu_tools.hpp"
+
+namespace cuexpr::testing {
+namespace {
+
+TEST_SUITE("gpu") {
+  TEST_CASE("the memory of losses grows far more slowly than formulas times rows") {
+    if (!gpu_or_skip()) return;
+    const auto bytes_for = [](std::size_t formulas, std::size_t rows) {
+      Rig rig{Place::Device, Device::Gpu};
+      CountingAllocator allocator;
+      rig.options.allocator = &allocator;
+      const ArrayView x = rig.array(Doubles(rows, 1), DType::Float32);
+      const Batch batch{std::vector<std::string>(formulas, "x + 2")};
+      CHECK(rig.losses(batch, {{"x", x}}, x) == Doubles(formulas, 4));
+      CHECK(allocator.bytes_held == 0);
+      return allocator.most_bytes_held;
+    };
+    CHECK(bytes_for(20'000, 4'000'000) < 5 * bytes_for(2'000, 400'000));
+  }
+
+  TEST_CASE("a batch may be destroyed, or used on another stream, while its call is queued") {
+    if (!gpu_or_skip()) return;
+    Rig rig{Place::Device, Device::Gpu};
+    const ArrayView x = rig.array(noise(200'000, 1), DType::Float32);
+    const Inputs inputs{{"x0", x}, {"x1", x}, {"x2", x}, {"x3", x}};
+    const std::vector<std::string> texts = suite::RandomTrees{1}.make(1'000);
+    const Doubles expected = rig.losses(Batch{texts}, inputs, x);
+
+    const ResultInfo info{DType::Float32, {1'000}};
+    const std::array outputs{rig.poisoned(info), rig.poisoned(info)};
+    const std::array<OwnStream, 2> streams;
+    {
+      const Batch batch{texts};
+      batch.loss(inputs, x, outputs[0], {}, {}, {.stream = streams[0].stream});
+      batch.loss(inputs, x, outputs[1], {}, {}, {.stream = streams[1].stream});
+    }
+    rig.losses(Batch{suite::RandomTrees{2}.make(1'000)}, inputs, x);
+    for (const OwnStream& own : streams) synchronize(own.stream);
+    for (const ArrayView& output : outputs)
+      CHECK(first_difference(Rig::read(output), expected) == "");
+  }
+}
+
+}  // namespace
+}  // namespace cuexpr::testing
