@@ -2,7 +2,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <functional>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "timing.hpp"
@@ -40,6 +45,22 @@ template <class Work>
 double gpu_milliseconds_briefly(const Work& queue_work) {
   const bool slow = gpu_milliseconds(queue_work, 1, 1) > 4;
   return slow ? gpu_milliseconds(queue_work, 3, 1) : gpu_milliseconds(queue_work);
+}
+
+/// A long run makes a card lower its clock, so the contenders rest first, and then take turns.
+template <std::size_t Count>
+std::array<double, Count> time_in_turns(const std::array<std::function<void()>, Count>& contenders,
+                                        int runs = 15) {
+  std::array<std::vector<double>, Count> rounds;
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t index = 0; index < Count; ++index) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+      rounds[index].push_back(gpu_milliseconds(contenders[index], runs));
+    }
+  }
+  std::array<double, Count> times{};
+  std::ranges::transform(rounds, times.begin(), median);
+  return times;
 }
 
 /// The registers that each thread of a kernel uses.

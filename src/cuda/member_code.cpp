@@ -14,11 +14,6 @@
 #include "cuda/launching.hpp"
 
 namespace cuexpr::cuda {
-namespace {
-
-namespace batch_tuning = kernels::batch_tuning;
-
-static_assert(compiler::most_slots * batch_tuning::slot_bytes <= kernels::block_shared_bytes);
 
 /// The bundles of one machine.
 struct Fleet {
@@ -34,6 +29,12 @@ struct Fleet {
 
   [[nodiscard]] std::size_t sums() const { return sum_places.size() / sizeof(std::uint32_t); }
 };
+
+namespace {
+
+namespace batch_tuning = kernels::batch_tuning;
+
+static_assert(compiler::most_slots * batch_tuning::slot_bytes <= kernels::block_shared_bytes);
 
 std::int64_t tiles_in(std::int64_t rows, int cell_bytes) {
   return (rows - 1) / (batch_tuning::slot_bytes / cell_bytes) + 1;

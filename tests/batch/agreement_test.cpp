@@ -32,9 +32,10 @@ void check_losses(Rig& rig, const Batch& batch, Inputs inputs, const ArrayView& 
   const Doubles absolute = rig.losses(batch, inputs, target, {Loss::Mae});
   inputs.emplace_back("target", target);
   CHECK(first_difference(squared, one_by_one(rig, batch, inputs, each,
-                                             "fmin(mean((({}) - target)^2), inf)")) == "");
+                                             "fmin(mean(float64((({}) - target)^2)), inf)")) == "");
   CHECK(first_difference(absolute, one_by_one(rig, batch, inputs, each,
-                                              "fmin(mean(abs(({}) - target)), inf)")) == "");
+                                              "fmin(mean(float64(abs(({}) - target))), inf)")) ==
+        "");
 }
 
 void check_agreement(Rig& rig, const Batch& batch, const Inputs& inputs, const ArrayView& target) {

@@ -1,7 +1,7 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
 set(benchmarks compile_time)
 if(CUEXPR_CUDA)
-  list(APPEND benchmarks arrays embedded first_result host_arrays throughput tiers)
+  list(APPEND benchmarks arrays corpus embedded first_result host_arrays throughput tiers)
 endif()
 if(CUEXPR_CUDA AND CUEXPR_BATCH)
   list(APPEND benchmarks batches)
@@ -9,6 +9,7 @@ endif()
 
 foreach(name IN LISTS benchmarks)
   add_executable(benchmark_${name} ${name}.cpp)
+  target_include_directories(benchmark_${name} PRIVATE ..)
   target_link_libraries(benchmark_${name} PRIVATE cuexpr_suite fmt::fmt)
   set_target_properties(benchmark_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <functional>
 #include <stdexcept>
-#include <thread>
 
 #include "benchmark_main.hpp"
 #include "gpu_timing.hpp"
@@ -21,22 +20,6 @@ constexpr std::chrono::seconds most_time_to_settle{2};
 struct Ratios {
   std::vector<double> exact_jit, fast_jit, fast_switch, settled;
 };
-
-/// A long run makes a card lower its clock, so the contenders rest first, and then take turns.
-template <std::size_t Count>
-std::array<double, Count> time_in_turns(
-    const std::array<std::function<void()>, Count>& contenders) {
-  std::array<std::vector<double>, Count> rounds;
-  for (int round = 0; round < 3; ++round) {
-    for (std::size_t index = 0; index < Count; ++index) {
-      std::this_thread::sleep_for(std::chrono::milliseconds{20});
-      rounds[index].push_back(suite::gpu_milliseconds(contenders[index]));
-    }
-  }
-  std::array<double, Count> times{};
-  std::ranges::transform(rounds, times.begin(), suite::median);
-  return times;
-}
 
 template <class T>
 void measure(const suite::Case& test, suite::Data<T>& data, Ratios& ratios) {
@@ -73,10 +56,11 @@ void measure(const suite::Case& test, suite::Data<T>& data, Ratios& ratios) {
   const cuexpr::Formula exact{test.formula};
   const cuexpr::Formula fast{test.formula, {.fast = true}};
   const auto [hand, settled, interpreted, compiled, fast_interpreted, fast_compiled] =
-      time_in_turns(std::array{std::function<void()>{[&] { suite::run_compiled(test.name, data); }},
-                               checked(automatic, Dispatch::Auto), checked(exact, Dispatch::Switch),
-                               checked(exact, Dispatch::Jit), checked(fast, Dispatch::Switch),
-                               checked(fast, Dispatch::Jit)});
+      suite::time_in_turns(
+          std::array{std::function<void()>{[&] { suite::run_compiled(test.name, data); }},
+                     checked(automatic, Dispatch::Auto), checked(exact, Dispatch::Switch),
+                     checked(exact, Dispatch::Jit), checked(fast, Dispatch::Switch),
+                     checked(fast, Dispatch::Jit)});
   ratios.exact_jit.push_back(compiled / hand);
   ratios.fast_jit.push_back(fast_compiled / hand);
   ratios.fast_switch.push_back(fast_interpreted / hand);

@@ -8,7 +8,7 @@
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/job.hpp"
 #include "conformance/harness/json.hpp"
-#include "conformance/harness/lines.hpp"
+#include "support/lines.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -66,7 +66,7 @@ void check_error(const Backend& backend, const Json& line) {
 
 void check_cases(std::string_view needs) {
   for_each_backend([&](const Backend& backend) {
-    for (const std::string& text : read_lines(CUEXPR_TEST_DATA "/cases.jsonl")) {
+    for (const std::string& text : testing::read_lines(CUEXPR_TEST_DATA "/cases.jsonl")) {
       const Json line = read_json(text);
       if (line["needs"].text != needs) continue;
       CAPTURE(text);

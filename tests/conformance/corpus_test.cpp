@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "conformance/harness/check.hpp"
-#include "conformance/harness/lines.hpp"
 #include "conformance/harness/random.hpp"
 #include "support/corpus.hpp"
+#include "support/corpus_formulas.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -23,27 +23,23 @@ double unranged_value(Random& random, std::size_t row) {
   return random.chance(0.5) ? small : -small;
 }
 
-/// From `name`, `name=[low,high]` or `name=value`.
-Argument make_input(const std::string& variable, DType type, Random& random) {
-  const std::vector<std::string> parts = split(variable, "=[,]");
-  if (parts.size() == 2) return Argument::scalar(parts[0], read_scalar(parts[1]));
+Argument make_input(const testing::CorpusVariable& variable, DType type, Random& random) {
+  if (!variable.value.empty()) return Argument::scalar(variable.name, read_scalar(variable.value));
   std::vector<Number> values;
   for (std::size_t row = 0; row < rows; ++row) {
-    const double value = parts.size() == 1
-                             ? unranged_value(random, row)
-                             : random.between(std::stod(parts.at(2)), std::stod(parts.at(3)));
+    const double value = variable.range
+                             ? random.between(variable.range->first, variable.range->second)
+                             : unranged_value(random, row);
     values.push_back(convert(type, value));
   }
-  return Argument::array(parts[0], type, values);
+  return Argument::array(variable.name, type, values);
 }
 
-/// The fields are id, formula, variables and, in one file, statements that go first.
-Job make_job(const std::vector<std::string>& fields, DType type) {
-  Job job{.formula = fields.at(1), .origin = fmt::format("{}, seed {}", fields[0], base_seed())};
-  if (fields.size() > 3 && !fields[3].empty()) job.formula = fields[3] + "; " + job.formula;
+Job make_job(const testing::CorpusFormula& formula, DType type) {
+  Job job{.formula = formula.text, .origin = fmt::format("{}, seed {}", formula.id, base_seed())};
   Random random{base_seed()};
-  for (const std::string& variable : split(fields.at(2), " ")) {
-    if (!variable.empty()) job.inputs.push_back(make_input(variable, type, random));
+  for (const testing::CorpusVariable& variable : formula.variables) {
+    job.inputs.push_back(make_input(variable, type, random));
   }
   return job;
 }
@@ -51,18 +47,17 @@ Job make_job(const std::vector<std::string>& fields, DType type) {
 void check_table(const char* file, std::size_t formula_count) {
   const auto corpus = testing::corpus_or_skip();
   if (!corpus) return;
-  std::vector<std::string> lines = read_lines(*corpus / file);
-  REQUIRE(lines.size() == formula_count + 1);
-  lines.erase(lines.begin());
+  const std::vector<testing::CorpusFormula> formulas = testing::read_formulas(*corpus / file);
+  REQUIRE(formulas.size() == formula_count);
 
   for_each_backend([&](const Backend& backend) {
-    for (std::size_t index = 0; index < lines.size(); ++index) {
+    for (std::size_t index = 0; index < formulas.size(); ++index) {
       if (!backend.takes(index)) continue;
-      const std::vector<std::string> fields = split(lines[index], "\t");
-      Job narrowed = make_job(fields, DType::Float64);
+      const testing::CorpusFormula& formula = formulas[index];
+      Job narrowed = make_job(formula, DType::Float64);
       narrowed.options.dtype = DType::Float32;
       for (const Job& job :
-           {make_job(fields, DType::Float32), make_job(fields, DType::Float64), narrowed}) {
+           {make_job(formula, DType::Float32), make_job(formula, DType::Float64), narrowed}) {
         // Ill-conditioned rows allow any value, so enough others must remain.
         CHECK_MESSAGE(check(backend, job).sharp_part() > 0.3, job.origin);
       }

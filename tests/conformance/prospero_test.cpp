@@ -6,26 +6,14 @@
 #include <map>
 
 #include "conformance/harness/failures.hpp"
-#include "conformance/harness/lines.hpp"
 #include "conformance/harness/values.hpp"
 #include "support/corpus.hpp"
+#include "support/corpus_formulas.hpp"
 
 namespace cuexpr::conformance {
 namespace {
 
-/// A name, an opcode, and its arguments.
-using Line = std::vector<std::string>;
-
-std::string expression_of(const Line& line) {
-  static const std::map<std::string, std::string> operators{
-      {"add", "+"}, {"sub", "-"}, {"mul", "*"}, {"neg", "-"}};
-  const std::string& opcode = line.at(1);
-  if (opcode.starts_with("var-")) return opcode.substr(4);
-  if (opcode == "const") return to_text(DType::Float64, value_of(read_scalar(line.at(2))));
-  const auto found = operators.find(opcode);
-  return write_call(found == operators.end() ? opcode : found->second,
-                    {line.begin() + 2, line.end()});
-}
+using Line = testing::VmLine;
 
 template <class T>
 T compute(const std::string& opcode, T a, T b) {
@@ -73,8 +61,7 @@ void check_prospero(const Backend& backend, const std::vector<Line>& lines) {
   Job job{
       .inputs = combinations({Argument::array("x", type, axis), Argument::array("y", type, axis)}),
       .origin = "prospero.vm"};
-  for (const Line& line : lines)
-    job.formula += fmt::format("{} = {}\n", line[0], expression_of(line));
+  job.formula = testing::formula_of(lines);
 
   const Result result = run(backend, job).front();
   CHECK(name_of(result.dtype) == name_of(type));
@@ -85,10 +72,7 @@ void check_prospero(const Backend& backend, const std::vector<Line>& lines) {
 TEST_CASE("prospero, bit for bit" * doctest::test_suite("corpus")) {
   const auto corpus = testing::corpus_or_skip();
   if (!corpus) return;
-  std::vector<Line> lines;
-  for (const std::string& text : read_lines(*corpus / "prospero.vm")) {
-    lines.push_back(split(text, " "));
-  }
+  const std::vector<Line> lines = testing::read_vm(*corpus / "prospero.vm");
   for_each_backend([&](const Backend& backend) {
     check_prospero<float>(backend, lines);
     check_prospero<double>(backend, lines);

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "conformance/harness/failures.hpp"
-#include "conformance/harness/lines.hpp"
 #include "support/corpus.hpp"
+#include "support/lines.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -27,7 +27,7 @@ std::size_t check_function(const Backend& backend, const std::string& function, 
   std::vector<Number> inputs;
   std::vector<Range> expected;
   for (const std::string& line : lines) {
-    const std::vector<std::string> fields = split(line, ",");
+    const std::vector<std::string> fields = testing::split(line, ",");
     if (!fields[0].ends_with(name_of(type))) continue;
     const int steps = std::max(std::stoi(fields.at(3)), backend.dispatch ? stated : 0);
     inputs.push_back(from_hex(type, fields[1]));
@@ -45,8 +45,8 @@ TEST_CASE("NumPy's validation sets" * doctest::test_suite("umath")) {
   for_each_backend([&](const Backend& backend) {
     std::size_t checked = 0;
     for (const auto& file : std::filesystem::directory_iterator{*corpus / "umath"}) {
-      const std::string function = split(file.path().stem().string(), "-").back();
-      const std::vector<std::string> lines = read_lines(file.path());
+      const std::string function = testing::split(file.path().stem().string(), "-").back();
+      const std::vector<std::string> lines = testing::read_lines(file.path());
       checked += check_function(backend, function, DType::Float32, lines);
       checked += check_function(backend, function, DType::Float64, lines);
     }

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <stdexcept>
 #include <utility>
+#include "support/lines.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -176,7 +177,7 @@ class Reader {
 
 std::vector<Statement> read_statements(std::string_view formula) {
   std::vector<Statement> statements;
-  for (const std::string& source : split(formula, ";\n")) {
+  for (const std::string& source : testing::split(formula, ";\n")) {
     if (source.find_first_not_of(' ') == std::string::npos) continue;
     statements.push_back(Reader{source}.statement());
   }
@@ -189,16 +190,6 @@ std::string write_call(std::string_view name, const std::vector<std::string>& ar
   }
   if (arguments.size() == 1) return fmt::format("({} {})", name, arguments[0]);
   return fmt::format("({} {} {})", arguments[0], name, arguments[1]);
-}
-
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> pieces;
-  while (true) {
-    const std::size_t end = text.find_first_of(separators);
-    pieces.emplace_back(text.substr(0, end));
-    if (end == std::string_view::npos) return pieces;
-    text.remove_prefix(end + 1);
-  }
 }
 
 }  // namespace cuexpr::conformance

@@ -29,7 +29,4 @@ std::vector<Statement> read_statements(std::string_view formula);
 /// The text of a function or operator applied to `arguments`, bracketed so that it can be nested.
 std::string write_call(std::string_view name, const std::vector<std::string>& arguments);
 
-/// The pieces of `text` between any of `separators`, empty ones included.
-std::vector<std::string> split(std::string_view text, std::string_view separators);
-
 }  // namespace cuexpr::conformance

@@ -4,9 +4,10 @@
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
-namespace cuexpr::conformance {
+namespace cuexpr::testing {
 
 /// A text file's lines, without the empty ones and those that start with `#`.
 inline std::vector<std::string> read_lines(const std::filesystem::path& path) {
@@ -19,4 +20,15 @@ inline std::vector<std::string> read_lines(const std::filesystem::path& path) {
   return lines;
 }
 
-}  // namespace cuexpr::conformance
+/// The pieces of `text` between any of `separators`, empty ones included.
+inline std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> pieces;
+  while (true) {
+    const std::size_t end = text.find_first_of(separators);
+    pieces.emplace_back(text.substr(0, end));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+}  // namespace cuexpr::testing
