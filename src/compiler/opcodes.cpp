@@ -11,12 +11,14 @@ using detail::Handler;
 using detail::HandlerTable;
 using detail::Opcode;
 
+/// Never 0, which marks an empty bucket. GCC 12 writes out a constant's untouched elements as
+/// zeros, whatever their initialisers say.
 constexpr std::uint64_t key_of(const Handler& handler) {
-  return std::bit_cast<std::uint64_t>(handler);
+  return ~std::bit_cast<std::uint64_t>(handler);
 }
 
 struct Entry {
-  std::uint64_t key = ~std::uint64_t{0};
+  std::uint64_t key = 0;
   Opcode opcode = 0;
 };
 
@@ -27,7 +29,7 @@ using Buckets = std::array<Entry, 1U << bucket_bits>;
 /// Where `key` is, or where it would go.
 constexpr std::size_t bucket_of(const Buckets& buckets, std::uint64_t key) {
   std::size_t index = key * 0x9e3779b97f4a7c15U >> (64 - bucket_bits);
-  while (buckets[index].key != key && buckets[index].key != Entry{}.key) {
+  while (buckets[index].key != key && buckets[index].key != 0) {
     index = (index + 1) % buckets.size();
   }
   return index;
