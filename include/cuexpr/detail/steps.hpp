@@ -6,42 +6,31 @@
 #include <cuexpr/detail/machine.hpp>
 #include <cuexpr/detail/meaning.hpp>
 
+#ifdef __CUDA_ARCH__
+#include <cuexpr/detail/warp_math.cuh>
+#endif
+
 namespace cuexpr::detail {
 
-template <Op Which, Type T, class Cell>
-CUEXPR_NOINLINE Cell compute_out_of_line(Cell a, Cell b) {
-  return compute<Which, T>(a, b, b);
-}
-
-/// CUDA's sin and cos branch, for each value, to a long path for huge angles. Testing all of a
-/// thread's rows at once leaves straight code in which the rows overlap.
-template <Op Which, Type T, class Layout>
-CUEXPR_INLINE void run_sin_or_cos(Rows<Layout>& acc) {
-  using Value = Native<T>;
-  const auto is_huge = [&](int chunk, int item) {
-    return math::is_huge_angle(from_cell<Value>(acc.chunks[chunk].items[item]));
-  };
-  bool any_huge = false;
-  Rows<Layout>::for_each([&](int chunk, int item) { any_huge |= is_huge(chunk, item); });
-  if (any_huge) {
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      auto& cell = acc.chunks[chunk].items[item];
-      cell = compute_out_of_line<Which, T>(cell, cell);
-    });
-    return;
+/// `operands(chunk, a, b, c)` gives those of one chunk.
+template <Op Which, Type T, class Layout, class Operands>
+CUEXPR_INLINE void run_plain(Rows<Layout>& acc, const Operands& operands) {
+  CUEXPR_UNROLL
+  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+    typename Layout::Chunk a;
+    typename Layout::Chunk b;
+    typename Layout::Chunk c;
+    operands(chunk, a, b, c);
+    CUEXPR_UNROLL
+    for (int item = 0; item < Layout::width; ++item) {
+      acc.chunks[chunk].items[item] =
+          compute<Which, T>(a.items[item], b.items[item], c.items[item]);
+    }
   }
-  Rows<Layout>::for_each([&](int chunk, int item) {
-    if (is_huge(chunk, item)) __builtin_unreachable();
-    auto& cell = acc.chunks[chunk].items[item];
-    cell = compute<Which, T>(cell, cell, cell);
-  });
 }
 
 template <Op Which, Type T, Form Operands, class Layout, class AnyTile>
 CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const AnyTile& tile, const Decoded& instruction) {
-#ifdef __CUDA_ARCH__
-  if constexpr (Which == Op::Sin || Which == Op::Cos) return run_sin_or_cos<Which, T>(acc);
-#endif
   using Cell = typename Layout::Cell;
   const auto constant = static_cast<Cell>(instruction.value);
   constexpr bool reads_slot =
@@ -49,31 +38,30 @@ CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const AnyTile& tile, const Decoded
   const auto* first_slot = reads_slot ? tile.slot(instruction.operand()) : nullptr;
   const auto* second_slot =
       Operands == Form::AccSlotSlot ? tile.slot(instruction.second()) : nullptr;
-  CUEXPR_UNROLL
-  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-    typename Layout::Chunk first{};
-    typename Layout::Chunk second{};
-    if constexpr (reads_slot) first = first_slot[chunk * Layout::lanes];
-    if constexpr (Operands == Form::AccSlotSlot) {
-      second = second_slot[chunk * Layout::lanes];
-    }
+  using Chunk = typename Layout::Chunk;
+  const auto operands = [&](int chunk, Chunk& a, Chunk& b, Chunk& c) {
+    Chunk constants;
     CUEXPR_UNROLL
-    for (int item = 0; item < Layout::width; ++item) {
-      Cell& cell = acc.chunks[chunk].items[item];
-      const Cell slot = first.items[item];
-      if constexpr (Operands == Form::SlotAcc) {
-        cell = compute<Which, T>(slot, cell, constant);
-      } else if constexpr (Operands == Form::ConstAcc) {
-        cell = compute<Which, T>(constant, cell, constant);
-      } else if constexpr (Operands == Form::AccConst || Operands == Form::AccConstSlot) {
-        cell = compute<Which, T>(cell, constant, slot);
-      } else if constexpr (Operands == Form::AccSlotSlot) {
-        cell = compute<Which, T>(cell, slot, second.items[item]);
-      } else {
-        cell = compute<Which, T>(cell, slot, constant);
-      }
-    }
-  }
+    for (Cell& cell : constants.items) cell = constant;
+    const Chunk own = acc.chunks[chunk];
+    Chunk other = constants;
+    if constexpr (reads_slot) other = first_slot[chunk * Layout::lanes];
+    constexpr bool is_reversed = Operands == Form::SlotAcc || Operands == Form::ConstAcc;
+    a = is_reversed ? other : own;
+    b = is_reversed || Operands == Form::Acc ? own
+        : Operands == Form::AccConstSlot     ? constants
+                                             : other;
+    c = Operands == Form::AccConstSlot ? other : constants;
+    if constexpr (Operands == Form::AccSlotSlot) c = second_slot[chunk * Layout::lanes];
+  };
+#ifdef __CUDA_ARCH__
+  if constexpr (Which == Op::Sin || Which == Op::Cos) {
+    run_sin_or_cos<Which, T>(acc);
+  } else if constexpr ((Which == Op::Divide || Which == Op::Sqrt) && Layout::lanes > 1) {
+    run_refined<Which, T>(acc, operands);
+  } else
+#endif
+    run_plain<Which, T>(acc, operands);
 }
 
 template <Op Which, Type T, int CellBytes>
@@ -209,7 +197,7 @@ CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, Cursor cursor) {
         break;
       CUEXPR_FOR_EACH_HANDLER(CUEXPR_CASES)
 #undef CUEXPR_CASES
-      default: __builtin_unreachable();
+      default: return acc;  // so that the jump table's range check is the loop's own test
         // clang-format on
     }
   }
