@@ -47,7 +47,7 @@ using ParameterValues = std::optional<ArrayView>;
 
 struct LossOptions {
   Loss kind = Loss::Mse;
-  /// Makes the mean a weighted one.
+  /// Makes the mean a weighted one. A row of weight 0 is left out, whatever it holds.
   std::optional<ArrayView> weights{};
 };
 

@@ -1,1 +1,1 @@
-target_sources(cuexpr PRIVATE batch.cpp columns.cpp parsed.cpp programs.cpp site.cpp state.cpp)
+target_sources(cuexpr PRIVATE batch.cpp columns.cpp fitting.cpp parsed.cpp programs.cpp site.cpp state.cpp)

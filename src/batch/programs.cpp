@@ -44,6 +44,8 @@ Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, 
   skipped_ = std::move(faults).finish(parsed.options);
 }
 
+Programs::~Programs() { free_on_threads(compiled_, parsed_.options.threads); }
+
 Compiled Programs::compile(syntax::Expression expression, std::string_view text,
                            const Inputs& inputs) const {
   Compiled compiled;
@@ -75,8 +77,8 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
 
 std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::string_view text,
                                        Compiled& compiled) const {
-  const auto apply = [&](Op op, TermId a, TermId b = 0) {
-    return expression.add({Term::Kind::Operation, op, {a, b}, {}});
+  const auto apply = [&](Op op, TermId a, TermId b = 0, TermId c = 0) {
+    return expression.add({Term::Kind::Operation, op, {a, b, c}, {}});
   };
   const auto read = [&](std::uint32_t column) {
     compiled.columns.push_back(column);
@@ -107,7 +109,9 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
   } else {
     const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
                                apply(Op::Subtract, expression.result, target));
-    terms = {weight ? apply(Op::Multiply, *weight, error) : error};
+    terms = {weight ? apply(Op::Where, *weight, apply(Op::Multiply, *weight, error),
+                            expression.add_literal(0.0, {}))
+                    : error};
   }
   for (TermId& term : terms) {
     term = expression.add({Term::Kind::Reduction, {}, {term}, {}, syntax::Reducer::Sum});

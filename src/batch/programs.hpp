@@ -43,6 +43,9 @@ class Programs {
  public:
   /// `parsed` must outlive it.
   Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
+  Programs(const Programs&) = delete;
+  Programs& operator=(const Programs&) = delete;
+  ~Programs();
 
   [[nodiscard]] const Purpose& purpose() const { return purpose_; }
   const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }

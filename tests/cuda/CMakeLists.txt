@@ -15,3 +15,6 @@ foreach(delay 0 20 80 400)
   add_test(NAME jit.exit.later.${delay} COMMAND exit_while_compiling ${delay} later)
   set_tests_properties(jit.exit.first.${delay} jit.exit.later.${delay} PROPERTIES TIMEOUT 120)
 endforeach()
+
+cuexpr_test_program(rounding_tests rounding_test.cpp)
+cuexpr_add_test(cuda.rounding rounding_tests)
