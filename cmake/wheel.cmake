@@ -1,4 +1,4 @@
-# Puts SLEEF in a wheel, beside the module, with its licence.
+# Puts SLEEF in a wheel, beside the module, with its licence and Eigen's.
 
 if(CUEXPR_LINKS_SLEEF)
   set(CUEXPR_SLEEF_LICENSE /usr/share/doc/libsleef-dev/copyright CACHE FILEPATH "SLEEF's licence")
@@ -12,4 +12,10 @@ if(CUEXPR_LINKS_SLEEF)
   install(FILES ${sleef} DESTINATION cuexpr RENAME libsleef.so.3 COMPONENT python)
   install(FILES ${CUEXPR_SLEEF_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
           RENAME sleef.txt COMPONENT python)
+endif()
+
+if(CUEXPR_CAN_FIT)
+  set(CUEXPR_EIGEN_LICENSE /usr/share/doc/libeigen3-dev/copyright CACHE FILEPATH "Eigen's licence")
+  install(FILES ${CUEXPR_EIGEN_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+          RENAME eigen.txt COMPONENT python OPTIONAL)
 endif()

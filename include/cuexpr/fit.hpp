@@ -15,7 +15,8 @@ namespace cuexpr {
 using StartValues = std::vector<std::pair<std::string, double>>;
 
 struct FitOptions {
-  /// A factor for each row's squared residual, such as 1/sigma^2.
+  /// A factor for each row's squared residual, such as 1/sigma^2. It broadcasts to the target,
+  /// and must be finite and not negative. A row of weight 0 is left out, even if it holds NaN.
   std::optional<ArrayView> weights{};
   /// Each iteration is one pass over the rows.
   int max_iterations = 200;
@@ -43,7 +44,11 @@ struct FitResult {
 };
 
 /// Finds the values for which `formula` is closest to `target`, by Levenberg-Marquardt. The result
-/// lists them in the order of `start`. It waits for the GPU.
+/// lists them in the order of `start`. The formula's value must broadcast to the target's shape.
+/// Arithmetic is in float64, unless the formula has the option `dtype`.
+///
+/// It waits for the GPU. Host arrays go there once and whole, whatever `working_bytes` is, or else
+/// at every iteration if they don't fit. `progress` is told the share of `max_iterations` used.
 [[nodiscard]] FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& target,
                             const StartValues& start, const FitOptions& fit_options = {},
                             const CallOptions& options = {});

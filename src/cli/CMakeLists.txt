@@ -5,6 +5,8 @@ add_executable(cuexpr_cli
   eval.cpp
   eval_table.cpp
   explain.cpp
+  fit.cpp
+  fit_report.cpp
   job.cpp
   listings.cpp
   main.cpp

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 #include <sstream>
 #include <utility>
 
@@ -35,6 +36,7 @@ constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'a*sin(b) + c' a=a.npy b=b.npy c=2 -o result.npy
   cuexpr eval 'total = price*count' -i orders.csv --append -o totals.csv
   cuexpr plot 'sin(x)/x' x=linspace:-20:20:1000 -o sinc.png
+  cuexpr fit 'a*exp(-k*t)' -i decay.csv --target counts --start a=100,k=0.5
   cuexpr explain 'a*sin(b) + c' a=float32 b=float32 c=2
   cuexpr eval --help)";
 
@@ -56,6 +58,14 @@ constexpr const char* plot_examples = R"(One range gives a curve, and two give a
 Examples:
   cuexpr plot 'sin(x)/x' x=linspace:-20:20:1000 -o sinc.png
   cuexpr plot 'cos(k*hypot(x, y))' x=linspace:-3:3:600 y=linspace:-2:2:400 k=5 -o rings.png)";
+
+constexpr const char* fit_examples =
+    R"(The exit status is 3 if the fit has not converged, or is singular.
+
+Examples:
+  cuexpr fit 'a*exp(-k*t)' -i decay.csv --target counts --start a=100,k=0.5
+  cuexpr fit 'm*x + b' -i runs.csv --target y --weights '1/sigma^2' --start m=1,b=0 -o line.csv
+  cuexpr fit @peak.txt x=x.npy y=y.npy --target y --start height=1,centre=0,width=1)";
 
 constexpr const char* explain_examples = R"(Names that are not given are float64 arrays.
 
@@ -90,8 +100,10 @@ void add_formula_arguments(CLI::App& command, Arguments& arguments,
       ->type_name("")
       ->required();
   command.add_option("INPUTS", arguments.bindings, inputs_help)->type_name("");
-  add_text(command, "--outputs", "A,B", arguments.outputs,
-           "Assigned names to compute, in place of the last statement");
+  if (command.get_name() != "fit") {
+    add_text(command, "--outputs", "A,B", arguments.outputs,
+             "Assigned names to compute, in place of the last statement");
+  }
   command.add_flag("--fast", arguments.formula_options.fast,
                    "Trade a little accuracy for speed on the GPU");
   add_choice(command, "--dtype", arguments.formula_options.dtype, dtypes,
@@ -110,20 +122,38 @@ void add_device_options(CLI::App& command, CallOptions& options) {
 }
 
 void add_table_options(CLI::App& command, TableOptions& table) {
-  command.add_flag("--append", table.append, "Write a table's own columns, and then the results");
   add_text(command, "--where", "FORMULA", table.where, "Keep only the rows in which this is true");
   add_text(command, "--delimiter", "CHAR", table.delimiter, "What separates a table's cells");
   add_text(command, "--decimal", ".|,", table.decimal, "The decimal mark of its numbers");
   add_text(command, "--skip-rows", "N", table.skip_rows, "How many lines come before its header");
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
+void add_fit_options(CLI::App& command, FitArguments& fit) {
+  command.add_option("--target", fit.target, "The column or array that the formula should match")
+      ->type_name("NAME")
+      ->required();
+  command.add_option("--start", fit.start, "The parameters to fit, each with a first guess")
+      ->type_name("A=1,B=2")
+      ->allow_extra_args(false)
+      ->required();
+  add_text(command, "--weights", "FORMULA", fit.weights,
+           "A factor for each row's squared residual, such as 1/sigma^2");
+  command
+      .add_option("--max-iterations", fit.options.max_iterations, "The most passes over the rows")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
+}
+
+void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
   CLI::App& evaluator = *app.add_subcommand("eval", "Evaluate a formula");
   add_formula_arguments(evaluator, arguments, "NAME=SOURCE for each name in the formula");
   add_text(evaluator, "-i", "FILE", arguments.input_file,
            "Take names from a .npz, CSV or TSV file; - is standard input");
   add_text(evaluator, "-o", "FILE", arguments.output_file,
            "Write a .npy, .npz, .csv, .tsv or .txt file");
+  evaluator.add_flag("--append", arguments.table.append,
+                     "Write a table's own columns, and then the results");
   add_table_options(evaluator, arguments.table);
   add_device_options(evaluator, arguments.call_options);
   evaluator.footer(eval_examples)->callback([&arguments] { eval(arguments); });
@@ -134,6 +164,16 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_text(plotter, "--title", "TEXT", arguments.title, "A heading, in place of the formula");
   add_device_options(plotter, arguments.call_options);
   plotter.footer(plot_examples)->callback([&arguments] { plot(arguments); });
+
+  CLI::App& fitter = *app.add_subcommand("fit", "Fit a formula's parameters to data");
+  add_formula_arguments(fitter, arguments, "NAME=SOURCE for names that are not columns");
+  add_text(fitter, "-i", "FILE", arguments.input_file,
+           "Take names from a .npz, CSV or TSV file; - is standard input");
+  add_text(fitter, "-o", "FILE", arguments.output_file, "Write a .csv, .tsv or .txt file");
+  add_fit_options(fitter, arguments.fit);
+  add_table_options(fitter, arguments.table);
+  add_device_options(fitter, arguments.call_options);
+  fitter.footer(fit_examples)->callback([&] { is_achieved = fit(arguments); });
 
   CLI::App& explainer = *app.add_subcommand("explain", "Show a formula's types and bytecode");
   add_formula_arguments(explainer, arguments, "NAME=SOURCE, or NAME=TYPE for an array");
@@ -189,10 +229,11 @@ Words with_positionals_last(const CLI::App& command, const Words& words) {
 
 }  // namespace
 
-void run_command_line(const Words& words) {
+bool run_command_line(const Words& words) {
   CLI::App app{"Evaluates formulas over arrays, on the GPU or the CPU.", "cuexpr"};
   Arguments arguments;
-  add_commands(app, arguments);
+  bool is_achieved = true;
+  add_commands(app, arguments, is_achieved);
   app.set_version_flag("--version", std::string{"cuexpr "} + version());
   app.require_subcommand(0, 1)->footer(main_examples);
   if (words.empty()) throw Error(ErrorKind::Argument, "no command is given", "see 'cuexpr --help'");
@@ -210,6 +251,7 @@ void run_command_line(const Words& words) {
     const std::string topic = command != nullptr ? words[0] + ' ' : "";
     throw Error(ErrorKind::Argument, error.what(), "see 'cuexpr " + topic + "--help'");
   }
+  return is_achieved;
 }
 
 }  // namespace cuexpr::cli

@@ -7,6 +7,7 @@ namespace cuexpr::cli {
 
 /// Parses the words after the program's name and runs the subcommand that they ask for.
 /// Throws Error, of kind Argument for bad usage.
-void run_command_line(const std::vector<std::string>& words);
+/// Returns false for a fit that has not converged.
+bool run_command_line(const std::vector<std::string>& words);
 
 }  // namespace cuexpr::cli

@@ -1,6 +1,7 @@
 // The subcommands. Each throws Error, of kind Argument for bad usage.
 #pragma once
 
+#include <cuexpr/fit.hpp>
 #include <cuexpr/options.hpp>
 
 #include <optional>
@@ -18,6 +19,13 @@ struct TableOptions {
   bool append = false;
 };
 
+struct FitArguments {
+  std::string target;
+  std::vector<std::string> start;  ///< Each a list of NAME=NUMBER.
+  std::optional<std::string> weights;
+  FitOptions options;
+};
+
 /// What the user typed after a subcommand that takes a formula.
 struct Arguments {
   std::string formula;                ///< FORMULA or @FILE.
@@ -27,6 +35,7 @@ struct Arguments {
   std::optional<std::string> input_file;  ///< "-" is standard input.
   TableOptions table;
   std::optional<std::string> title;  ///< Of a plot.
+  FitArguments fit;
   FormulaOptions formula_options;
   CallOptions call_options{.gpu_start_seconds = 0.3};
 };
@@ -35,6 +44,8 @@ void eval(const Arguments& arguments);
 /// For `eval` with a CSV or TSV file.
 void eval_table(const Arguments& arguments);
 void plot(const Arguments& arguments);
+/// Returns whether it converged.
+bool fit(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void list_functions();
 void list_devices();

@@ -1,7 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
 #include "cli/result_files.hpp"
-#include "cli/words.hpp"
 #include "io/output_file.hpp"
 
 #include <cuexpr/error.hpp>
@@ -9,39 +8,6 @@
 #include <fmt/core.h>
 
 namespace cuexpr::cli {
-namespace {
-
-void check_sources(const std::vector<Binding>& bindings) {
-  for (const auto& [name, source] : bindings) {
-    if (std::holds_alternative<DType>(source)) {
-      throw Error(ErrorKind::Argument, fmt::format("'{}' is given a type, not values", name),
-                  "only 'cuexpr explain' takes NAME=TYPE");
-    }
-  }
-}
-
-bool reads_table(const Arguments& arguments) {
-  if (!arguments.input_file) return false;
-  const std::string& path = *arguments.input_file;
-  if (extension_of(path) == ".npy") {
-    throw Error(ErrorKind::Argument, "-i takes a .npz, CSV or TSV file, and a .npy has no names",
-                fmt::format("give the array a name, as in x={}", path));
-  }
-  return extension_of(path) != ".npz";
-}
-
-void refuse_table_options(const TableOptions& table) {
-  const auto refuse = [](const char* flag) {
-    throw Error(ErrorKind::Argument, fmt::format("{} needs a CSV or TSV file after -i", flag));
-  };
-  if (table.append) refuse("--append");
-  if (table.where) refuse("--where");
-  if (table.delimiter) refuse("--delimiter");
-  if (table.decimal) refuse("--decimal");
-  if (table.skip_rows) refuse("--skip-rows");
-}
-
-}  // namespace
 
 void eval(const Arguments& arguments) {
   if (reads_table(arguments)) return eval_table(arguments);

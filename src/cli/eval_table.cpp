@@ -109,26 +109,7 @@ void write_table_results(io::OutputFile& file, ResultFormat format, const TableI
 
 void report_table_notes(const TableInputs& inputs, const std::vector<TableResult>& results) {
   const auto note = [](const std::string& text) { report("note", text.c_str()); };
-  const auto rows = [](std::int64_t count) {
-    return fmt::format("{} row{}", count, count == 1 ? "" : "s");
-  };
-  if (const io::TableLayout& layout = inputs.table.layout(); layout.has_title) {
-    note(fmt::format("line {} is taken as the header, and the text above it is left out",
-                     layout.header_line));
-  }
-  if (inputs.ends_in_total) note("the last row is labelled as a total, but counts like any other");
-  // In a lone column, a blank line may have been meant as an empty cell.
-  if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
-    note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
-                     rows(inputs.blank_lines)));
-  }
-  for (const io::TableColumn& column : inputs.columns) {
-    if (!column.is_rounded) continue;
-    note(fmt::format("'{}' has whole numbers beyond int64, so it is float64", column.name));
-  }
-  if (inputs.undecided_rows > 0) {
-    note(fmt::format("--where dropped {} with an empty cell", rows(inputs.undecided_rows)));
-  }
+  report_reading_notes(inputs);
   NonFiniteCount non_finite;
   for (const TableResult& result : results) {
     fill_missing_floats(result, 0);  // so that they are not counted twice
@@ -136,7 +117,7 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
     if (!result.missing) continue;
     const bool* missing = io::writable_data<bool>(*result.missing);
     note(fmt::format("'{}' is missing in {} with an empty cell", result.name,
-                     rows(std::count(missing, missing + inputs.rows, true))));
+                     rows_text(std::count(missing, missing + inputs.rows, true))));
   }
   non_finite.report();
 }

@@ -18,12 +18,6 @@
 namespace cuexpr::cli {
 namespace {
 
-std::string formula_text(const std::string& argument) {
-  constexpr std::size_t max_formula_mebibytes = 16;
-  if (!argument.starts_with('@')) return argument;
-  return io::read_file(argument.substr(1), max_formula_mebibytes);
-}
-
 std::vector<std::string> output_names(const std::optional<std::string>& list) {
   if (!list) return {""};
   std::vector<std::string> names = split(*list, ',');
@@ -52,16 +46,51 @@ io::HostArray range_without_values(const Range& range, std::size_t later_axes) {
   return {io::zeros(DType::Float64, shape), nullptr};
 }
 
-void drop_unused_bindings(Job& job) {
-  const std::set<std::string> used = used_names(job);
-  std::erase_if(job.bindings, [&used](const Binding& binding) {
+}  // namespace
+
+std::string formula_text(const std::string& argument) {
+  constexpr std::size_t max_formula_mebibytes = 16;
+  if (!argument.starts_with('@')) return argument;
+  return io::read_file(argument.substr(1), max_formula_mebibytes);
+}
+
+void check_sources(const std::vector<Binding>& bindings) {
+  for (const auto& [name, source] : bindings) {
+    if (std::holds_alternative<DType>(source)) {
+      throw Error(ErrorKind::Argument, fmt::format("'{}' is given a type, not values", name),
+                  "only 'cuexpr explain' takes NAME=TYPE");
+    }
+  }
+}
+
+bool reads_table(const Arguments& arguments) {
+  if (!arguments.input_file) return false;
+  const std::string& path = *arguments.input_file;
+  if (extension_of(path) == ".npy") {
+    throw Error(ErrorKind::Argument, "-i takes a .npz, CSV or TSV file, and a .npy has no names",
+                fmt::format("give the array a name, as in x={}", path));
+  }
+  return extension_of(path) != ".npz";
+}
+
+void refuse_table_options(const TableOptions& table) {
+  const auto refuse = [](const char* flag) {
+    throw Error(ErrorKind::Argument, fmt::format("{} needs a CSV or TSV file after -i", flag));
+  };
+  if (table.append) refuse("--append");
+  if (table.where) refuse("--where");
+  if (table.delimiter) refuse("--delimiter");
+  if (table.decimal) refuse("--decimal");
+  if (table.skip_rows) refuse("--skip-rows");
+}
+
+void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used) {
+  std::erase_if(bindings, [&used](const Binding& binding) {
     if (used.contains(binding.name)) return false;
     report("note", fmt::format("the input '{}' is not used", binding.name).c_str());
     return true;
   });
 }
-
-}  // namespace
 
 Job prepare_job(const Arguments& arguments) {
   // Usage is checked first: a formula that the shell split at its spaces is better reported so.
@@ -69,7 +98,7 @@ Job prepare_job(const Arguments& arguments) {
   std::vector<std::string> outputs = output_names(arguments.outputs);
   Job job{Formula{formula_text(arguments.formula), arguments.formula_options}, std::move(outputs),
           std::move(bindings)};
-  drop_unused_bindings(job);
+  drop_unused_bindings(job.bindings, used_names(job));
   return job;
 }
 

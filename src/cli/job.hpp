@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,19 @@ struct Job {
   std::vector<std::string> outputs;  ///< One empty name stands for the last statement.
   std::vector<Binding> bindings;     ///< Only those that the outputs use.
 };
+
+/// The text of FORMULA or @FILE.
+std::string formula_text(const std::string& argument);
+
+/// Throws if a binding has a type in place of values.
+void check_sources(const std::vector<Binding>& bindings);
+/// Writes a note for each that it drops.
+void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used);
+
+/// Whether -i gives a CSV or TSV file.
+bool reads_table(const Arguments& arguments);
+/// Throws if any is given.
+void refuse_table_options(const TableOptions& table);
 
 /// Parses the formula and its bindings, with a note for each binding that it has no use for.
 Job prepare_job(const Arguments& arguments);

@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
   using cuexpr::cli::report;
   constexpr int failure = 1;
   constexpr int bad_usage = 2;
+  constexpr int no_fit = 3;
 
   // A closed pipe ends the program quietly, whatever its parent chose. A file size limit is
   // reported like a full disk.
@@ -40,8 +41,7 @@ int main(int argc, char** argv) {
   std::signal(SIGBUS, report_lost_mapping);
 
   try {
-    cuexpr::cli::run_command_line({argv + 1, argv + argc});
-    return 0;
+    return cuexpr::cli::run_command_line({argv + 1, argv + argc}) ? 0 : no_fit;
   } catch (const cuexpr::Error& error) {
     report("error", error.what());
     return error.kind() == cuexpr::ErrorKind::Argument ? bad_usage : failure;

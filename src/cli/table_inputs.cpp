@@ -236,4 +236,47 @@ std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const Formu
   return rows;
 }
 
+std::set<std::string> names_used(const Formula& formula) { return name_uses(formula, {""}).all; }
+
+std::int64_t drop_incomplete_rows(TableInputs& inputs) {
+  const io::HostArray complete = io::scratch_array(DType::Bool, {inputs.rows});
+  bool* kept = io::writable_data<bool>(complete);
+  std::fill_n(kept, inputs.rows, true);
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!column.missing) continue;
+    const bool* missing = io::writable_data<bool>(*column.missing);
+    for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
+  }
+  const std::int64_t dropped = std::count(kept, kept + inputs.rows, false);
+  if (dropped == 0) return 0;
+  for (io::TableColumn& column : inputs.columns) keep_rows(column, kept);
+  inputs.rows -= dropped;
+  return dropped;
+}
+
+std::string rows_text(std::int64_t count) {
+  return fmt::format("{} row{}", count, count == 1 ? "" : "s");
+}
+
+void report_reading_notes(const TableInputs& inputs) {
+  const auto note = [](const std::string& text) { report("note", text.c_str()); };
+  if (const io::TableLayout& layout = inputs.table.layout(); layout.has_title) {
+    note(fmt::format("line {} is taken as the header, and the text above it is left out",
+                     layout.header_line));
+  }
+  if (inputs.ends_in_total) note("the last row is labelled as a total, but counts like any other");
+  // In a lone column, a blank line may have been meant as an empty cell.
+  if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
+    note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
+                     rows_text(inputs.blank_lines)));
+  }
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!column.is_rounded) continue;
+    note(fmt::format("'{}' has whole numbers beyond int64, so it is float64", column.name));
+  }
+  if (inputs.undecided_rows > 0) {
+    note(fmt::format("--where dropped {} with an empty cell", rows_text(inputs.undecided_rows)));
+  }
+}
+
 }  // namespace cuexpr::cli

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,5 +40,17 @@ std::optional<std::string> last_assigned_name(const Formula& formula);
 /// A bool for each row, true where an input of `output` is missing; or nothing if none is.
 std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const Formula& formula,
                                           const std::string& output);
+
+/// The inputs and built-in constants that the last statement depends on.
+std::set<std::string> names_used(const Formula& formula);
+
+/// Leaves out each row that has an empty cell, and returns their number. `kept` is not updated.
+std::int64_t drop_incomplete_rows(TableInputs& inputs);
+
+/// "1 row" or "2 rows".
+std::string rows_text(std::int64_t count);
+
+/// Notes on what was left out of the file, or might be read otherwise than it was meant.
+void report_reading_notes(const TableInputs& inputs);
 
 }  // namespace cuexpr::cli

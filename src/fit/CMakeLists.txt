@@ -1,4 +1,4 @@
-target_sources(cuexpr PRIVATE marquardt.cpp normal_equations.cpp problem.cpp)
+target_sources(cuexpr PRIVATE fit.cpp marquardt.cpp normal_equations.cpp problem.cpp row_sums.cpp)
 
 option(CUEXPR_EIGEN "Use Eigen, which fitting needs, if it is installed" ON)
 if(CUEXPR_EIGEN AND NOT TARGET Eigen3::Eigen) # An embedding project may bring its own.

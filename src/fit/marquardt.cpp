@@ -69,6 +69,8 @@ void Marquardt::take(std::span<const double> sums) {
   if (++iterations_ == 1) {
     accept(sums);
     first_loss_ = loss();
+    // A target of zeros has no scale, and its fit would improve until the loss underflows.
+    if (problem_.target_squares == 0) problem_.target_squares = squared(problem_.epsilon) * loss();
     if (!is_finite) phase_ = Phase::NotFinite;
     if (is_finite) plan_after_success();
   } else if (phase_ == Phase::LastStep) {
@@ -109,8 +111,9 @@ double Marquardt::loss_noise(double roundings) const {
     terms += diagonal_of(curvature(), values_.size(), i) * values_[i] * values_[i];
   }
   // Values so large that nothing is left of the model don't excuse a bad fit.
-  terms = std::min(terms, std::max(problem_.target_squares, first_loss_) / problem_.epsilon);
-  const double error = roundings * problem_.epsilon * std::sqrt(problem_.target_squares + terms);
+  const double error =
+      std::min(roundings * problem_.epsilon * std::sqrt(problem_.target_squares + terms),
+               std::sqrt(problem_.epsilon * std::max(problem_.target_squares, first_loss_)));
   return error * (error + 2 * std::sqrt(loss())) + 2 * roundings * problem_.epsilon * loss();
 }
 
@@ -121,20 +124,24 @@ bool Marquardt::step_is_within(double share) const {
 }
 
 void Marquardt::accept(std::span<const double> sums) {
-  values_ = trial_;
-  std::ranges::copy(sums, sums_.begin());
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    const double norm = std::sqrt(diagonal_of(curvature(), values_.size(), i));
+  const std::size_t size = values_.size();
+  for (std::size_t i = 0; i < size; ++i) {
+    const double norm = std::sqrt(diagonal_of(sums.subspan(1 + size), size, i));
     norms_[i] = norm > 0 ? norm : 1;
     // Without a memory, a value whose effect fades would be thrown ever further.
-    scales_[i] = std::max(norms_[i], scales_[i] / 2);
+    const bool had_effect = diagonal_of(curvature(), size, i) > 0;
+    scales_[i] = had_effect ? std::max(norm, scales_[i]) : norms_[i];
   }
+  values_ = trial_;
+  std::ranges::copy(sums, sums_.begin());
 }
 
 void Marquardt::plan_after_success() {
   const double noise = loss_noise(usual_roundings);
   at_best_ = values_.empty() ? 0 : propose(norms_, least_damping());
-  if (at_best_ <= std::max(noise, tolerance_ * loss()) || step_is_within(tolerance_)) {
+  const bool is_tolerated =
+      tolerance_ > 0 && (at_best_ <= tolerance_ * loss() || step_is_within(tolerance_));
+  if (at_best_ <= noise || is_tolerated) {
     // The loss cannot tell a better point from this one, but the gradient still can.
     phase_ = trial_ == values_ ? Phase::AtMinimum : Phase::LastStep;
     return;

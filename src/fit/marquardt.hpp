@@ -52,7 +52,7 @@ class Marquardt {
   std::vector<double> values_;  // the best so far
   std::vector<double> sums_;    // at those
   std::vector<double> norms_;   // of the Jacobian's columns there, or 1 for a column of zeros
-  std::vector<double> scales_;  // the norms, with a memory of larger ones
+  std::vector<double> scales_;  // the largest norms so far
   std::vector<double> trial_;
 
   double first_loss_ = 0;

@@ -7,16 +7,19 @@
 
 namespace cuexpr::fitting {
 
+void check_parameter_count(std::size_t count) {
+  if (count <= limits::parameters) return;
+  throw Error{ErrorKind::Limit, fmt::format("there are {} parameters to fit, and the limit is {}",
+                                            count, limits::parameters)};
+}
+
 std::vector<syntax::TermId> add_normal_equations(syntax::Expression& expression,
                                                  std::string_view text, syntax::TermId target,
                                                  std::optional<syntax::TermId> weight,
                                                  std::span<const syntax::TermId> parameters) {
   using detail::Op;
   using syntax::TermId;
-  if (parameters.size() > limits::parameters) {
-    throw Error{ErrorKind::Limit, fmt::format("there are {} parameters to fit, and the limit is {}",
-                                              parameters.size(), limits::parameters)};
-  }
+  check_parameter_count(parameters.size());
   const TermId model = expression.result;
   const syntax::Span span = expression.terms[model].span;
   const auto apply = [&](Op op, TermId a, TermId b, TermId c = 0) {

@@ -3,6 +3,7 @@
 // A program may use another Eigen, or other flags, and must not share these instantiations.
 #define Eigen cuexpr_eigen    // NOLINT(readability-identifier-naming)
 #define EIGEN_DONT_VECTORIZE  // which keeps the build short, and the bits the same on every CPU
+#define EIGEN_MPL2_ONLY
 #define EIGEN_NO_DEBUG
 #define EIGEN_NO_IO
 #include <Eigen/Cholesky>

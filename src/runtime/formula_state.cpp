@@ -54,9 +54,15 @@ FormulaOptions checked(FormulaOptions options) {
 }  // namespace
 
 FormulaState::FormulaState(std::string_view text, FormulaOptions options)
+    : FormulaState(text, std::move(options), std::nullopt) {}
+
+FormulaState::FormulaState(std::string_view text, FormulaOptions options,
+                           std::optional<syntax::Expression> expression)
     : text_(text),
       options_(checked(std::move(options))),
-      expression_(syntax::read_expression(text_, options_.constants, options_.functions)),
+      expression_(expression
+                      ? std::move(*expression)
+                      : syntax::read_expression(text_, options_.constants, options_.functions)),
       sorted_names_(sorted_by_name(expression_.names)),
       sorted_assignments_(sorted_by_name(expression_.assignments)),
       names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})) {}

@@ -21,6 +21,9 @@ namespace cuexpr::detail {
 class FormulaState {
  public:
   FormulaState(std::string_view text, FormulaOptions options);
+  /// An `expression` was read from `text`, and then added to.
+  FormulaState(std::string_view text, FormulaOptions options,
+               std::optional<syntax::Expression> expression);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const FormulaOptions& options() const { return options_; }

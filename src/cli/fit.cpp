@@ -1,0 +1,147 @@
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/fit_report.hpp"
+#include "cli/job.hpp"
+#include "cli/number.hpp"
+#include "cli/result_files.hpp"
+#include "cli/table_inputs.hpp"
+#include "cli/words.hpp"
+#include "io/npz.hpp"
+#include "io/scratch.hpp"
+
+#include <cuexpr/error.hpp>
+#include <cuexpr/fit.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace cuexpr::cli {
+namespace {
+
+StartValues parse_start(const std::vector<std::string>& lists) {
+  StartValues start;
+  for (const std::string& list : lists) {
+    for (const std::string& word : split(list, ',')) {
+      const std::size_t first = word.find_first_not_of(' ');
+      const std::size_t equals = word.rfind('=');
+      std::optional<Scalar> number;
+      if (equals != std::string::npos && first < equals) {
+        number = parse_number(word.substr(equals + 1));
+      }
+      if (!number) {
+        throw Error(ErrorKind::Argument, fmt::format("--start takes NAME=NUMBER, not '{}'", word),
+                    "write it as in --start a=1,k=0.5");
+      }
+      start.emplace_back(
+          word.substr(first, equals - first),
+          std::visit([](auto x) { return static_cast<double>(x); }, number->value()));
+    }
+  }
+  return start;
+}
+
+/// What the model, the target and the weights read. Built-in constants are among them.
+std::set<std::string> names_to_load(const Formula& model, const std::string& target,
+                                    const std::optional<Formula>& weights,
+                                    const StartValues& start) {
+  std::set<std::string> names = names_used(model);
+  for (const auto& [name, value] : start) names.erase(name);
+  if (weights) names.merge(names_used(*weights));
+  names.insert(target);
+  return names;
+}
+
+LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std::string>& archive,
+                         std::set<std::string> names) {
+  drop_unused_bindings(bindings, names);
+  check_sources(bindings);
+  for (const Binding& binding : bindings) names.erase(binding.name);
+  if (archive) {
+    for (const std::string& key : io::npz_keys(*archive)) {
+      if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
+    }
+  }
+  return load_inputs(bindings);
+}
+
+LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
+                          const StartValues& start) {
+  std::string uses_all = "0";
+  for (const std::string& name : names) uses_all += fmt::format(" + `{}`", name);
+  std::optional<ProgressLine> progress{std::in_place};
+  TableInputs table = read_table_inputs(arguments, {Formula{uses_all}, {""}, {}}, *progress);
+  progress.reset();
+
+  report_reading_notes(table);
+  for (const auto& [name, value] : start) {
+    if (!table.table.has_column(name)) continue;
+    report("note", fmt::format("the parameter '{}' hides the column of that name", name).c_str());
+  }
+  if (const std::int64_t dropped = drop_incomplete_rows(table); dropped > 0) {
+    report("note", fmt::format("{} with an empty cell left out", rows_text(dropped)).c_str());
+  }
+  LoadedInputs loaded{table.inputs(), {}};
+  for (const io::TableColumn& column : table.columns) loaded.owners.push_back(column.values.owner);
+  return loaded;
+}
+
+ArrayView find_target(const Inputs& inputs, const std::string& name) {
+  const auto found = std::ranges::find(inputs, name, &Input::name);
+  if (found != inputs.end() && std::holds_alternative<ArrayView>(found->value)) {
+    return std::get<ArrayView>(found->value);
+  }
+  throw Error(ErrorKind::Name, fmt::format("the target '{}' is not a column or an array", name),
+              fmt::format("give a table or a .npz file after -i, or {}=FILE.npy", name));
+}
+
+}  // namespace
+
+bool fit(const Arguments& arguments) {
+  const FitArguments& asked = arguments.fit;
+  const ResultFormat format = output_format(arguments.output_file);
+  if (format == ResultFormat::Npy || format == ResultFormat::Npz) {
+    throw Error(ErrorKind::Argument, "fit writes text", "end -o in .csv or .tsv");
+  }
+  if (asked.target.empty() || asked.target.find_first_of("`\r\n") != std::string::npos) {
+    throw Error(ErrorKind::Argument, "--target takes a name as it is, without backticks");
+  }
+  const bool has_table = reads_table(arguments);
+  if (!has_table) refuse_table_options(arguments.table);
+  const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
+  const StartValues start = parse_start(asked.start);
+  const Formula model{formula_text(arguments.formula), arguments.formula_options};
+  std::optional<Formula> weighting;
+  if (asked.weights) weighting.emplace(*asked.weights, FormulaOptions{.dtype = DType::Float64});
+  std::set<std::string> names = names_to_load(model, asked.target, weighting, start);
+  for (const auto& [name, value] : start) {
+    // Kept, so that the library refuses it.
+    if (std::ranges::count(bindings, name, &Binding::name) > 0) names.insert(name);
+  }
+
+  // Opened before the work, so that a bad path doesn't waste it.
+  io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
+                                              : io::OutputFile::standard_output();
+  const LoadedInputs loaded = has_table ? load_columns(arguments, names, start)
+                                        : load_arrays(bindings, arguments.input_file, names);
+  const ArrayView target = find_target(loaded.inputs, asked.target);
+  FitOptions options = asked.options;
+  std::optional<io::HostArray> weights;
+  if (weighting) {
+    weights = io::scratch_array(DType::Float64, weighting->result(loaded.inputs).shape);
+    weighting->evaluate(loaded.inputs, weights->view, arguments.call_options);
+    options.weights = weights->view;
+  }
+
+  const FitResult result =
+      cuexpr::fit(model, loaded.inputs, target, start, options, arguments.call_options);
+  if (result.status != FitStatus::NotFinite) {
+    file.write(fit_text(start, result, format));
+    file.commit();
+  }
+  if (!result.converged()) report("error", why_not_converged(start, result, options).c_str());
+  return result.converged();
+}
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,133 @@
+#include <cuexpr/fit.hpp>
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cpu/blocks.hpp"
+#include "cuda/api.hpp"
+#include "fit/marquardt.hpp"
+#include "fit/normal_equations.hpp"
+#include "fit/row_sums.hpp"
+#include "host/progress.hpp"
+#include "runtime/copying.hpp"
+#include "runtime/device_choice.hpp"
+
+namespace cuexpr {
+namespace fitting {
+namespace {
+
+void check_start(const StartValues& start, const Inputs& inputs) {
+  if (start.empty()) {
+    throw Error{ErrorKind::Argument, "no parameter to fit is given", "give each a start value"};
+  }
+  check_parameter_count(start.size());
+  for (const auto& [name, value] : start) {
+    const auto refuse = [quoted = syntax::quoted(name)](std::string_view fault) {
+      throw Error{ErrorKind::Argument, fmt::format("the parameter {} {}", quoted, fault)};
+    };
+    if (std::ranges::count(start, name, &StartValues::value_type::first) > 1) {
+      refuse("is given twice");
+    }
+    if (std::ranges::count(inputs, name, &Input::name) > 0) refuse("is also given as an input");
+    if (!std::isfinite(value)) refuse(fmt::format("starts at {}, which is not finite", value));
+  }
+}
+
+/// A view's distinct elements: each axis that only repeats them is cut to a length of 1.
+ArrayView without_repeats(const ArrayView& array) {
+  Shape shape = array.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (array.strides()[axis] == 0 && shape[axis] > 1) shape[axis] = 1;
+  }
+  return {array.data(), array.dtype(), shape, array.place(), array.strides()};
+}
+
+bool needs_upload(const ArrayView& array) {
+  return array.place() == Place::Host && !array.shape().empty() && array.size() > 0;
+}
+
+runtime::Workload workload_of(const RowSums& sums, int threads) {
+  constexpr double usual_iterations = 10;
+  runtime::Workload work;
+  for (const runtime::Pass& pass : sums.plan().passes) {
+    work.cpu_seconds +=
+        usual_iterations * cpu::expected_seconds(pass.program(), pass.rows(), threads);
+    work.gpu_instructions += usual_iterations * static_cast<double>(pass.rows()) *
+                             static_cast<double>(pass.program().cost);
+  }
+  for (const runtime::GivenArray& array : sums.arrays()) {
+    const ArrayView distinct = without_repeats(*array.view);
+    work.copied_bytes += static_cast<double>(distinct.size() * size_of(distinct.dtype()));
+  }
+  return work;
+}
+
+/// Points the inputs at copies on the GPU, which it returns. If there is no room for them all, it
+/// leaves the inputs as they are, and every pass stages them.
+std::vector<runtime::OwnedArray> upload_once(Inputs& inputs, const CallOptions& options) {
+  std::vector<runtime::OwnedArray> copies;
+  Inputs moved = inputs;
+  try {
+    for (Input& input : moved) {
+      auto* array = std::get_if<ArrayView>(&input.value);
+      if (array == nullptr || !needs_upload(*array)) continue;
+      const ArrayView source = without_repeats(*array);
+      const ArrayView& copy =
+          copies.emplace_back(source.dtype(), source.shape(), Place::Device, options).view();
+      runtime::copy_array(source, copy, options);
+      Strides strides = copy.strides();
+      for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        if (source.shape()[axis] < array->shape()[axis]) strides[axis] = 0;
+      }
+      *array = ArrayView{copy.data(), copy.dtype(), array->shape(), Place::Device, strides};
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::OutOfMemory) throw;
+    return {};
+  }
+  inputs = std::move(moved);
+  return copies;
+}
+
+}  // namespace
+}  // namespace fitting
+
+FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& target,
+              const StartValues& start, const FitOptions& fit_options, const CallOptions& options) {
+  fitting::check_options(fit_options);
+  fitting::check_start(start, inputs);
+  fitting::RowSums sums{formula, inputs, target, fit_options.weights, start};
+  const std::optional<int> gpu = runtime::choose_gpu(
+      sums.arrays(), options, [&](int threads) { return fitting::workload_of(sums, threads); });
+
+  host::Progress progress{options, static_cast<double>(fit_options.max_iterations)};
+  progress.report();
+  CallOptions pass_options = options;
+  pass_options.device = gpu ? Device::Gpu : Device::Cpu;
+  pass_options.progress = [&progress](double /*done*/) {
+    progress.report();
+    return true;
+  };
+  std::optional<cuda::DeviceScope> scope;
+  std::vector<runtime::OwnedArray> copies;
+  if (gpu) {
+    scope.emplace(*gpu);
+    copies = fitting::upload_once(sums.inputs(), options);
+  }
+
+  std::vector<double> values(start.size());
+  std::ranges::transform(start, values.begin(), &StartValues::value_type::second);
+  fitting::Marquardt solver{values, sums.problem(pass_options), fit_options};
+  while (!solver.done()) {
+    progress.report();
+    solver.take(sums.at(solver.trial(), pass_options));
+    progress.add(1);
+  }
+  return solver.result();
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,168 @@
+#include "fit/row_sums.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cuda/api.hpp"
+#include "fit/normal_equations.hpp"
+#include "fit/problem.hpp"
+#include "runtime/bound_inputs.hpp"
+#include "runtime/copying.hpp"
+#include "runtime/execution.hpp"
+#include "runtime/planning.hpp"
+#include "syntax/reductions.hpp"
+
+namespace cuexpr::fitting {
+namespace {
+
+constexpr const char* target_name = "`target`";
+constexpr const char* weights_name = "`weights`";
+
+std::vector<syntax::TermId> find_parameters(const syntax::Expression& expression,
+                                            const StartValues& start) {
+  const std::vector<bool> needed =
+      compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
+  std::vector<std::string_view> names;
+  std::vector<syntax::TermId> terms;
+  for (syntax::TermId id = 0; id < needed.size(); ++id) {
+    if (!needed[id] || expression.terms[id].kind != syntax::Term::Kind::Name) continue;
+    names.emplace_back(expression.names[expression.terms[id].operands[0]].name);
+    terms.push_back(id);
+  }
+  std::vector<syntax::TermId> parameters;
+  for (const auto& [name, value] : start) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw Error{ErrorKind::Name,
+                  fmt::format("the parameter {} is not a name that the formula's result needs",
+                              syntax::quoted(name)),
+                  syntax::suggestion(name, names)};
+    }
+    parameters.push_back(terms[found - names.begin()]);
+  }
+  return parameters;
+}
+
+/// Its result is still the model, and its assignments are the sums.
+detail::FormulaState summing_formula(const Formula& model, const StartValues& start,
+                                     bool is_weighted) {
+  FormulaOptions options = model.options();
+  options.dtype = options.dtype.value_or(DType::Float64);
+  syntax::Expression expression =
+      syntax::read_expression(model.text(), options.constants, options.functions);
+  const std::vector<syntax::TermId> parameters = find_parameters(expression, start);
+  const syntax::TermId target = expression.add_name(target_name);
+  std::optional<syntax::TermId> weight;
+  if (is_weighted) weight = expression.add_name(weights_name);
+
+  const std::uint32_t sum = syntax::find_reduction("sum").value();
+  syntax::ReductionTerms reductions{expression};
+  expression.assignments.clear();
+  for (const syntax::TermId term :
+       add_normal_equations(expression, model.text(), target, weight, parameters)) {
+    expression.assignments.push_back(
+        {std::to_string(expression.assignments.size()), reductions.add_call(sum, term, {}, {})});
+  }
+  return {model.text(), std::move(options), std::move(expression)};
+}
+
+/// An output for each assignment, side by side at `numbers`.
+Outputs outputs_at(const detail::FormulaState& formula, double* numbers, Place place) {
+  Outputs outputs;
+  for (const syntax::Assignment& assignment : formula.expression().assignments) {
+    outputs.emplace_back(assignment.name, ArrayView{numbers + outputs.size(), {}, place});
+  }
+  return outputs;
+}
+
+}  // namespace
+
+RowSums::RowSums(const Formula& model, const Inputs& inputs, const ArrayView& target,
+                 const std::optional<ArrayView>& weights, const StartValues& start)
+    : formula_(summing_formula(model, start, weights.has_value())) {
+  for (const auto& [name, value] : start) inputs_.emplace_back(name, value);
+  inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
+  check_shapes(target, weights);
+
+  // An unused array must not be uploaded, nor choose the device.
+  const std::vector<std::uint32_t> needed =
+      formula_.names_needed(std::array{compiler::OutputType{formula_.expression().result, {}}});
+  std::erase_if(inputs_, [&](const Input& input) {
+    const std::optional<std::uint32_t> name = formula_.find_name(input.name);
+    return !name || std::ranges::count(needed, *name) == 0;
+  });
+  inputs_.emplace_back(target_name, target);
+  if (weights) inputs_.emplace_back(weights_name, *weights);
+  std::ranges::for_each(arrays(), runtime::check_alignment);
+}
+
+void RowSums::check_shapes(const ArrayView& target, const std::optional<ArrayView>& weights) const {
+  const std::array model{compiler::OutputType{formula_.expression().result, {}}};
+  const runtime::BoundInputs bound{formula_, inputs_, model};
+  const runtime::TermShapes shapes = bound.shapes_for(model);
+  const auto require_fit = [&](std::string_view what, const Shape& shape, std::string_view why) {
+    if (runtime::broadcasts_to(shape, target.shape())) return;
+    throw Error{ErrorKind::Shape, fmt::format("the target has the shape {}, but {} {}{}",
+                                              runtime::shape_text(target.shape()), what,
+                                              runtime::shape_text(shape), why)};
+  };
+  require_fit("the formula has", shapes[model[0].term], shapes.origins(model[0].term));
+  if (weights) require_fit("the weights have", weights->shape(), "");
+  if (target.size() == 0) throw Error{ErrorKind::Shape, "there are no rows to fit"};
+}
+
+std::vector<runtime::GivenArray> RowSums::arrays() const {
+  std::vector<runtime::GivenArray> arrays;
+  for (const Input& input : inputs_) {
+    const auto* view = std::get_if<ArrayView>(&input.value);
+    if (view == nullptr) continue;
+    runtime::GivenArray array{input.name, view};
+    if (input.name == target_name) array = {{}, view, false, "target"};
+    if (input.name == weights_name) array = {{}, view, false, "array of weights"};
+    arrays.push_back(array);
+  }
+  return arrays;
+}
+
+runtime::Plan RowSums::plan() const {
+  std::vector<double> unwritten(formula_.expression().assignments.size());
+  runtime::Plan plan =
+      runtime::plan_call(formula_, inputs_, outputs_at(formula_, unwritten.data(), Place::Host));
+  plan.arrays.clear();
+  return plan;
+}
+
+Problem RowSums::problem(const CallOptions& options) const {
+  const bool is_weighted = inputs_.back().name == weights_name;
+  const auto& target = std::get<ArrayView>(inputs_[inputs_.size() - (is_weighted ? 2 : 1)].value);
+  std::optional<ArrayView> weights;
+  if (is_weighted) weights = std::get<ArrayView>(inputs_.back().value);
+  return survey_problem(target, weights, target.shape(), formula_.options().dtype.value(),
+                        runtime::side_options(options, options.device == Device::Gpu));
+}
+
+std::vector<double> RowSums::at(std::span<const double> values, const CallOptions& options) {
+  for (std::size_t i = 0; i < values.size(); ++i) inputs_[i].value = Scalar{values[i]};
+  std::vector<double> sums(sum_count(values.size()));
+  const auto compute = [&](void* first, Place place) {
+    const Outputs outputs = outputs_at(formula_, static_cast<double*>(first), place);
+    runtime::execute(runtime::plan_call(formula_, inputs_, outputs), options);
+  };
+  if (options.device == Device::Cpu) {
+    compute(sums.data(), Place::Host);
+    return sums;
+  }
+  // As outputs on the host, they would be downloaded one by one.
+  const std::size_t bytes = sums.size() * sizeof(double);
+  const detail::DeviceBuffer on_device = cuda::working_memory(bytes, options);
+  compute(on_device.data(), Place::Device);
+  cuda::copy(sums.data(), on_device.data(), bytes, options.stream);
+  synchronize(options.stream);
+  return sums;
+}
+
+}  // namespace cuexpr::fitting

@@ -1,0 +1,42 @@
+// A fit's passes over the rows, as calls of a formula whose outputs are sums.
+#pragma once
+
+#include <cuexpr/fit.hpp>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fit/marquardt.hpp"
+#include "runtime/formula_state.hpp"
+#include "runtime/plan.hpp"
+
+namespace cuexpr::fitting {
+
+class RowSums {
+ public:
+  /// Throws if a name is missing or not in use, or if the shapes don't go together.
+  RowSums(const Formula& model, const Inputs& inputs, const ArrayView& target,
+          const std::optional<ArrayView>& weights, const StartValues& start);
+
+  /// All that a pass reads. An array may be replaced by a copy.
+  [[nodiscard]] Inputs& inputs() { return inputs_; }
+  /// The arrays among those.
+  [[nodiscard]] std::vector<runtime::GivenArray> arrays() const;
+  /// What `at` would run, for its cost.
+  [[nodiscard]] runtime::Plan plan() const;
+
+  /// Takes a light pass of its own, and throws for unusable weights. Here and in `at`, the options
+  /// name the device.
+  [[nodiscard]] Problem problem(const CallOptions& options) const;
+  /// The sums of `add_normal_equations` at the parameters' values.
+  [[nodiscard]] std::vector<double> at(std::span<const double> values, const CallOptions& options);
+
+ private:
+  void check_shapes(const ArrayView& target, const std::optional<ArrayView>& weights) const;
+
+  detail::FormulaState formula_;
+  Inputs inputs_;  // the parameters come first
+};
+
+}  // namespace cuexpr::fitting

@@ -1,0 +1,102 @@
+// What `fit` reads, prints and exits with.
+#include <sstream>
+#include <vector>
+
+#include "cli/shell.hpp"
+
+namespace cuexpr::testing {
+namespace {
+
+class FitShell : public Shell {
+ public:
+  explicit FitShell(const std::string& table = "x,net y,s\n0,1,1\n1,2,1\n2,5,1\n3,6,0.5\n") {
+    write("t.csv", table);
+  }
+
+  [[nodiscard]] static std::string command(const std::string& arguments) {
+    return "cuexpr fit -i t.csv --target 'net y' " + arguments;
+  }
+
+  /// Runs a command whose output is a fit's table, and compares a column of it.
+  void check_column(const std::string& fit, const std::string& column,
+                    const std::vector<double>& expected) const {
+    CAPTURE(fit);
+    std::istringstream lines{run(fit + " | cuexpr eval " + column + " -i - | tail -n +2").output};
+    for (const double value : expected) {
+      double found = 0;
+      REQUIRE(static_cast<bool>(lines >> found));
+      CHECK(found == doctest::Approx(value).epsilon(1e-13));
+    }
+  }
+};
+
+TEST_CASE("fit prints values, standard errors and the loss at full precision") {
+  const FitShell shell;
+  const std::string line = FitShell::command("'a*x + b' --start a=0,b=0");
+  CHECK(shell.output_of(line).starts_with("parameter,value,standard_error,loss,status\na,"));
+  CHECK(shell.output_of(line).ends_with(",converged\n"));
+  shell.check_column(line, "value", {1.8, 0.8});
+  shell.check_column(line, "standard_error", {0.282842712474619, 0.529150262212918});
+  shell.check_column(line, "loss", {0.2, 0.2});
+  shell.check_column(FitShell::command("--start b=0 --start a=-1 'k*a*x + b' k=2"), "value",
+                     {0.8, 0.9});
+  CHECK(shell.output_of(line + " -o o.tsv && cut -f 1,5 o.tsv") ==
+        "parameter\tstatus\na\tconverged\nb\tconverged\n");
+  CHECK(contains(shell.output_of(FitShell::command("'`=m`' --start =m=1")), "\n'=m,"));
+}
+
+TEST_CASE("fit takes weights, --where, arrays and archives") {
+  const FitShell shell;
+  shell.check_column(FitShell::command("m --start m=0 --weights 1/s^2"), "value", {32.0 / 7});
+  shell.check_column(FitShell::command("m --start m=0 --where 'x < 2'"), "value", {1.5});
+  shell.check_silent("cuexpr eval 'x = t; y = 3*t^2' t=linspace:1:2:9 --outputs x,y -o d.npz");
+  const std::string power = "cuexpr fit 'a*x^n' --target y --start a=1,n=1 ";
+  shell.check_column(power + "-i d.npz", "value", {3, 2});
+  shell.check_column(power + "x=linspace:1:2:9 y=d.npz:y", "value", {3, 2});
+}
+
+TEST_CASE("fit leaves out rows with an empty cell that it uses") {
+  const FitShell shell{"x,net y,a\n1,2,\n,7,1\n2,,1\n3,6,1\n"};
+  const std::string line = FitShell::command("'a*x' --start a=1");
+  shell.check_column(line, "value", {2});
+  const Outcome outcome = shell.run(line);
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.errors, "2 rows with an empty cell left out"));
+  CHECK(contains(outcome.errors, "the parameter 'a' hides the column"));
+}
+
+TEST_CASE("a fit that fails says why, and exits with 3") {
+  const FitShell shell;
+  const Outcome singular = shell.run(FitShell::command("'a*b*x + c' --start a=1,b=1,c=0"));
+  CHECK(singular.status == 3);
+  CHECK(contains(singular.errors, "don't determine 'a', 'b'"));
+  CHECK_FALSE(contains(singular.errors, "'c'"));
+  CHECK(singular.output.ends_with(",singular\n"));
+  const Outcome cut = shell.run(FitShell::command("'exp(k*x)' --start k=2 --max-iterations 2"));
+  CHECK(cut.status == 3);
+  CHECK(contains(cut.errors, "after 2 iterations"));
+  CHECK(cut.output.ends_with(",not converged\n"));
+  shell.write("o.csv", "earlier");
+  shell.check_error(FitShell::command("'log(a)*x' --start a=-1 -o o.csv"), 3, "the loss is NaN");
+  CHECK(shell.read("o.csv") == "earlier");
+}
+
+TEST_CASE("fit refuses bad usage") {
+  const FitShell shell;
+  const auto refuses = [&](const std::string& arguments, int status, const std::string& cause) {
+    shell.check_error(FitShell::command("'a*x' " + arguments), status, cause);
+  };
+  refuses("", 2, "--start is required");
+  refuses("--start a", 2, "NAME=NUMBER, not 'a'");
+  refuses("--start a=1,a=2", 2, "given twice");
+  refuses("--start a=1 a=2", 2, "also given as an input");
+  refuses("--start a=1,b=2", 1, "'b' is not a name");
+  refuses("--start a=1 --weights x-1", 1, "negative");
+  refuses("--start a=1 --where 'x > 9'", 1, "no rows");
+  refuses("--start a=1 -o o.npy", 2, "fit writes text");
+  shell.check_error("cuexpr fit 'a*x' -i t.csv --target z --start a=1", 1, "'z'");
+  shell.check_error("cuexpr fit 'a*x' x=2 --target y --start a=1", 1, "the target 'y'");
+}
+
+}  // namespace
+}  // namespace cuexpr::testing
