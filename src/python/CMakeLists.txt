@@ -1,10 +1,14 @@
+if(NOT CUEXPR_BATCH)
+  message(FATAL_ERROR "The Python package needs -DCUEXPR_BATCH=ON")
+endif()
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(cuexpr_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  arrays.cpp calls.cpp module.cpp shortcut.cpp splitting.cpp)
+  arrays.cpp batches.cpp calls.cpp errors.cpp fitting.cpp module.cpp shortcut.cpp splitting.cpp)
 target_link_libraries(cuexpr_python PRIVATE cuexpr::cuexpr)
 # The process may hold other copies of the CUDA runtime, which must not be mixed with ours.
 target_link_options(cuexpr_python PRIVATE LINKER:--exclude-libs,ALL)

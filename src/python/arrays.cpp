@@ -1,6 +1,7 @@
 #include "arrays.hpp"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
 
 #include <cstdlib>
 #include <string>
@@ -101,6 +102,34 @@ std::optional<Tensor> read_capsule(nb::handle capsule) {
   return Tensor{{data, *dtype, Shape(tensor->shape, tensor->shape + tensor->ndim),
                  on_gpu ? Place::Device : Place::Host, std::move(strides)},
                 tensor->device.device_id};
+}
+
+ArrayView read_array(nb::handle value, const char* role, const std::string& name) {
+  if (PyCapsule_CheckExact(value.ptr())) {
+    if (std::optional<Tensor> tensor = read_capsule(value)) return std::move(tensor->view);
+  } else if (std::optional<ArrayView> view = read_numpy(value)) {
+    return std::move(*view);
+  }
+  throw Error{ErrorKind::Type, role + (name.empty() ? "" : " '" + name + "'") +
+                                   " has a type or a device that formulas cannot use"};
+}
+
+std::optional<ArrayView> read_optional_array(nb::handle value, const char* role) {
+  if (value.is_none()) return std::nullopt;
+  return read_array(value, role);
+}
+
+Inputs read_inputs(const nb::dict& values) {
+  Inputs inputs;
+  for (const auto [key, value] : values) {
+    const auto name = nb::cast<std::string>(key);
+    if (const std::optional<Scalar> number = read_number(value, name)) {
+      inputs.emplace_back(name, *number);
+    } else {
+      inputs.emplace_back(name, read_array(value, "the input", name));
+    }
+  }
+  return inputs;
 }
 
 bool prefers_fortran_order(const Inputs& inputs) {

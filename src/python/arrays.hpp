@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace cuexpr::python {
@@ -27,6 +28,14 @@ struct Tensor {
 /// Borrows from a DLPack capsule, which must outlive the view. Gives nothing for a type or a kind
 /// of device that the library doesn't have.
 std::optional<Tensor> read_capsule(nb::handle capsule);
+
+/// A NumPy array or a capsule. The role, such as "the input", and any name are for the error.
+ArrayView read_array(nb::handle value, const char* role, const std::string& name = {});
+
+/// The same, or nothing for None.
+std::optional<ArrayView> read_optional_array(nb::handle value, const char* role);
+
+Inputs read_inputs(const nb::dict& values);
 
 /// Whether the inputs that have an order at all are in Fortran's.
 bool prefers_fortran_order(const Inputs& inputs);

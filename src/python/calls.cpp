@@ -1,12 +1,13 @@
 #include "calls.hpp"
 
+#include <nanobind/stl/string.h>
+
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <span>
 #include <string>
 
-#include "gil.hpp"
+#include "arrays.hpp"
 
 namespace cuexpr::python {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr std::array<std::string_view, 3> device_names{"auto", "gpu", "cpu"};
 constexpr std::array<std::string_view, 5> dispatch_names{"auto", "switch", "pointers", "virtual",
                                                          "jit"};
+constexpr std::array<std::string_view, 2> loss_names{"mse", "mae"};
 
 thread_local Tier last;
 
@@ -30,6 +32,16 @@ Enum choose(const char* option, std::string_view name, std::span<const std::stri
 
 }  // namespace
 
+FormulaOptions formula_options(const nb::dict& constants, std::optional<std::string_view> dtype,
+                               bool fast) {
+  FormulaOptions options{.dtype = dtype ? dtype_named(*dtype) : std::nullopt, .fast = fast};
+  for (const auto [key, value] : constants) {
+    const auto name = nb::cast<std::string>(key);
+    options.constants.emplace(name, read_number(value, name).value());
+  }
+  return options;
+}
+
 CallOptions call_options(std::string_view device, std::string_view dispatch, int threads,
                          std::int64_t working_bytes) {
   return {.device = choose<Device>("device", device, device_names),
@@ -38,21 +50,28 @@ CallOptions call_options(std::string_view device, std::string_view dispatch, int
           .working_bytes = static_cast<std::size_t>(std::max<std::int64_t>(working_bytes, 0))};
 }
 
-void run(const Formula& formula, const Inputs& inputs, const Outputs& outputs,
-         CallOptions options) {
-  using Clock = std::chrono::steady_clock;
-  // Taking the GIL from a busy thread takes 5 ms, so it is done rarely.
-  static constexpr std::chrono::milliseconds interval{100};
-  WithoutGil released;
-  options.progress = [&released, due = Clock::time_point{}](double) mutable {
+Loss loss_named(std::string_view name) { return choose<Loss>("loss", name, loss_names); }
+
+Interruptible::Interruptible(CallOptions& options) {
+  // The time is kept here, since a call of many passes copies its options for each.
+  options.progress = [this](double) {
+    // Taking the GIL from a busy thread takes 5 ms, so it is done rarely.
+    constexpr std::chrono::milliseconds interval{100};
     const Clock::time_point now = Clock::now();
-    if (now < due) return true;
-    if (due != Clock::time_point{}) released.check_signals();
-    due = now + interval;
+    if (now < due_) return true;
+    if (due_ != Clock::time_point{}) released_.check_signals();
+    due_ = now + interval;
     return true;
   };
-  last = tier_of(formula.evaluate(inputs, outputs, options));
 }
+
+void run(const Formula& formula, const Inputs& inputs, const Outputs& outputs,
+         CallOptions options) {
+  Interruptible released{options};
+  record(formula.evaluate(inputs, outputs, options));
+}
+
+void record(CallInfo info) { last = tier_of(info); }
 
 Tier tier_of(CallInfo info) {
   return {device_names[static_cast<std::size_t>(info.device)],

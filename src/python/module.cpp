@@ -10,8 +10,11 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "batches.hpp"
 #include "calls.hpp"
+#include "errors.hpp"
 #include "events.hpp"
+#include "fitting.hpp"
 #include "gil.hpp"
 #include "shortcut.hpp"
 #include "splitting.hpp"
@@ -20,29 +23,6 @@ namespace cuexpr::python {
 namespace {
 
 using Names = std::vector<std::string>;
-
-ArrayView read_array(nb::handle value, const char* role, const std::string& name) {
-  if (PyCapsule_CheckExact(value.ptr())) {
-    if (std::optional<Tensor> tensor = read_capsule(value)) return std::move(tensor->view);
-  } else if (std::optional<ArrayView> view = read_numpy(value)) {
-    return std::move(*view);
-  }
-  throw Error{ErrorKind::Type, role + (name.empty() ? "" : " '" + name + "'") +
-                                   " has a type or a device that formulas cannot use"};
-}
-
-Inputs read_inputs(const nb::dict& values) {
-  Inputs inputs;
-  for (const auto [key, value] : values) {
-    const auto name = nb::cast<std::string>(key);
-    if (const std::optional<Scalar> number = read_number(value, name)) {
-      inputs.emplace_back(name, *number);
-    } else {
-      inputs.emplace_back(name, read_array(value, "the input", name));
-    }
-  }
-  return inputs;
-}
 
 Outputs read_outputs(const nb::dict& arrays) {
   Outputs outputs;
@@ -55,12 +35,7 @@ Outputs read_outputs(const nb::dict& arrays) {
 
 void construct(Formula* self, const nb::bytes& text, const nb::dict& constants,
                std::optional<std::string_view> dtype, bool fast) {
-  FormulaOptions options{.dtype = dtype ? dtype_named(*dtype) : std::nullopt, .fast = fast};
-  for (const auto [key, value] : constants) {
-    const auto name = nb::cast<std::string>(key);
-    options.constants.emplace(name, read_number(value, name).value());
-  }
-  new (self) Formula{{text.c_str(), text.size()}, std::move(options)};
+  new (self) Formula{{text.c_str(), text.size()}, formula_options(constants, dtype, fast)};
 }
 
 nb::tuple describe_result(const Formula& formula, const nb::dict& values, std::string_view output) {
@@ -99,18 +74,6 @@ nb::list list_gpus() {
   return rows;
 }
 
-void translate_error(const std::exception_ptr& thrown, void* errors_module) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    const nb::handle errors{static_cast<PyObject*>(errors_module)};
-    const nb::object raised =
-        error.line() > 0 ? errors.attr("FormulaError")(error.what(), error.line(), error.column())
-                         : errors.attr("Error")(error.what());
-    PyErr_SetObject(raised.type().ptr(), raised.ptr());
-  }
-}
-
 void bind_formula(nb::module_& module) {
   nb::class_<CallOptions>(module, "CallOptions").def(nb::new_(&call_options));
 
@@ -123,6 +86,7 @@ void bind_formula(nb::module_& module) {
       .def("assigned_names", &Formula::assigned_names)
       .def("result", &describe_result)
       .def("evaluate", &evaluate)
+      .def("fit", &fit_formula)
       .def("warm_up", &warm_up)
       .def("explain", [](const Formula& self, const nb::dict& values, const Names& outputs) {
         return self.explain(read_inputs(values), outputs);
@@ -160,11 +124,12 @@ NB_MODULE(_core, module) {
   using namespace cuexpr::python;
   // A daemon thread's formulas rightly outlive Python, and the library never prints.
   nb::set_leak_warnings(false);
-  nb::register_exception_translator(translate_error,
-                                    nb::module_::import_("cuexpr._errors").release().ptr());
+  translate_errors();
   module.attr("version") = cuexpr::version();
   module.attr("default_working_bytes") = cuexpr::CallOptions{}.working_bytes;
   bind_formula(module);
+  bind_fit_options(module);
+  bind_batches(module);
   bind_devices(module);
   bind_splitting(module);
 }

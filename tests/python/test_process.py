@@ -43,12 +43,23 @@ def test_last_call_belongs_to_a_thread():
         assert pool.submit(cuexpr.last_call).result() is None
 
 
-def test_ctrl_c_from_another_thread_stops_a_long_call():
-    script = """
+@pytest.mark.parametrize(
+    "work",
+    [
+        "endless()",
+        "cuexpr.Batch([slow] * 2000, ['k']).loss({'x': x}, x, values=[1], device='cpu')",
+        "cuexpr.Batch([slow] * 2000, ['k']).fit({'x': x}, x, [1], device='cpu')",
+        "cuexpr.fit(slow, {'x': many}, many, {'k': 1}, device='cpu')",
+    ],
+)
+def test_ctrl_c_from_another_thread_stops_a_long_call(work):
+    script = f"""
+        slow, x = "sin(" * 50 + "k*x" + ")" * 50, np.ones(2**22)
+        many = np.broadcast_to(x, (2000, x.size))
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            endless()
+            {work}
         except KeyboardInterrupt:
             print(cuexpr.evaluate("1 + 1"))
     """

@@ -125,6 +125,30 @@ def test_the_call_waits_for_the_producer(gpu, patch, is_named):
     check_race(race, lambda: remove_ordering(patch))
 
 
+@pytest.mark.parametrize("how", ["loss", "batch-fit", "fit"])
+def test_a_batch_or_a_fit_waits_for_the_producer_of_its_target(gpu, patch, how):
+    batch = cuexpr.Batch(["k*x"], ["k"])
+    mean_of = {
+        "loss": lambda *data, **on: batch.loss(*data, "mae", [0.0], **on)[0],
+        "batch-fit": lambda *data, **on: batch.fit(*data, [0.0], **on).values[0, 0],
+        "fit": lambda *data, **on: cuexpr.fit("k*x", *data, {"k": 0.0}, **on).values["k"],
+    }[how]
+
+    def race(value):
+        current, named = gpu.stream(), gpu.stream()
+        with gpu.using(current):
+            x, target = gpu.full(1.0), gpu.full(0.0)
+            mean_of({"x": x}, target, stream=named)
+            gpu.synchronize()
+            gpu.sleep()
+            target += value
+            mean = mean_of({"x": x}, target, stream=named)
+            gpu.synchronize()
+            return abs(float(mean) - value) < 0.1
+
+    check_race(race, lambda: remove_ordering(patch))
+
+
 def test_the_consumer_waits_for_a_named_stream(gpu, patch):
     def race(value):
         x, out, seen, named = gpu.full(value), gpu.full(0.0), gpu.full(0.0), gpu.stream()

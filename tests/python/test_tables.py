@@ -123,7 +123,7 @@ def test_pandas_result_keeps_the_index():
 def test_series_with_different_indexes_are_not_paired():
     pd = pytest.importorskip("pandas")
     a = pd.Series([1, 2], index=["p", "q"])
-    with pytest.raises(cuexpr.Error, match="'a' and 'b' have different indexes"):
+    with pytest.raises(cuexpr.Error, match="'a' and the input 'b' have different indexes"):
         cuexpr.evaluate("a + b", {"a": a, "b": a[::-1]})
 
 

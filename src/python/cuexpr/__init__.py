@@ -1,10 +1,24 @@
 """Evaluates run-time formulas over NumPy, CuPy, PyTorch and JAX arrays, on the GPU or the CPU."""
 
 from . import _core
+from ._batch import Batch
 from ._devices import gpus, last_call
 from ._errors import Error, FormulaError
+from ._fit import BatchFit, FitResult, fit
 from ._formula import Formula, evaluate
 
 __version__: str = _core.version
 
-__all__ = ["Error", "Formula", "FormulaError", "__version__", "evaluate", "gpus", "last_call"]
+__all__ = [
+    "Batch",
+    "BatchFit",
+    "Error",
+    "FitResult",
+    "Formula",
+    "FormulaError",
+    "__version__",
+    "evaluate",
+    "fit",
+    "gpus",
+    "last_call",
+]

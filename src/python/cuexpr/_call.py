@@ -4,15 +4,17 @@ The call runs on one stream. That stream first waits for each library's current 
 then wait for it, so to every library the call looks like an operation of its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _core
 from ._errors import Error
 from ._libraries import library_of
 from ._library import NUMPY, Layout, Library
-from ._options import DEFAULT_STREAM, Number, plain_number, stream_handle
+from ._options import DEFAULT_STREAM, Number, input_label, plain_number, stream_handle
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(slots=True)
@@ -43,14 +45,23 @@ def order_streams(gpu: int, first: int, second: int) -> None:
 
 
 class Call:
-    def __init__(self, inputs: Mapping[str, Any], out: Mapping[str, Any], stream: Any) -> None:
+    """`others` holds, by label, the arrays that are read but have no name, such as a target."""
+
+    def __init__(
+        self,
+        inputs: Mapping[str, Any],
+        out: Mapping[str, Any],
+        stream: Any,
+        others: Mapping[str, Any] | None = None,
+    ) -> None:
         self.values: dict[str, Any] = {}
         self._inputs: dict[str, _Operand] = {}
         for name, value in inputs.items():
             if isinstance(value, Number) and library_of(value) is None:
                 self.values[name] = plain_number(value)
             else:
-                self._inputs[name] = _operand(value, f"the input '{name}'", False)
+                self._inputs[name] = _operand(value, input_label(name), False)
+        self._others = [_operand(array, label, False) for label, array in (others or {}).items()]
         self._outputs = {
             name: _operand(array, _output_label(name), True) for name, array in out.items()
         }
@@ -71,40 +82,50 @@ class Call:
         for operand in operands:
             self._export(operand)
         self.values.update((name, operand.export) for name, operand in self._inputs.items())
+        self.others = {operand.label: operand.export for operand in self._others}
+
+    def output(self, name: str, describe: Callable[..., tuple[Any, ...]], *arguments: Any) -> Any:
+        """An output for the core. If the caller gave none, `describe` says what to allocate.
+
+        This comes before `perform`, since a recycled block may still be in use on its stream.
+        """
+        if name not in self._outputs:
+            lead = self._lead
+            array = lead.library.allocate(Layout(*describe(self.values, *arguments)), lead.array)
+            self._outputs[name] = _Operand(_output_label(name), array, lead.library, lead.gpu)
+            self._export(self._outputs[name])
+        return self._outputs[name].export
+
+    def perform(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Calls the core's `work(values, *arguments, stream)`, in order with the other streams."""
+        gpu, stream = self._lead.gpu, self._stream
+        if gpu is None:
+            return work(self.values, *arguments, stream)
+        for current in self._current_streams:
+            order_streams(gpu, current, stream)
+        try:
+            return work(self.values, *arguments, stream)
+        finally:
+            for current in self._current_streams:
+                order_streams(gpu, stream, current)
+            self._protect(gpu)
+
+    def result(self, name: str) -> Any:
+        """What the caller gets for an output, after `perform`."""
+        out = self._outputs[name]
+        return out.library.finish(out.array, out.export, self._stream)
 
     def targets(self, formula: _core.Formula, names: list[str]) -> dict[str, Any]:
-        """Allocates the outputs that the caller didn't give, and returns them all for the core."""
-        lead = self._lead
-        for name in names:
-            if name not in self._outputs:
-                layout = Layout(*formula.result(self.values, name))
-                array = lead.library.allocate(layout, lead.array)
-                self._outputs[name] = _Operand(_output_label(name), array, lead.library, lead.gpu)
-                self._export(self._outputs[name])
-        return {name: self._outputs[name].export for name in names}
+        return {name: self.output(name, formula.result, name) for name in names}
 
     def run(
         self, formula: _core.Formula, names: list[str], options: _core.CallOptions
     ) -> dict[str, Any]:
-        # Allocation comes first, since a recycled block may still be in use on its stream.
-        targets = self.targets(formula, names)
-        gpu, stream = self._lead.gpu, self._stream
-        if gpu is None:
-            formula.evaluate(self.values, targets, options, stream)
-        else:
-            for current in self._current_streams:
-                order_streams(gpu, current, stream)
-            try:
-                formula.evaluate(self.values, targets, options, stream)
-            finally:
-                for current in self._current_streams:
-                    order_streams(gpu, stream, current)
-                self._protect(gpu)
-        outputs = ((name, self._outputs[name]) for name in names)
-        return {name: out.library.finish(out.array, out.export, stream) for name, out in outputs}
+        self.perform(formula.evaluate, self.targets(formula, names), options)
+        return {name: self.result(name) for name in names}
 
     def _operands(self) -> list[_Operand]:
-        return [*self._inputs.values(), *self._outputs.values()]
+        return [*self._inputs.values(), *self._others, *self._outputs.values()]
 
     def _find_current_streams(self, operands: list[_Operand]) -> list[int]:
         lead = self._lead

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ._errors import Error
 from ._libraries import is_plain
+from ._options import input_label
 
 Mask = NDArray[np.bool_]
 
@@ -34,12 +35,18 @@ class Column:
 
 
 def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
-    columns = {name: _unwrap_one(name, value) for name, value in inputs.items()}
-    indexed = [name for name, column in columns.items() if column.library == "pandas"]
-    for name in indexed[1:]:
-        if not columns[name].index.equals(columns[indexed[0]].index):
+    columns = unwrap_labelled({input_label(name): value for name, value in inputs.items()})
+    return dict(zip(inputs, columns.values(), strict=True))
+
+
+def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
+    """Each key names its value in messages."""
+    columns = {label: _unwrap_one(label, value) for label, value in values.items()}
+    indexed = [label for label, column in columns.items() if column.library == "pandas"]
+    for label in indexed[1:]:
+        if not columns[label].index.equals(columns[indexed[0]].index):
             raise Error(
-                f"the Series {indexed[0]!r} and {name!r} have different indexes: match them by "
+                f"{indexed[0]} and {label} have different indexes: match them by "
                 "label with align(), or pair them by position with to_numpy()"
             )
     return columns
@@ -64,36 +71,35 @@ def wrap(values: Any, missing: Mask | None, columns: Mapping[str, Column], name:
     return np.ma.MaskedArray(values) if "numpy.ma" in by_library and values.ndim else values
 
 
-def _unwrap_one(name: str, value: Any) -> Column:
+def _unwrap_one(label: str, value: Any) -> Column:
     if isinstance(value, np.generic):
-        return _from_numpy(name, value)
+        return _from_numpy(label, value)
     if isinstance(value, bool | int | float):
         return Column(value)
     if is_instance(value, "pandas", "Series"):
-        column = _from_pandas(name, value.array)
+        column = _from_pandas(label, value.array)
         column.library, column.index = "pandas", value.index
         return column
     if is_instance(value, "pandas", "Index"):
-        return _from_pandas(name, value.array)
+        return _from_pandas(label, value.array)
     if is_instance(value, "pandas.api.extensions", "ExtensionArray"):
-        return _from_pandas(name, value)
+        return _from_pandas(label, value)
     if is_instance(value, "polars", "Series"):
-        return _from_polars(name, value)
+        return _from_polars(label, value)
     if is_instance(value, "pyarrow", "Array", "ChunkedArray"):
-        return _from_arrow(name, value)
+        return _from_arrow(label, value)
     if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
-        raise Error(f"the input {name!r} is lazy, but no Dask array or series: compute it first")
+        raise Error(f"{label} is lazy, but no Dask array or series: compute it first")
     if hasattr(type(value), "columns"):
-        raise Error(f"the input {name!r} is a whole table: pass one of its columns")
+        raise Error(f"{label} is a whole table: pass one of its columns")
     if is_plain(value) and not isinstance(value, np.ndarray):
         return Column(value)
-    return _from_numpy(name, value)
+    return _from_numpy(label, value)
 
 
-def _not_numbers(name: str, dtype: object) -> Error:
+def _not_numbers(label: str, dtype: object) -> Error:
     return Error(
-        f"the input {name!r} holds {dtype}, not real numbers or bools: convert it to a numeric "
-        "type first"
+        f"{label} holds {dtype}, not real numbers or bools: convert it to a numeric type first"
     )
 
 
@@ -101,54 +107,54 @@ def _if_any(mask: Any) -> Mask | None:
     return np.asarray(mask) if mask.any() else None
 
 
-def _from_numpy(name: str, value: Any) -> Column:
+def _from_numpy(label: str, value: Any) -> Column:
     if isinstance(value, list | tuple):
-        value = _from_sequence(name, value)
+        value = _from_sequence(label, value)
     values = np.asarray(value)
     if values.dtype.kind not in "biuf" and values.dtype.name != "bfloat16":
-        raise _not_numbers(name, "text" if values.dtype.kind in "SUT" else values.dtype)
+        raise _not_numbers(label, "text" if values.dtype.kind in "SUT" else values.dtype)
     if isinstance(value, np.ma.MaskedArray):
         return Column(values, _if_any(np.ma.getmask(value)), "numpy.ma", nullable=True)
     return Column(values)
 
 
-def _from_sequence(name: str, items: Any) -> Any:
+def _from_sequence(label: str, items: Any) -> Any:
     if items and isinstance(items[0], list | tuple):
-        items = [_from_sequence(name, r) if isinstance(r, list | tuple) else r for r in items]
+        items = [_from_sequence(label, r) if isinstance(r, list | tuple) else r for r in items]
     try:
         # np.asarray would drop the masks of the items.
         masked = any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, items)))
         values = np.ma.stack(items) if masked else np.asarray(items)
     except ValueError as error:
-        raise Error(f"the input {name!r} is not an array: {error}") from None
+        raise Error(f"{label} is not an array: {error}") from None
     if values.dtype != object or masked:
         return values
     missing = np.array([item is None for item in values.flat]).reshape(values.shape)
     return np.ma.MaskedArray(np.where(missing, False, values).tolist(), missing)
 
 
-def _from_pandas(name: str, array: Any) -> Column:
+def _from_pandas(label: str, array: Any) -> Column:
     arrays = sys.modules["pandas"].arrays
     if array.dtype.kind not in "biuf":
-        raise _not_numbers(name, array.dtype)
+        raise _not_numbers(label, array.dtype)
     if isinstance(array, arrays.ArrowExtensionArray):
-        return replace(_from_arrow(name, array.__arrow_array__()), library=None)
+        return replace(_from_arrow(label, array.__arrow_array__()), library=None)
     if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
         dtype = array.dtype.numpy_dtype
         missing = _if_any(array.isna())
         filling = {} if missing is None else {"na_value": dtype.type(0)}
         return Column(array.to_numpy(dtype, **filling), missing, nullable=True)
-    return _from_numpy(name, array)
+    return _from_numpy(label, array)
 
 
-def _from_polars(name: str, series: Any) -> Column:
+def _from_polars(label: str, series: Any) -> Column:
     polars = sys.modules["polars"]
     if series.dtype == polars.Null:
         series = series.cast(polars.Float64)
     dtype = series.dtype
     is_number = dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype))
     if not is_number and dtype != polars.Boolean:
-        raise _not_numbers(name, dtype)
+        raise _not_numbers(label, dtype)
     if series.null_count() == 0:
         return Column(series.to_numpy(), None, "polars", nullable=True)
     # With nulls left in, to_numpy would round integers to floats.
@@ -156,14 +162,14 @@ def _from_polars(name: str, series: Any) -> Column:
     return Column(values, series.is_null().to_numpy(), "polars", nullable=True)
 
 
-def _from_arrow(name: str, array: Any) -> Column:
+def _from_arrow(label: str, array: Any) -> Column:
     arrow = sys.modules["pyarrow"]
     types = arrow.types
     if types.is_null(array.type):
         array = array.cast(arrow.float64())
     kind = array.type
     if not (types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)):
-        raise _not_numbers(name, kind)
+        raise _not_numbers(label, kind)
     if isinstance(array, arrow.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     missing = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None

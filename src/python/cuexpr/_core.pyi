@@ -2,8 +2,11 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ._errors import FormulaError
+
 version: str
 default_working_bytes: int
+default_max_iterations: int
 
 class CallOptions:
     def __init__(self, device: str, dispatch: str, threads: int, working_bytes: int, /) -> None: ...
@@ -30,6 +33,16 @@ class Formula:
     def warm_up(
         self, values: dict[str, Any], targets: dict[str, Any], options: CallOptions, /
     ) -> tuple[str, str]: ...
+    def fit(
+        self,
+        inputs: dict[str, Any],
+        target: Any,
+        start: list[tuple[str, float]],
+        fit_options: FitOptions,
+        options: CallOptions,
+        stream: int,
+        /,
+    ) -> _Fits: ...
     def explain(self, values: dict[str, Any], outputs: list[str], /) -> str: ...
 
 class Shortcut:
@@ -37,6 +50,60 @@ class Shortcut:
     def evaluate(
         self, inputs: Any, out: Any, device: str, dispatch: str, threads: int, working_bytes: int, /
     ) -> Any: ...
+
+class BatchInfo:
+    def skipped(self) -> dict[int, FormulaError]: ...
+
+class FitOptions:
+    def __init__(self, weights: Any, max_iterations: int, tolerance: float | None, /) -> None: ...
+
+# Flat arrays of values, standard errors, losses, statuses and iterations.
+_Fits = tuple[bytearray, bytearray, bytearray, bytearray, bytearray]
+
+class Batch:
+    def __init__(
+        self,
+        formulas: tuple[str, ...],
+        parameters: list[str],
+        skip_bad: bool,
+        threads: int,
+        constants: dict[str, bool | int | float],
+        dtype: str | None,
+        fast: bool,
+        /,
+    ) -> None: ...
+    def variables(self) -> list[str]: ...
+    def constants_used(self) -> list[str]: ...
+    def skipped(self) -> dict[int, FormulaError]: ...
+    def result(self, inputs: dict[str, Any], /) -> tuple[tuple[int, ...], str, bool]: ...
+    def loss_result(
+        self, inputs: dict[str, Any], target: Any, weights: Any, /
+    ) -> tuple[tuple[int, ...], str, bool]: ...
+    def evaluate(
+        self, inputs: dict[str, Any], output: Any, values: Any, options: CallOptions, stream: int, /
+    ) -> BatchInfo: ...
+    def loss(
+        self,
+        inputs: dict[str, Any],
+        target: Any,
+        weights: Any,
+        kind: str,
+        output: Any,
+        values: Any,
+        options: CallOptions,
+        stream: int,
+        /,
+    ) -> BatchInfo: ...
+    def fit(
+        self,
+        inputs: dict[str, Any],
+        target: Any,
+        start: Any,
+        fit_options: FitOptions,
+        options: CallOptions,
+        stream: int,
+        /,
+    ) -> tuple[BatchInfo, _Fits]: ...
 
 class Event:
     def __init__(self, gpu: int, stream: int, /) -> None: ...

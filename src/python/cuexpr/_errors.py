@@ -8,11 +8,17 @@ class Error(Exception):
 
 
 class FormulaError(Error, ValueError):
-    """An error with a place in the formula. `line` and `column` count from 1, in characters."""
+    """An error with a place in the formula. `line` and `column` count from 1, in characters.
+
+    In a batch, `index` says which formula. The line is then 0 if the fault is in no one place.
+    """
 
     __module__ = "cuexpr"
 
-    def __init__(self, message: str, line: int = 0, column: int = 0) -> None:
+    def __init__(
+        self, message: str, line: int = 0, column: int = 0, index: int | None = None
+    ) -> None:
         super().__init__(message)
         self.line = line
         self.column = column
+        self.index = index

@@ -12,7 +12,7 @@ from ._call import Call
 from ._devices import CallInfo
 from ._errors import Error
 from ._libraries import is_plain
-from ._options import arithmetic_dtype, output_names, plain_constants
+from ._options import formula_options, output_names, plain_constants
 
 Device = Literal["auto", "gpu", "cpu"]
 Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
@@ -41,13 +41,11 @@ class Formula:
     ) -> None:
         if not isinstance(text, str):
             raise TypeError(f"a formula must be text, and not {type(text).__name__}")
-        numbers = plain_constants(constants) if constants else {}
-        dtype = None if dtype is None else arithmetic_dtype(dtype)
         self._text = text
-        self._options: dict[str, Any] = {"constants": numbers, "dtype": dtype, "fast": bool(fast)}
+        self._options = formula_options(constants, dtype, fast)
         # The parser then reports a lone surrogate with its position.
         encoded = text.encode(errors="surrogatepass")
-        self._core = _core.Formula(encoded, numbers, dtype, bool(fast))
+        self._core = _core.Formula(encoded, *self._options.values())
         self._shortcut = _core.Shortcut(self._core)
 
     @property
@@ -197,6 +195,13 @@ _parse_short = functools.lru_cache(maxsize=256)(_parse)
 _parse_long = functools.lru_cache(maxsize=4)(_parse)
 
 
+def parsed(text: str, constants: Mapping[str, Any] | None, dtype: Any, fast: bool) -> Formula:
+    # As keys, 1, 1.0 and True are equal, and so are 0.0 and -0.0. Their pickles are not.
+    key = pickle.dumps(plain_constants(constants)) if constants else None
+    parse = _parse_long if isinstance(text, str) and len(text) > _LONG_TEXT else _parse_short
+    return parse(text, key, dtype, fast)
+
+
 def evaluate(
     formula: str,
     inputs: Any = None,
@@ -213,10 +218,7 @@ def evaluate(
     working_bytes: int = _WORKING_BYTES,
 ) -> Any:
     """Does `Formula(formula, ...).evaluate(inputs, ...)`, and keeps recent formulas parsed."""
-    # As keys, 1, 1.0 and True are equal, and so are 0.0 and -0.0. Their pickles are not.
-    key = pickle.dumps(plain_constants(constants)) if constants else None
-    parse = _parse_long if isinstance(formula, str) and len(formula) > _LONG_TEXT else _parse_short
-    return parse(formula, key, dtype, fast).evaluate(
+    return parsed(formula, constants, dtype, fast).evaluate(
         inputs,
         out=out,
         outputs=outputs,

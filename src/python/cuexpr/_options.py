@@ -45,6 +45,19 @@ def arithmetic_dtype(dtype: Any) -> str:
     return name
 
 
+def formula_options(constants: Mapping[str, Any] | None, dtype: Any, fast: bool) -> dict[str, Any]:
+    """In the order in which the core takes them."""
+    return {
+        "constants": plain_constants(constants) if constants else {},
+        "dtype": None if dtype is None else arithmetic_dtype(dtype),
+        "fast": bool(fast),
+    }
+
+
+def input_label(name: str) -> str:
+    return f"the input {name!r}"
+
+
 def output_names(outputs: Iterable[str] | None) -> list[str]:
     """The empty name stands for the last statement."""
     if outputs is None:

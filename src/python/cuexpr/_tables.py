@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 def evaluate_table(
     formula: Formula, inputs: Any, *, out: Any, outputs: Sequence[str] | None, **call_options: Any
 ) -> Any:
-    used = _read(inputs, _used_names(formula, inputs, outputs))
-    if any(_is_dask(value) for value in used.values()):
+    used = read_columns(inputs, _used_names(formula, inputs, outputs))
+    if any(is_dask(value) for value in used.values()):
         from ._dask import evaluate_lazily
 
         return evaluate_lazily(formula, used, out=out, outputs=outputs, **call_options)
@@ -57,13 +57,13 @@ def evaluate_table(
     return results[LAST_STATEMENT] if outputs is None else results
 
 
-def _is_dask(value: object) -> bool:
+def is_dask(value: object) -> bool:
     return is_instance(value, "dask.array", "Array") or is_instance(
         value, "dask.dataframe", "Series"
     )
 
 
-def _column_names(table: Any) -> list[Any]:
+def column_names(table: Any) -> list[Any]:
     if isinstance(table, Mapping):
         return list(table)
     if isinstance(table, np.ndarray | np.void) and table.dtype.names is not None:
@@ -83,24 +83,25 @@ def _column_names(table: Any) -> list[Any]:
 
 
 def _used_names(formula: Formula, table: Any, outputs: Sequence[str] | None) -> list[str]:
-    counts = Counter(name for name in _column_names(table) if isinstance(name, str))
+    present = {name: 0 for name in column_names(table) if isinstance(name, str)}
     names = list(formula._names_for(outputs))
-    if any(name not in counts for name in names):
+    if any(name not in present for name in names):
         # This raises the library's error, which suggests one of the names that it is given.
-        formula.evaluate(dict.fromkeys(counts, 0), outputs=outputs)
-    if any(name in counts for name in formula._overridable):
+        formula.evaluate(present, outputs=outputs)
+    if any(name in present for name in formula._overridable):
         outline = Outline(formula)
         roots = (outline.outputs[name] for name in outputs or [LAST_STATEMENT])
-        names = [name for name in outline.inputs_of(roots) if name in counts]
-    for name in names:
-        if counts[name] > 1:
-            raise Error(f"the table has {counts[name]} columns named {name!r}: rename all but one")
+        names = [name for name in outline.inputs_of(roots) if name in present]
     return names
 
 
-def _read(table: Any, names: list[str]) -> dict[str, Any]:
+def read_columns(table: Any, names: list[str]) -> dict[str, Any]:
+    counts = Counter(column_names(table))
+    for name in names:
+        if counts[name] > 1:
+            raise Error(f"the table has {counts[name]} columns named {name!r}: rename all but one")
     if is_instance(table, "polars", "LazyFrame"):
         # By position, since Polars takes some names for patterns.
-        places = [_column_names(table).index(name) for name in names]
+        places = [column_names(table).index(name) for name in names]
         table = table.select(sys.modules["polars"].nth(places)).collect() if names else {}
     return {name: table[name] for name in names}

@@ -1,0 +1,111 @@
+"""Brings the arguments of a batch or a fit, tables and lists included, down to plain arrays."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._call import Call
+from ._columns import unwrap_labelled
+from ._errors import Error
+from ._libraries import is_plain, library_of
+from ._options import input_label
+from ._tables import column_names, is_dask, read_columns
+
+TARGET = "the target"
+WEIGHTS = "the array of weights"
+VALUES = "the array of the parameters' values"
+
+
+class Names:
+    """What some formulas read. An input may override one of the built-in `constants`."""
+
+    def __init__(
+        self, variables: Sequence[str], constants: Sequence[str], parameters: Collection[str]
+    ) -> None:
+        self.needed = [name for name in variables if name not in parameters]
+        self.usable = self.needed + [name for name in constants if name not in parameters]
+        self.parameters = parameters
+
+
+def call_on_rows(
+    names: Names,
+    table: Any,
+    stream: Any,
+    compared: Mapping[str, Any],
+    *,
+    values: Any = None,
+    out: Any = None,
+) -> Call:
+    """`compared` has any target and weights, which may be names of the table's columns."""
+    table = {} if table is None else table
+    present = {name: 0 for name in column_names(table) if isinstance(name, str)}
+    used = [name for name in names.usable if name in present]
+    named = {label: name for label, name in compared.items() if isinstance(name, str)}
+    for label, name in named.items():
+        if name not in present:
+            raise Error(f"{label} is to be the column {name!r}, but the inputs have none")
+    read = read_columns(table, list(dict.fromkeys([*used, *named.values()])))
+
+    labelled = {input_label(name): read[name] for name in used}
+    labelled |= {**compared, **{label: read[name] for label, name in named.items()}}
+    plain = _plain(labelled)
+    # By the names alone, the library suggests one for a misspelt input, and refuses a parameter's.
+    if all(name in present for name in names.needed):
+        present = {name: 0 for name in names.parameters if name in present}
+    inputs = present | {name: plain[input_label(name)] for name in used}
+
+    others = {label: plain[label] for label in compared}
+    if values is not None:
+        others |= _plain({VALUES: values})
+    arrays = {label: v if library_of(v) else np.asarray(v) for label, v in others.items()}
+    return Call(inputs, {} if out is None else {"": out}, stream, arrays)
+
+
+def comparison(target: Any, weights: Any) -> dict[str, Any]:
+    return {TARGET: target} if weights is None else {TARGET: target, WEIGHTS: weights}
+
+
+def values_in_order(values: Any, parameters: Sequence[str], formulas: int) -> Any:
+    """Values that are given by name become an array. Each is one number, or one a formula."""
+    if not hasattr(values, "keys"):
+        return values
+    given = list(values.keys())
+    if set(given) != set(parameters):
+        raise Error(f"values are given for {given}, but the parameters are {list(parameters)}")
+    table = np.empty((formulas, len(parameters)))
+    for column, name in enumerate(parameters):
+        label = f"the value of {name!r}"
+        numbers = on_host(label, values[name])
+        if numbers.shape not in ((), (formulas,)):
+            raise Error(
+                f"{label} has the shape {numbers.shape}; give a number, or one for each of the "
+                f"{formulas} formulas"
+            )
+        table[:, column] = numbers
+    return table
+
+
+def on_host(label: str, value: Any) -> np.ndarray[Any, Any]:
+    """A few numbers from any library, such as a first guess that was computed on a GPU."""
+    plain = _plain({label: value})[label]
+    if library := library_of(plain):
+        library.check(plain, label, False)
+        plain = plain.tolist()
+    return np.asarray(plain, float)
+
+
+def _plain(labelled: dict[str, Any]) -> dict[str, Any]:
+    if all(map(is_plain, labelled.values())):
+        return labelled
+    for label, value in labelled.items():
+        if is_dask(value):
+            raise Error(f"{label} is lazy, which a batch or a fit cannot take: compute it first")
+    columns = unwrap_labelled(labelled)
+    for label, column in columns.items():
+        if column.missing is not None:
+            raise Error(
+                f"{label} has missing values, which a batch or a fit cannot take: drop or fill "
+                "them first"
+            )
+    return {label: column.values for label, column in columns.items()}
