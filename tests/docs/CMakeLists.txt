@@ -1,26 +1,42 @@
-# Builds the examples of docs/embedding.md, so that the page cannot drift from the headers. They go
-# into one file, in order, because nvcc would otherwise compile the interpreter again for each.
-set(page ${PROJECT_SOURCE_DIR}/docs/embedding.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+# Builds the examples of the manual, so that its pages cannot drift from the headers.
 
-# No list is used, since CMake would split the code at its semicolons.
-file(READ ${page} rest)
-set(examples "")
-while(rest MATCHES "\n```(cpp|cuda)\n(.*)")
-  set(rest "${CMAKE_MATCH_2}")
-  string(FIND "${rest}" "\n```" length)
-  string(SUBSTRING "${rest}" 0 ${length} example)
-  string(APPEND examples "${example}\n\n")
-endwhile()
-if(examples STREQUAL "")
-  message(FATAL_ERROR "${page} has no examples")
+# Writes a page's blocks in these languages to one file, in order.
+function(cuexpr_extract_examples page languages file)
+  set(page ${PROJECT_SOURCE_DIR}/docs/${page})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+
+  # No list is used, since CMake would split the code at its semicolons.
+  file(READ ${page} rest)
+  set(examples "")
+  while(rest MATCHES "\n```(${languages})\n(.*)")
+    set(rest "${CMAKE_MATCH_2}")
+    string(FIND "${rest}" "\n```" length)
+    string(SUBSTRING "${rest}" 0 ${length} example)
+    string(APPEND examples "${example}\n")
+  endwhile()
+  if(examples STREQUAL "")
+    message(FATAL_ERROR "${page} has no examples")
+  endif()
+
+  # The file keeps its date when only the prose changes.
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${file})
+  file(WRITE ${file}.new "${examples}")
+  file(COPY_FILE ${file}.new ${file} ONLY_IF_DIFFERENT)
+endfunction()
+
+if(CUEXPR_CUDA)
+  # In one file, because nvcc would otherwise compile the interpreter again for each.
+  cuexpr_extract_examples(embedding.md "cpp|cuda" embedding.cu)
+  add_library(cuexpr_embedding_examples OBJECT ${CMAKE_CURRENT_BINARY_DIR}/embedding.cu)
+  target_link_libraries(cuexpr_embedding_examples PRIVATE cuexpr::cuexpr)
+  set_target_properties(cuexpr_embedding_examples PROPERTIES CUDA_STANDARD 17)
 endif()
 
-# The source keeps its date when only the prose changes.
-set(source ${CMAKE_CURRENT_BINARY_DIR}/embedding.cu)
-file(WRITE ${source}.new "${examples}")
-file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
-
-add_library(cuexpr_embedding_examples OBJECT ${source})
-target_link_libraries(cuexpr_embedding_examples PRIVATE cuexpr::cuexpr)
-set_target_properties(cuexpr_embedding_examples PROPERTIES CUDA_STANDARD 17)
+if(CUEXPR_BATCH AND CUEXPR_CAN_FIT)
+  cuexpr_extract_examples(batches-and-fitting.md cpp batches.cpp)
+  cuexpr_extract_examples(batches-and-fitting.md text batches.txt)
+  add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
+  target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
+  add_test(NAME docs.batches
+           COMMAND sh -c "\"$0\" | diff batches.txt -" $<TARGET_FILE:cuexpr_batch_example>)
+endif()

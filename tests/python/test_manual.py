@@ -1,4 +1,4 @@
-"""Runs the examples of docs/python.md, and the sample."""
+"""Runs the examples of the manual, and the samples."""
 
 import doctest
 import re
@@ -8,20 +8,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import cuexpr
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def examples(language):
-    page = (ROOT / "docs/python.md").read_text()
+def examples(language, name="python.md"):
+    page = (ROOT / "docs" / name).read_text()
     found = re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert found
     return "\n".join(found)
 
 
-def test_sessions_print_what_the_page_shows():
+@pytest.mark.parametrize("page", ["python.md", "batches-and-fitting.md"])
+def test_sessions_print_what_the_page_shows(page):
     for library in ("pandas", "dask.array"):
         pytest.importorskip(library)
-    session = doctest.DocTestParser().get_doctest(examples("pycon"), {}, "python.md", None, 0)
+    session = doctest.DocTestParser().get_doctest(examples("pycon", page), {}, page, None, 0)
     assert doctest.DocTestRunner().run(session).failed == 0
 
 
@@ -45,3 +48,13 @@ def test_sample_finds_the_nearest_city(capsys):
     nearest = sample["NEAREST"].evaluate(inputs, outputs=["city", "distance"])
     assert nearest["city"].tolist() == [1]
     np.testing.assert_allclose(nearest["distance"], 12742 * np.pi / 360)
+
+
+def test_sample_recovers_keplers_third_law(capsys):
+    law, result = runpy.run_path(str(ROOT / "samples/symbolic_regression.py"))["main"]()
+    assert law in capsys.readouterr().out
+    assert abs(result.values["k"] - 365.25) < 4 * result.standard_errors["k"] < 2
+    # Far outside the observed orbits, and with no eccentricity to read, only the law itself holds.
+    axis, mass = np.array([0.01, 30.0, 1000.0]), np.array([50.0, 1.0, 0.01])
+    periods = cuexpr.evaluate(law, {"axis": axis, "mass": mass, "k": 1.0})
+    np.testing.assert_allclose(periods, np.sqrt(axis**3 / mass))
