@@ -140,7 +140,7 @@ def test_each_formula_of_a_batch_has_its_own_start(library):
         ({"inputs": {"xx": X}}, "missing input 'x'"),
         ({"target": Y[1:]}, "shape"),
         ({"target": np.ma.masked_less(Y, 1)}, "the target has missing values"),
-        ({"max_iterations": -1}, "max_iterations"),
+        ({"max_iterations": -5}, "max_iterations is -5"),
         ({"tolerance": -1}, "tolerance"),
     ],
 )

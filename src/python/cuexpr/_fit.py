@@ -82,7 +82,7 @@ def unpack_fits(packed: tuple[bytearray, ...], formulas: int, parameters: int) -
 
 
 def fit_options(call: Call, max_iterations: int, tolerance: float | None) -> _core.FitOptions:
-    limit = max(-1, min(operator.index(max_iterations), _MOST_ITERATIONS))
+    limit = max(-_MOST_ITERATIONS, min(operator.index(max_iterations), _MOST_ITERATIONS))
     return _core.FitOptions(
         call.others.get(WEIGHTS), limit, None if tolerance is None else float(tolerance)
     )
