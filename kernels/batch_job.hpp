@@ -11,14 +11,14 @@ namespace cuexpr::kernels {
 
 namespace batch_tuning {
 
-inline constexpr int chunks = 4;
+inline constexpr int chunks = 2;
 inline constexpr int slot_bytes = chunks * warp_size * chunk_bytes;
 inline constexpr int most_shared_slots = 12;
 inline constexpr int most_warps = 8;
 inline constexpr int most_members_in_bundle = 8;
 /// Enough that the last of them leave little of a GPU idle.
 inline constexpr int enough_blocks = 4096;
-inline constexpr int registers = 80;
+inline constexpr int registers = 64;
 
 }  // namespace batch_tuning
 

@@ -8,7 +8,6 @@
 
 #include "batch/faults.hpp"
 #include "compiler/lowering.hpp"
-#include "host/threads.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/formula_state.hpp"
 
@@ -52,24 +51,23 @@ void survey(const syntax::Expression& expression, std::string_view text, Names& 
 Parsed::Parsed(std::vector<std::string> formulas, BatchOptions given)
     : texts(std::move(formulas)),
       options(std::move(given)),
-      expressions(texts.size()),
+      expressions(texts.size(), runtime::checked_threads(options.threads)),
       names(parameter_names(options)) {
   if (table_of(options.formula.functions) != nullptr) {
     throw Error{ErrorKind::Argument, "a batch cannot have the option functions",
                 "define them in the formulas' text"};
   }
   const detail::FormulaState checks_options{"0", options.formula};
-  runtime::check_threads(options.threads);
 
-  const int threads = host::thread_count(options.threads);
-  std::vector<Names> by_thread(threads);
+  std::vector<Names> by_thread(expressions.threads());
   Faults faults;
-  host::share_out(size(), formulas_in_grain, threads, [&](std::size_t index, int thread) {
+  expressions.fill([&](std::size_t index, int thread) {
+    syntax::Expression expression;
     const bool is_good = faults.attempt(index, [&] {
-      expressions[index] = syntax::read_expression(texts[index], options.formula.constants);
-      survey(expressions[index], texts[index], by_thread[thread]);
+      expression = syntax::read_expression(texts[index], options.formula.constants);
+      survey(expression, texts[index], by_thread[thread]);
     });
-    if (!is_good) expressions[index] = not_a_number();
+    return is_good ? std::move(expression) : not_a_number();
   });
   skipped = std::move(faults).finish(options);
 

@@ -5,31 +5,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "host/threads.hpp"
+#include "batch/per_formula.hpp"
 #include "syntax/expression.hpp"
 
 namespace cuexpr::batch {
-
-/// How many formulas a thread takes at a time, to parse or to compile.
-inline constexpr std::size_t formulas_in_grain = 16;
-
-/// On one thread, this would take longer than making them did.
-template <class Item>
-void free_on_threads(std::vector<Item>& items, int threads) noexcept try {
-  constexpr std::size_t grain = 128;
-  host::share_out(
-      items.size(), grain, host::thread_count(threads),
-      [&](std::size_t index, int /*thread*/) { const Item freed = std::move(items[index]); });
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the vector frees the rest
-}
 
 /// A call has a column for each thing that a formula can read: the target, the weights, one that is
 /// always absent, the parameters, and then the other names.
@@ -48,9 +33,6 @@ using Names = std::map<std::string, NameUse, std::less<>>;
 
 struct Parsed {
   Parsed(std::vector<std::string> formulas, BatchOptions given);
-  Parsed(const Parsed&) = delete;
-  Parsed& operator=(const Parsed&) = delete;
-  ~Parsed() { free_on_threads(expressions, options.threads); }
 
   [[nodiscard]] std::size_t size() const { return texts.size(); }
   [[nodiscard]] std::size_t column_count() const { return first_parameter_column + names.size(); }
@@ -61,8 +43,8 @@ struct Parsed {
 
   std::vector<std::string> texts;
   BatchOptions options;
-  std::vector<syntax::Expression> expressions;  ///< Of a skipped formula, `nan`.
-  Names names;                                  ///< The parameters, and all that results need.
+  PerFormula<syntax::Expression> expressions;  ///< Of a skipped formula, `nan`.
+  Names names;                                 ///< The parameters, and all that results need.
   std::vector<BatchError> skipped;
 };
 

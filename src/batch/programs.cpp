@@ -29,22 +29,20 @@ void require_inputs(const Parsed& parsed, std::string_view text, Inputs inputs) 
 }  // namespace
 
 Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads)
-    : parsed_(parsed), purpose_(std::move(purpose)), compiled_(parsed.size()) {
+    : parsed_(parsed), purpose_(std::move(purpose)), compiled_(parsed.size(), threads) {
   shared_slots_ =
       std::ranges::max(purpose_.types, {}, &compiler::InputType::shared_slot).shared_slot;
   stand_in_ = compile(not_a_number(), {}, inputs);
   Faults faults{parsed.skipped};
-  host::share_out(
-      parsed.size(), formulas_in_grain, threads, [&](std::size_t index, int /*thread*/) {
-        const bool is_good = faults.attempt(index, [&] {
-          compiled_[index] = compile(parsed.expressions[index], parsed.texts[index], inputs);
-        });
-        if (!is_good) compiled_[index] = stand_in_;
-      });
+  compiled_.fill([&](std::size_t index, int /*thread*/) {
+    Compiled compiled;
+    const bool is_good = faults.attempt(
+        index, [&] { compiled = compile(parsed.expressions[index], parsed.texts[index], inputs); });
+    if (!is_good) compiled = stand_in_;
+    return compiled;
+  });
   skipped_ = std::move(faults).finish(parsed.options);
 }
-
-Programs::~Programs() { free_on_threads(compiled_, parsed_.options.threads); }
 
 Compiled Programs::compile(syntax::Expression expression, std::string_view text,
                            const Inputs& inputs) const {
@@ -123,7 +121,8 @@ Crew Programs::crew(std::span<const std::uint32_t> formulas, std::span<const com
                     std::span<const double> values, int threads) const {
   constexpr std::size_t grain = 256;
   const std::size_t parameters = parsed_.options.parameters.size();
-  const auto member_of = [&](const Compiled& compiled, std::uint32_t formula) {
+  const auto member_of = [&](const Compiled& compiled, std::uint32_t formula,
+                             compiler::Cell* room) {
     std::vector<compiler::Cell> given(compiled.columns.size());
     std::ranges::transform(compiled.columns, given.begin(), [&](std::uint32_t column) {
       if (!parsed_.is_parameter(column)) return cells[column];
@@ -131,19 +130,31 @@ Crew Programs::crew(std::span<const std::uint32_t> formulas, std::span<const com
           values[formula * parameters + column - first_parameter_column]);
     });
     const compiler::TypedFormula& typed = compiled.program.typed;
+    const std::vector<compiler::Cell> uniforms =
+        compiler::compute_uniforms(typed.graph, given, typed.checks, parsed_.texts[formula]);
     return compiler::Member{
-        &compiled.program, compiled.columns,
-        compiler::compute_uniforms(typed.graph, given, typed.checks, parsed_.texts[formula])};
+        &compiled.program, compiled.columns, {room, std::ranges::copy(uniforms, room).out}};
   };
+  const auto uniforms_in = [](const Compiled& compiled) {
+    return compiled.program.typed.graph.uniforms().size();
+  };
+  std::vector<std::size_t> starts{0};
+  for (const std::uint32_t formula : formulas) {
+    starts.push_back(starts.back() +
+                     std::max(uniforms_in(compiled_[formula]), uniforms_in(stand_in_)));
+  }
 
   Crew crew;
   crew.members.resize(formulas.size());
+  crew.uniforms.resize(starts.back());
   Faults faults{skipped_};
   host::share_out(formulas.size(), grain, threads, [&](std::size_t index, int /*thread*/) {
     const std::uint32_t formula = formulas[index];
     compiler::Member& member = crew.members[index];
-    if (faults.attempt(formula, [&] { member = member_of(compiled_[formula], formula); })) return;
-    member = member_of(stand_in_, formula);
+    compiler::Cell* room = &crew.uniforms[starts[index]];
+    if (faults.attempt(formula, [&] { member = member_of(compiled_[formula], formula, room); }))
+      return;
+    member = member_of(stand_in_, formula, room);
   });
   crew.skipped = std::move(faults).finish(parsed_.options);
   for (compiler::Member& member : crew.members) {

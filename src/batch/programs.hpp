@@ -35,6 +35,7 @@ struct Compiled {
 /// Members that are ready to run.
 struct Crew {
   std::vector<compiler::Member> members;
+  std::vector<compiler::Cell> uniforms;  ///< What those point into.
   std::size_t outputs = 0;
   std::vector<BatchError> skipped;
 };
@@ -43,9 +44,6 @@ class Programs {
  public:
   /// `parsed` must outlive it.
   Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
-  Programs(const Programs&) = delete;
-  Programs& operator=(const Programs&) = delete;
-  ~Programs();
 
   [[nodiscard]] const Purpose& purpose() const { return purpose_; }
   const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
@@ -69,7 +67,7 @@ class Programs {
   Purpose purpose_;
   int shared_slots_ = 0;
   Compiled stand_in_;
-  std::vector<Compiled> compiled_;
+  PerFormula<Compiled> compiled_;
   std::vector<BatchError> skipped_;
 };
 

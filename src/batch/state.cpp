@@ -4,22 +4,19 @@
 #include <bit>
 #include <numeric>
 
-#include "host/threads.hpp"
-
 namespace cuexpr::detail {
 
 std::shared_ptr<const batch::Programs> BatchState::programs(batch::Goal goal, DType dtype,
                                                             const batch::Columns& columns,
                                                             const CallOptions& options) const {
   constexpr std::size_t most_cached = 4;
-  runtime::check_threads(options.threads);
   batch::Purpose purpose{goal, dtype, columns.types()};
   // Held while compiling, so that threads that arrive together share the programs.
   const std::scoped_lock lock{mutex_};
   auto found = std::ranges::find(programs_, purpose, &batch::Programs::purpose);
   if (found == programs_.end()) {
     auto compiled = std::make_shared<const batch::Programs>(
-        parsed_, std::move(purpose), columns.inputs(), host::thread_count(options.threads));
+        parsed_, std::move(purpose), columns.inputs(), runtime::checked_threads(options.threads));
     if (programs_.size() == most_cached) programs_.pop_back();
     found = programs_.insert(programs_.end(), std::move(compiled));
   }

@@ -12,7 +12,7 @@ namespace cuexpr::compiler {
 struct Member {
   const Program* program = nullptr;
   std::span<const std::uint32_t> columns;  ///< For each of its inputs.
-  std::vector<Cell> uniforms;
+  std::span<const Cell> uniforms;
   std::uint32_t first_output = 0;
 };
 

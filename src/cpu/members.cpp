@@ -14,7 +14,7 @@ compiler::Arguments arguments_of(const compiler::Member& member,
     return compiler::Array{address, bytes, true, {}, {{shared.rows, bytes}}};
   };
   compiler::Arguments arguments{
-      .uniforms = member.uniforms,
+      .uniforms{member.uniforms.begin(), member.uniforms.end()},
       .inputs = std::vector<compiler::Array>(member.columns.size()),
       .outputs = std::vector<compiler::Array>(member.program->typed.results.size()),
       .window{.columns = shared.rows},

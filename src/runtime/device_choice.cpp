@@ -20,7 +20,7 @@ void check_options(const CallOptions& options) {
     throw Error{ErrorKind::Argument,
                 "a dispatch strategy runs on the GPU, but the device is the CPU"};
   }
-  check_threads(options.threads);
+  if (options.threads != 0) checked_threads(options.threads);
   if (options.working_bytes < least_working_bytes) {
     throw Error{ErrorKind::Argument,
                 fmt::format("the option working_bytes is {}, below 1 MiB", options.working_bytes)};
@@ -81,8 +81,8 @@ std::optional<int> choose(std::span<const GivenArray> arrays, const CallOptions&
 
 }  // namespace
 
-void check_threads(int threads) {
-  if (threads >= 0) return;
+int checked_threads(int threads) {
+  if (threads >= 0) return host::thread_count(threads);
   throw Error{ErrorKind::Argument, fmt::format("the option threads is {}", threads),
               "give a count, or 0 for every core"};
 }

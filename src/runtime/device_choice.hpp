@@ -12,7 +12,8 @@ namespace cuexpr::runtime {
 
 inline constexpr std::size_t least_working_bytes = std::size_t{1} << 20U;
 
-void check_threads(int threads);
+/// How many threads the option means. Throws if it is negative.
+int checked_threads(int threads);
 
 /// The GPU on which a call runs, or nothing for the CPU. Throws for options that cannot be met.
 std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options);

@@ -45,7 +45,7 @@ __device__ __forceinline__ float refined_root(float x, bool& is_plain) {
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
   float root = __fmul_rn(x, inverse);
   root = fmaf(fmaf(-root, root, x), __fmul_rn(inverse, 0.5F), root);
-  is_plain &= root >= 0x1p-50F;
+  is_plain &= bit_cast<UInt32>(x) - 0x0d000000U < 0x72800000U;  // from 2^-101, and finite
   return root;
 }
 
@@ -140,22 +140,21 @@ __device__ __forceinline__ void run_sin_or_cos(Rows<Layout>& acc) {
     Rows<Layout>::for_each([&](int chunk, int item) { any |= is_huge(chunk, item); });
     return any;
   };
-  bool is_slow = any_huge();
-  if (T == Type::Float32 && __builtin_expect(is_slow, false)) {
-    // An infinity gives what NaN gives, and NaN needs no long path.
+  // An infinity gives what NaN gives, and NaN needs no long path. So a float gets a second try.
+  CUEXPR_NO_UNROLL
+  for (bool gives_up = T != Type::Float32; any_huge(); gives_up = true) {
+    if (opaque<UInt32>(gives_up) != 0 || T != Type::Float32) {
+      Rows<Layout>::for_each([&](int chunk, int item) {
+        auto& cell = acc.chunks[chunk].items[item];
+        cell = compute_out_of_line<Which, T>(cell, cell);
+      });
+      return;
+    }
     Rows<Layout>::for_each([&](int chunk, int item) {
       auto& cell = acc.chunks[chunk].items[item];
       const auto angle = from_cell<float>(cell);
       cell = bit_cast<UInt32>(fmaf(angle, 0, angle));
     });
-    is_slow = any_huge();
-  }
-  if (__builtin_expect(is_slow, false)) {
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      auto& cell = acc.chunks[chunk].items[item];
-      cell = compute_out_of_line<Which, T>(cell, cell);
-    });
-    return;
   }
   Rows<Layout>::for_each([&](int chunk, int item) {
     if (is_huge(chunk, item)) __builtin_unreachable();
