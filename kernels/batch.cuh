@@ -95,7 +95,7 @@ __device__ __forceinline__ void carry_sums(const BatchJob& job, const Bundle* bu
 }
 
 template <class Cell>
-__global__ void __maxnreg__(batch_tuning::registers)
+__global__ void __maxnreg__(batch_tuning::registers<sizeof(Cell)>)
     interpret_batch(const __grid_constant__ BatchJob job) {
   using detail::Int64;
   using Layout = BatchLayout<Cell>;

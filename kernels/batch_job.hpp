@@ -11,14 +11,16 @@ namespace cuexpr::kernels {
 
 namespace batch_tuning {
 
+/// With four, the handlers in use overflow the instruction cache, and a batch takes twice as long.
 inline constexpr int chunks = 2;
 inline constexpr int slot_bytes = chunks * warp_size * chunk_bytes;
 inline constexpr int most_shared_slots = 12;
 inline constexpr int most_warps = 8;
 inline constexpr int most_members_in_bundle = 8;
 /// Enough that the last of them leave little of a GPU idle.
-inline constexpr int enough_blocks = 4096;
-inline constexpr int registers = 64;
+inline constexpr int enough_blocks = 2048;
+template <int CellBytes>
+inline constexpr int registers = CellBytes == 4 ? 64 : 80;
 
 }  // namespace batch_tuning
 

@@ -47,7 +47,8 @@ using ParameterValues = std::optional<ArrayView>;
 
 struct LossOptions {
   Loss kind = Loss::Mse;
-  /// Makes the mean a weighted one. A row of weight 0 is left out, whatever it holds.
+  /// Makes the mean a weighted one. A row of weight 0 is left out, whatever it holds. A negative
+  /// weight is an error, or on a GPU, where the call doesn't wait to see it, makes every loss +inf.
   std::optional<ArrayView> weights{};
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "batch/state.hpp"
+#include "fit/problem.hpp"
 
 namespace cuexpr {
 namespace {
@@ -46,7 +47,7 @@ void write_losses(const ArrayView& sums, const batch::Columns& columns, const ba
   std::string_view total = "rows";
   if (weights && columns.types()[batch::weights_column].kind == compiler::InputType::Kind::Array) {
     inputs.emplace_back("weights", site.rows_of(batch::weights_column, weights->dtype()));
-    total = "sum(float64(weights))";
+    total = "sum(weights >= 0 ? float64(weights) : nan)";
   } else if (weights) {
     inputs.emplace_back("weights", *weights);
     total = "(rows * float64(weights))";
@@ -112,6 +113,9 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
   const batch::Parsed& parsed = state_->parsed();
   const batch::Columns columns{parsed, inputs, &target, loss_options.weights};
   check_batch_output(output, {std::ssize(texts())});
+  if (loss_options.weights && loss_options.weights->place() == Place::Host) {
+    fitting::check_weights(*loss_options.weights, runtime::side_options(options, false));
+  }
   const batch::Goal goal =
       loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
   const auto programs = state_->programs(goal, columns.result_type(), columns, options);

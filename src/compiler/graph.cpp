@@ -57,6 +57,7 @@ Graph::Graph(std::size_t expected_nodes, const FormulaOptions& options)
   const std::size_t capacity = expected_nodes + expected_nodes / 2 + 8;
   nodes_.reserve(capacity);
   uniform_index_.reserve(capacity);
+  uniforms_.reserve(std::min<std::size_t>(capacity, 32));
   buckets_.assign(std::bit_ceil(2 * capacity), no_node);
 }
 
@@ -124,7 +125,7 @@ NodeId& Graph::bucket_for(const Node& node) {
 
 NodeId Graph::intern(const Node& node) {
   if (2 * nodes_.size() >= buckets_.size()) {
-    buckets_.assign(2 * buckets_.size(), no_node);
+    buckets_.assign(std::max<std::size_t>(2 * buckets_.size(), 16), no_node);
     for (NodeId id = 0; id < size(); ++id) bucket_for(nodes_[id]) = id;
   }
   NodeId& bucket = bucket_for(node);

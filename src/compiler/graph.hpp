@@ -47,7 +47,8 @@ struct Node {
 
 class Graph {
  public:
-  explicit Graph(std::size_t expected_nodes = 0, const FormulaOptions& options = {});
+  Graph() = default;
+  explicit Graph(std::size_t expected_nodes, const FormulaOptions& options = {});
 
   NodeId constant(Type type, Cell cell);
   /// `value` converted to `type`.
@@ -82,8 +83,8 @@ class Graph {
   NodeId intern(const Node& node);
   NodeId& bucket_for(const Node& node);
 
-  bool fast_;
-  const detail::FunctionTable* functions_;
+  bool fast_ = false;
+  const detail::FunctionTable* functions_ = nullptr;
   std::vector<Node> nodes_;
   std::vector<std::uint32_t> uniform_index_;
   std::vector<NodeId> uniforms_;

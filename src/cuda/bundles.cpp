@@ -135,13 +135,17 @@ void link_hand(const Hand& hand, Instruction* code, std::uint32_t* sum_places) {
   };
   for (std::uint32_t step = 0; step < hand.steps; ++step) {
     Instruction instruction = bytecode.code[bytecode.fetches + step];
-    const detail::Action action =
-        compiler::handler_of(instruction.opcode, bytecode.cell_bytes).action;
-    if (action == detail::Action::Cold) {
+    const detail::Handler& handler = compiler::handler_of(instruction.opcode, bytecode.cell_bytes);
+    if (handler.action == detail::Action::Pair) {
+      // Every warp is at another handler, and with the pairs' they overflow the instruction cache.
+      const detail::Handler alone{detail::Action::Compute, {}, handler.first};
+      instruction.opcode = compiler::find_opcode(alone, bytecode.cell_bytes).value() +
+                           instruction.opcode % detail::entries_in_handler;
+    } else if (handler.action == detail::Action::Cold) {
       auto call = std::bit_cast<detail::ColdCall>(static_cast<std::uint32_t>(instruction.value));
       move(call.result);
       instruction.value = std::bit_cast<std::uint32_t>(call);
-    } else if (action == detail::Action::Transfer) {
+    } else if (handler.action == detail::Action::Transfer) {
       auto call = std::bit_cast<detail::TransferCall>(instruction.value);
       const std::uint32_t output = bytecode.mapped[call.array].index;
       call.array += hand.first_sum;

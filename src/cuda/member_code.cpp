@@ -75,7 +75,7 @@ std::size_t partial_count(const kernels::BatchJob& job) {
 
 /// The shortest runs that are not needlessly many, and whose sums fit `budget` if any do.
 void choose_runs(kernels::BatchJob& job, std::int64_t tiles, std::size_t budget) {
-  constexpr std::int64_t most_blocks = 4 * batch_tuning::enough_blocks;
+  constexpr std::int64_t most_blocks = 8 * batch_tuning::enough_blocks;
   constexpr std::size_t most_partials = std::numeric_limits<unsigned>::max();
   for (;; ++job.run_bits) {
     const std::int64_t runs = ((tiles - 1) >> job.run_bits) + 1;

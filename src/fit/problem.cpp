@@ -18,6 +18,17 @@ ArrayView spread(const ArrayView& array, const Shape& shape) {
 
 }  // namespace
 
+void check_weights(const ArrayView& weights, const CallOptions& options) {
+  bool are_usable = false;
+  bool any_counts = false;
+  Formula{"usable = all(0 <= w < inf); counts = any(w)"}.evaluate(
+      {{"w", weights}},
+      {{"usable", {&are_usable, {}, Place::Host}}, {"counts", {&any_counts, {}, Place::Host}}},
+      options);
+  if (!are_usable) throw Error{ErrorKind::Value, "a weight is negative, infinite or NaN"};
+  if (!any_counts) throw Error{ErrorKind::Value, "every weight is zero"};
+}
+
 Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& weights,
                        const Shape& rows, DType arithmetic, const CallOptions& options) {
   Problem problem;
@@ -31,19 +42,14 @@ Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& 
                                                    options);
     return problem;
   }
-  double unusable = 0;
-  const Formula sums{
-      "rows = sum(w != 0); total = sum(w); squares = sum(w != 0 ? w*y*y : 0)\n"
-      "unusable = sum(not (0 <= w < inf))",
-      {DType::Float64}};
+  check_weights(*weights, options);
+  const Formula sums{"rows = sum(w != 0); total = sum(w); squares = sum(w != 0 ? w*y*y : 0)",
+                     {DType::Float64}};
   sums.evaluate({{"y", y}, {"w", spread(*weights, rows)}},
                 {{"rows", scalar(problem.rows)},
                  {"total", scalar(problem.total_weight)},
-                 {"squares", scalar(problem.target_squares)},
-                 {"unusable", scalar(unusable)}},
+                 {"squares", scalar(problem.target_squares)}},
                 options);
-  if (unusable > 0) throw Error{ErrorKind::Value, "a weight is negative, infinite or NaN"};
-  if (problem.rows == 0) throw Error{ErrorKind::Value, "every weight is zero"};
   return problem;
 }
 

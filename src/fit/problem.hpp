@@ -8,6 +8,9 @@
 
 namespace cuexpr::fitting {
 
+/// Throws unless all are finite, none is negative and some are positive.
+void check_weights(const ArrayView& weights, const CallOptions& options);
+
 /// Reads the target and the weights, which both broadcast to `rows`. `arithmetic` is Float32 or
 /// Float64. Throws for weights that no fit can use.
 Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& weights,
