@@ -27,6 +27,7 @@ cuexpr_test_program(conformance_tests
   harness/memory.cpp
   harness/random.cpp
   harness/values.cpp
+  agreement_test.cpp
   cases_test.cpp
   corpus_test.cpp
   derivatives_test.cpp
@@ -66,3 +67,7 @@ foreach(backend IN LISTS backends)
       --subcase=${backend} --test-suite=${area})
   endforeach()
 endforeach()
+cuexpr_add_test(conformance.agreement.cpu conformance_tests --test-suite=agreement --subcase=cpu)
+if(CUEXPR_CUDA)
+  cuexpr_add_test(conformance.agreement.gpu conformance_tests --test-suite=agreement --subcase=gpu)
+endif()

@@ -21,12 +21,7 @@ std::vector<Number> some_values(ArrayJob& job, DType type) {
 }
 
 void fill_with_small_formula(ArrayJob& job, std::size_t index, const Shape& shape) {
-  const Job flat = small_formula(base_seed() + index, Family::Exact);
-  fill_from(job, flat, shape, 0.1);
-  for (const Request& output : flat.outputs) {
-    const bool stretched = job.random().chance(0.7);
-    job.add_output(output.name, {}, stretched ? std::optional{shape} : std::nullopt);
-  }
+  fill_with_outputs_from(job, small_formula(base_seed() + index, Family::Exact), shape, 0.1);
 }
 
 /// Any type, from arrays that broadcast against each other, to an output of the same type.

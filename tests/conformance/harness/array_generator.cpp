@@ -105,6 +105,14 @@ void fill_from(ArrayJob& job, const Job& flat, const Shape& shape, double wild_s
   }
 }
 
+void fill_with_outputs_from(ArrayJob& job, const Job& flat, const Shape& shape, double wild_share) {
+  fill_from(job, flat, shape, wild_share);
+  for (const Request& output : flat.outputs) {
+    const bool stretched = job.random().chance(0.7);
+    job.add_output(output.name, {}, stretched ? std::optional{shape} : std::nullopt);
+  }
+}
+
 void fill_with_reductions(ArrayJob& job, const Shape& shape) {
   Random& random = job.random();
   if (random.chance(0.15)) job.options.dtype = random.chance(0.5) ? DType::Float32 : DType::Float64;

@@ -19,6 +19,9 @@ std::string to_text(const Reduction& reduction, const std::string& operand);
 /// Takes the formula of `flat`, and gives its arrays shapes that broadcast to `shape`.
 void fill_from(ArrayJob& job, const Job& flat, const Shape& shape, double wild_share);
 
+/// The same, with its outputs too, of which most are stretched to `shape`.
+void fill_with_outputs_from(ArrayJob& job, const Job& flat, const Shape& shape, double wild_share);
+
 /// Statements that reduce, and combine, inputs that broadcast to `shape` and each other's results.
 void fill_with_reductions(ArrayJob& job, const Shape& shape);
 

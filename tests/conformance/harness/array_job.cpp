@@ -13,6 +13,7 @@
 #include "conformance/harness/generated_source.hpp"
 #include "conformance/harness/memory.hpp"
 #include "conformance/reference/shapes.hpp"
+#include "cuda/api.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -62,23 +63,26 @@ void ArrayJob::add_output(std::string name, std::optional<DType> dtype,
   free_outputs_.push_back({std::move(name), dtype, std::move(shape)});
 }
 
-void ArrayJob::lay_out(const FreeOutput& output, const Column& column) {
-  const Place place = next_place();
-  Layout layout =
-      random_layout(random_, output.dtype.value_or(column.type.dtype),
-                    output.shape.value_or(column.shape), {.unaligned = place == Place::Host});
-  layout.start += guard_bytes;
-  blocks_.push_back({place, std::vector(layout.end() + guard_bytes, poison)});
-  add_output(output.name, blocks_.size() - 1, std::move(layout));
+void ArrayJob::lay_out_outputs(const Evaluator& reference) {
+  for (const FreeOutput& output : std::exchange(free_outputs_, {})) {
+    const Column column = reference.output(output.name);
+    const Place place = next_place();
+    Layout layout =
+        random_layout(random_, output.dtype.value_or(column.type.dtype),
+                      output.shape.value_or(column.shape), {.unaligned = place == Place::Host});
+    layout.start += guard_bytes;
+    blocks_.push_back({place, std::vector(layout.end() + guard_bytes, poison)});
+    add_output(output.name, blocks_.size() - 1, std::move(layout));
+  }
 }
 
-Evaluator ArrayJob::evaluate() const {
+Evaluator ArrayJob::evaluate(MathsLibrary library) const {
   std::vector<Argument> arguments = scalars;
   for (const auto& [name, block, layout] : inputs_) {
     arguments.push_back(Argument::array(name, layout.dtype, layout.read(blocks_[block].bytes)));
     arguments.back().shape = layout.shape;
   }
-  Evaluator evaluator{arguments, options, backend_.library()};
+  Evaluator evaluator{arguments, options, library};
   for (const Statement& statement : read_statements(formula)) evaluator.run(statement);
   return evaluator;
 }
@@ -95,20 +99,17 @@ Job ArrayJob::description(const CallOptions& call) const {
   return {.formula = formula, .inputs = scalars, .options = options, .origin = origin};
 }
 
-std::vector<ArrayJob::Block> ArrayJob::run(const Job& job, const CallOptions& call,
-                                           const Evaluator& reference) const {
-  std::vector<Memory> memory;
-  memory.reserve(blocks_.size());
-  for (const Block& block : blocks_) memory.emplace_back(block.place, block.bytes);
+CallInfo ArrayJob::run(const Job& job, const Formula& compiled, const CallOptions& call,
+                       const Evaluator& reference, std::span<void* const> addresses) const {
   const auto view = [&](const Array& array) {
-    return ArrayView{memory[array.block].at(array.layout.start), array.layout.dtype,
-                     array.layout.shape, blocks_[array.block].place, array.layout.strides};
+    void* first = static_cast<std::byte*>(addresses[array.block]) + array.layout.start;
+    const Place place = call.device == Device::Cpu ? Place::Host : blocks_[array.block].place;
+    return ArrayView{first, array.layout.dtype, array.layout.shape, place, array.layout.strides};
   };
   Inputs inputs;
   for (const Argument& scalar : scalars) inputs.emplace_back(scalar.name, scalar_of(scalar));
   for (const Array& input : inputs_) inputs.emplace_back(input.name, view(input));
 
-  const Formula compiled{formula, options};
   Outputs outputs;
   for (const Array& output : outputs_) {
     outputs.emplace_back(output.name, view(output));
@@ -126,54 +127,141 @@ std::vector<ArrayJob::Block> ArrayJob::run(const Job& job, const CallOptions& ca
     report_failure(job, "the call ran with another strategy");
   }
   if (backend_.compiles_source) compile_generated_source(compiled, inputs, outputs);
-
-  std::vector<Block> after;
-  after.reserve(blocks_.size());
-  for (std::size_t index = 0; index < blocks_.size(); ++index) {
-    after.push_back({blocks_[index].place, memory[index].read()});
-  }
-  return after;
+  return info;
 }
 
-Tally ArrayJob::check() {
-  const Evaluator reference = evaluate();
-  for (const FreeOutput& output : std::exchange(free_outputs_, {})) {
-    lay_out(output, reference.output(output.name));
-  }
-  CallOptions call = backend_.options();
-  call.threads = static_cast<int>(random_.below(5));
-  if (placement_ == Placement::Mixed || random_.chance(0.3)) call.working_bytes = 1 << 20;
-  const Job job = description(call);
-
-  std::vector<Block> after;
-  try {
-    after = run(job, call, reference);
-  } catch (const Error& error) {
-    report_failure(job, fmt::format("unexpected {}", error.what()));
-    return {};
-  }
-
+Tally ArrayJob::compare(const Job& job, Contents after, std::string_view authority,
+                        const std::function<std::vector<Range>(const Array&)>& expected) const {
   Tally tally;
-  for (const auto& [name, block, layout] : outputs_) {
-    const Column column = convert(layout.dtype, reference.output(name));
-    const std::vector<Range> rows = stretch(column.rows, column.shape, layout.shape);
+  for (const Array& output : outputs_) {
+    const auto& [name, block, layout] = output;
+    const std::vector<Range> rows = expected(output);
     const Result result{.own_dtype = layout.dtype,
                         .dtype = layout.dtype,
                         .shape = layout.shape,
-                        .values = layout.read(after[block].bytes)};
-    compare_rows(job, name, result, rows, fmt::format("the reference, in output '{}'", name));
+                        .values = layout.read(after[block])};
+    compare_rows(job, name, result, rows, fmt::format("{}, in output '{}'", authority, name));
     tally += {.rows = rows.size(),
               .sharp_rows = static_cast<std::size_t>(std::ranges::count_if(rows, &Range::sharp))};
-    layout.copy(blocks_[block].bytes, after[block].bytes);
+    layout.copy(blocks_[block].bytes, after[block]);
   }
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     const std::vector<std::byte>& before = blocks_[index].bytes;
-    const auto changed = std::ranges::mismatch(before, after[index].bytes).in1;
+    const auto changed = std::ranges::mismatch(before, after[index]).in1;
     if (changed == before.end()) continue;
     report_failure(job, fmt::format("byte {} of block {} was written, but is in no output",
                                     changed - before.begin(), index));
   }
   return tally;
+}
+
+Tally ArrayJob::compare(const Job& job, Contents after, std::string_view authority,
+                        const Evaluator& reference) const {
+  return compare(job, std::move(after), authority, [&](const Array& output) {
+    const Column column = convert(output.layout.dtype, reference.output(output.name));
+    return stretch(column.rows, column.shape, output.layout.shape);
+  });
+}
+
+Tally ArrayJob::check_apart(const Job& job, const Formula& compiled, const CallOptions& call,
+                            const Evaluator& reference, const Observer& ran) const {
+  std::vector<Memory> memory;
+  memory.reserve(blocks_.size());
+  std::vector<void*> addresses;
+  for (const auto& [place, bytes] : blocks_) {
+    addresses.push_back(
+        memory.emplace_back(call.device == Device::Cpu ? Place::Host : place, bytes).at(0));
+  }
+  ran(run(job, compiled, call, reference, addresses));
+  Contents after(memory.size());
+  std::ranges::transform(memory, after.begin(), &Memory::read);
+  return compare(job, std::move(after), "the reference", reference);
+}
+
+std::vector<ArrayJob::Contents> ArrayJob::run_together(const Job& job, const Formula& compiled,
+                                                       const Evaluator& reference,
+                                                       std::span<const Dispatch> strategies,
+                                                       DeviceArray<std::byte>& arena,
+                                                       const Observer& ran) const {
+  std::vector<std::byte> bytes;
+  std::vector<std::size_t> starts;
+  for (std::size_t copy = 0; copy < strategies.size(); ++copy) {
+    for (const Block& block : blocks_) {
+      starts.push_back(bytes.size());
+      bytes.insert(bytes.end(), block.bytes.begin(), block.bytes.end());
+      bytes.resize((bytes.size() + 15) / 16 * 16, poison);
+    }
+  }
+  Stream stream = arena.stream();
+  if (arena.size() < bytes.size()) arena = DeviceArray<std::byte>(2 * bytes.size(), stream);
+  cuda::copy(arena.data(), bytes.data(), bytes.size(), stream);
+  auto start = starts.begin();
+  for (const Dispatch strategy : strategies) {
+    std::vector<void*> addresses(blocks_.size());
+    for (void*& address : addresses) address = arena.data() + *start++;
+    ran(run(job, compiled, {.stream = stream, .dispatch = strategy}, reference, addresses));
+  }
+  synchronize(stream);  // a copy to pageable memory would hold up other threads while it waits
+  cuda::copy(bytes.data(), arena.data(), bytes.size(), stream);
+  synchronize(stream);
+
+  std::vector<Contents> copies(strategies.size());
+  start = starts.begin();
+  for (Contents& contents : copies) {
+    for (const Block& block : blocks_) {
+      const std::span part = std::span{bytes}.subspan(*start++, block.bytes.size());
+      contents.emplace_back(part.begin(), part.end());
+    }
+  }
+  return copies;
+}
+
+Tally ArrayJob::check() {
+  const Evaluator reference = evaluate(backend_.library());
+  lay_out_outputs(reference);
+  CallOptions call = backend_.options();
+  call.threads = static_cast<int>(random_.below(5));
+  if (placement_ == Placement::Mixed || random_.chance(0.3)) call.working_bytes = 1 << 20;
+  const Job job = description(call);
+  try {
+    return check_apart(job, Formula{formula, options}, call, reference, [](CallInfo /*info*/) {});
+  } catch (const Error& error) {
+    report_failure(job, fmt::format("unexpected {}", error.what()));
+    return {};
+  }
+}
+
+Tally ArrayJob::check_everywhere(std::span<const Dispatch> strategies,
+                                 DeviceArray<std::byte>& arena, const Observer& ran) {
+  const Evaluator for_cpu = evaluate(MathsLibrary::Glibc);
+  lay_out_outputs(for_cpu);
+  const CallOptions on_cpu{.device = Device::Cpu, .threads = 1};
+  const Job job = description(on_cpu);
+  try {
+    const Formula compiled{formula, options};
+    Tally tally = check_apart(job, compiled, on_cpu, for_cpu, ran);
+    if (strategies.empty()) return tally;
+
+    const Evaluator for_gpu = evaluate(MathsLibrary::Cuda);
+    const std::vector<Contents> copies =
+        run_together(job, compiled, for_gpu, strategies, arena, ran);
+    tally += compare(job, copies[0], "the reference for a GPU", for_gpu);
+    const auto by_first = [&](const Array& output) {
+      const std::vector<Number> values = output.layout.read(copies[0][output.block]);
+      std::vector<Range> rows(values.size());
+      std::ranges::transform(values, rows.begin(), Range::exactly);
+      return rows;
+    };
+    for (std::size_t index = 1; index < copies.size(); ++index) {
+      if (copies[index] == copies[0]) continue;  // otherwise, only NaNs' bits may differ
+      compare(job, copies[index], fmt::format("those of strategy 0, with strategy {}", index),
+              by_first);
+    }
+    return tally;
+  } catch (const Error& error) {
+    report_failure(job, fmt::format("unexpected {}", error.what()));
+    return {};
+  }
 }
 
 void check_jobs(std::size_t count, Placement placement,

@@ -1,11 +1,16 @@
 // One call of a formula on arrays of any shape and layout, which may share memory.
 #pragma once
 
+#include <cuexpr/device_array.hpp>
+#include <cuexpr/formula.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "conformance/harness/check.hpp"
@@ -40,6 +45,13 @@ class ArrayJob {
   /// they were before the call, and checks that no other byte of any block has changed.
   Tally check();
 
+  /// Told of each call that has returned.
+  using Observer = std::function<void(CallInfo)>;
+  /// The same on the CPU and with the first of `strategies`, whose bits the others must give. All
+  /// the GPU's arrays are in `arena`, which grows as needed, and its work is on that one's stream.
+  Tally check_everywhere(std::span<const Dispatch> strategies, DeviceArray<std::byte>& arena,
+                         const Observer& ran);
+
   std::string formula;
   FormulaOptions options;
   std::vector<Argument> scalars;
@@ -60,12 +72,26 @@ class ArrayJob {
     std::optional<Shape> shape;
   };
 
+  using Contents = std::vector<std::vector<std::byte>>;  // by block
+
   Place next_place();
-  [[nodiscard]] Evaluator evaluate() const;
-  void lay_out(const FreeOutput& output, const Column& column);
+  [[nodiscard]] Evaluator evaluate(MathsLibrary library) const;
+  void lay_out_outputs(const Evaluator& reference);
   [[nodiscard]] Job description(const CallOptions& call) const;
-  [[nodiscard]] std::vector<Block> run(const Job& job, const CallOptions& call,
-                                       const Evaluator& reference) const;
+  [[nodiscard]] CallInfo run(const Job& job, const Formula& compiled, const CallOptions& call,
+                             const Evaluator& reference, std::span<void* const> addresses) const;
+  /// With an allocation for each block, so that a sanitizer sees their ends.
+  [[nodiscard]] Tally check_apart(const Job& job, const Formula& compiled, const CallOptions& call,
+                                  const Evaluator& reference, const Observer& ran) const;
+  /// With one upload and one download for all strategies.
+  std::vector<Contents> run_together(const Job& job, const Formula& compiled,
+                                     const Evaluator& reference,
+                                     std::span<const Dispatch> strategies,
+                                     DeviceArray<std::byte>& arena, const Observer& ran) const;
+  Tally compare(const Job& job, Contents after, std::string_view authority,
+                const std::function<std::vector<Range>(const Array&)>& expected) const;
+  [[nodiscard]] Tally compare(const Job& job, Contents after, std::string_view authority,
+                              const Evaluator& reference) const;
 
   const Backend& backend_;
   std::uint64_t seed_;

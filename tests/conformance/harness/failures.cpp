@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <ranges>
 #include <set>
@@ -15,7 +17,8 @@ constexpr int most_messages = 30;
 constexpr int most_messages_a_formula = 3;
 constexpr std::size_t most_formula_characters = 3000;
 
-int message_count = 0;
+std::atomic<int> message_count = 0;
+std::mutex formulas_mutex;
 std::map<std::string, int> messages_by_formula;
 
 /// The statements and inputs that one output depends on.
@@ -69,6 +72,7 @@ std::string describe_row(const Job& job, const Excerpt& excerpt, std::size_t row
 /// Counts a message against the allowance. One fault repeated in every type would crowd out the
 /// others, so each formula has an allowance too.
 bool may_report(const Excerpt& excerpt) {
+  const std::scoped_lock lock{formulas_mutex};
   return ++messages_by_formula[excerpt.formula] <= most_messages_a_formula &&
          ++message_count <= most_messages;
 }
