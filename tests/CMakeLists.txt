@@ -23,6 +23,13 @@ function(cuexpr_add_test name program)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${cuexpr_skip_status})
 endfunction()
 
+# Sends the static library's calls of the given CUDA functions to the program: see support/wrap.hpp.
+function(cuexpr_wrap_cuda program)
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(${program} PRIVATE ${ARGN})
+  target_link_libraries(${program} PRIVATE CUDA::cudart_static)
+endfunction()
+
 add_subdirectory(syntax)
 add_subdirectory(compiler)
 add_subdirectory(host)

@@ -6,7 +6,6 @@ cuexpr_add_test(embedding.gpu embedding_tests --test-suite=gpu)
 
 if(NOT BUILD_SHARED_LIBS)
   cuexpr_test_program(static_owners_tests static_owners_test.cpp)
-  target_link_libraries(static_owners_tests PRIVATE CUDA::cudart_static)
-  target_link_options(static_owners_tests PRIVATE LINKER:--wrap=cudaGetDevice)
+  cuexpr_wrap_cuda(static_owners_tests cudaGetDevice)
   cuexpr_add_test(embedding.static_owners static_owners_tests)
 endif()

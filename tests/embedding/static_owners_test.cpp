@@ -7,20 +7,18 @@
 #include <vector>
 
 #include "support/gpu.hpp"
+#include "support/wrap.hpp"
 
 namespace {
 bool statics_are_ending = false;
 int calls_seen = 0;
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" cudaError_t __real_cudaGetDevice(int* device);
-extern "C" cudaError_t __wrap_cudaGetDevice(int* device) {
+CUEXPR_WRAP(cudaGetDevice, int* device) {
   if (statics_are_ending) std::abort();
   ++calls_seen;
   return __real_cudaGetDevice(device);
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 TEST_CASE("static owners make no CUDA call after main") {
   if (!cuexpr::testing::gpu_or_skip()) return;
