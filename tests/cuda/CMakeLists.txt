@@ -18,3 +18,38 @@ endforeach()
 
 cuexpr_test_program(rounding_tests rounding_test.cpp)
 cuexpr_add_test(cuda.rounding rounding_tests)
+
+# The rest take the place of some of the library's kernels, and of the CUDA functions that it calls.
+if(BUILD_SHARED_LIBS)
+  return()
+endif()
+
+add_library(fake_nvrtc MODULE fake_nvrtc.cpp)
+target_include_directories(fake_nvrtc PRIVATE .. ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(fake_nvrtc PRIVATE ${CMAKE_DL_LIBS})
+
+cuexpr_test_program(faults_tests
+  compiler_faults_test.cpp faults.cpp faults_kernel.cu memory_faults_test.cpp)
+add_dependencies(faults_tests fake_nvrtc)
+target_link_libraries(faults_tests PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(faults_tests PRIVATE
+  $<$<BOOL:${CUEXPR_BATCH}>:CUEXPR_HAS_BATCH> $<$<BOOL:${CUEXPR_CAN_FIT}>:CUEXPR_CAN_FIT>)
+cuexpr_wrap_cuda(faults_tests
+  cudaFreeAsync cudaFreeHost cudaLibraryGetKernel cudaLibraryLoadData cudaLibraryUnload
+  cudaMallocAsync cudaMallocFromPoolAsync cudaMallocHost cudaMemPoolCreate
+  cudaStreamCreateWithFlags cudaStreamDestroy)
+cuexpr_add_test(faults.gpu faults_tests)
+cuexpr_add_test(faults.first_call.gpu faults_tests --test-suite=first_call --no-skip)
+cuexpr_add_test(faults.loading faults_tests --test-suite=loading --no-skip)
+
+string(REGEX MATCHALL "[0-9]+" cards "${CMAKE_CUDA_ARCHITECTURES}")
+if(cards AND CUEXPR_BATCH)
+  cuexpr_test_program(older_card_tests older_card_test.cpp
+    ${PROJECT_SOURCE_DIR}/kernels/batch_32.cu ${PROJECT_SOURCE_DIR}/kernels/switch_32.cu)
+  target_include_directories(older_card_tests PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(older_card_tests PROPERTIES CUDA_ARCHITECTURES OFF)
+  list(TRANSFORM cards PREPEND "-gencode=arch=compute_75,code=sm_")
+  target_compile_options(older_card_tests PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;${cards}>")
+  cuexpr_wrap_cuda(older_card_tests cudaDeviceGetAttribute cudaLaunchKernel)
+  cuexpr_add_test(older_card.gpu older_card_tests)
+endif()

@@ -5,12 +5,14 @@
 #include <future>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "compiler/compiled.hpp"
 #include "cuda/jit/nvrtc.hpp"
 #include "cuda/jit/payoff.hpp"
 #include "cuda/jit/source.hpp"
 #include "cuda/jit/worker.hpp"
+#include "runtime/planning.hpp"
 
 namespace cuexpr::testing {
 namespace {
@@ -19,6 +21,21 @@ using namespace cuda::jit;
 
 std::string source_of(const std::string& text, const FormulaOptions& options = {}) {
   return generate_source(compiled(text, DType::Float32, options)).text;
+}
+
+std::vector<std::string> strided_and_reducing_sources() {
+  std::vector<float> values(300);
+  std::vector<float> result(values.size());
+  const detail::FormulaState formula{"x / max(x, axis=0)", {}};
+  const runtime::Plan plan =
+      runtime::plan_call(formula, {{"x", {values.data(), {10, 30}, Place::Host, {4, 40}}}},
+                         {{"", {result.data(), {10, 30}, Place::Host}}});
+  std::vector<std::string> sources;
+  for (const runtime::Pass& pass : plan.passes) {
+    sources.push_back(generate_source(pass.program()).text);
+  }
+  REQUIRE(sources.size() >= 2);
+  return sources;
 }
 
 TEST_CASE("the source depends on no name and no number") {
@@ -36,6 +53,21 @@ TEST_CASE("a thread takes 16 bytes of the widest array") {
 TEST_CASE("fast mode's source compiles") {
   const std::string text = "sin(x)*cos(y) + (exp(x)*y - log(x)) / (sqrt(x) - x*y)";
   CHECK_FALSE(compile_to_cubin(source_of(text, {.fast = true}), 90).empty());
+}
+
+TEST_CASE("the source compiles for every supported generation") {
+  const std::string text = "max(x, y) * sin(x) / sqrt(min(x, k))";
+  for (const int capability : {75, 80, 89, 90, 120}) {
+    CAPTURE(capability);
+    for (const DType dtype : {DType::Float16, DType::BFloat16, DType::Int16}) {
+      CHECK_FALSE(
+          compile_to_cubin(generate_source(compiled(text, dtype)).text, capability).empty());
+    }
+    CHECK_FALSE(compile_to_cubin(source_of(text, {.fast = true}), capability).empty());
+    for (const std::string& source : strided_and_reducing_sources()) {
+      CHECK_FALSE(compile_to_cubin(source, capability).empty());
+    }
+  }
 }
 
 TEST_CASE("a compile can be stopped, and a failure is an error") {

@@ -3,15 +3,14 @@
 #include <cuexpr/cuexpr.hpp>
 
 #include <algorithm>
-#include <future>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "compiler/compiled.hpp"
 #include "cuda/api.hpp"
+#include "cuda/background.hpp"
 #include "cuda/jit/kernel_cache.hpp"
-#include "cuda/jit/worker.hpp"
 #include "runtime/refusal.hpp"
 #include "support/gpu.hpp"
 
@@ -26,12 +25,6 @@ Floats ramp(std::size_t rows) {
   Floats values(rows);
   for (std::size_t row = 0; row < rows; ++row) values[row] = 1e-6F * static_cast<float>(row) - 2;
   return values;
-}
-
-void wait_for_background() {
-  const auto done = std::make_shared<std::promise<void>>();
-  cuda::jit::run_in_background([done](const std::stop_token&) { done->set_value(); });
-  done->get_future().wait();
 }
 
 struct Arrays {
