@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <iterator>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -15,6 +16,12 @@ enum class Place : std::uint8_t { Host, Device };
 
 /// The length of each axis. With no axes, an array has one element.
 using Shape = std::vector<std::int64_t>;
+
+/// The product of the lengths, which must fit 64 bits, as those of every view and result do.
+std::int64_t element_count(const Shape& shape);
+
+/// As Python writes it: "()", "(5,)" or "(2, 3)".
+std::string shape_text(const Shape& shape);
 
 /// Bytes from one element to the next along each axis, as in NumPy.
 using Strides = std::vector<std::int64_t>;

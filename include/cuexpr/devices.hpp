@@ -19,6 +19,10 @@ struct GpuInfo {
   std::size_t memory_bytes = 0;
 };
 
+/// How many threads the option `threads = 0` means: the cores that this process may use, by its
+/// affinity and its cgroup's quota.
+int cpu_threads();
+
 /// The GPUs that CUDA can see. Empty when there is none, no driver, or no CUDA in this build.
 std::vector<GpuInfo> gpus();
 

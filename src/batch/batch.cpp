@@ -29,10 +29,9 @@ void check_batch_output(const ArrayView& output, const Shape& shape) {
     throw Error{ErrorKind::Type, fmt::format("a batch's output must be float32 or float64, not {}",
                                              name_of(output.dtype()))};
   }
-  if (output.shape() != shape && output.shape() != Shape{runtime::element_count(shape)}) {
-    throw Error{ErrorKind::Shape,
-                fmt::format("the output has the shape {}, but the result has {}",
-                            runtime::shape_text(output.shape()), runtime::shape_text(shape))};
+  if (output.shape() != shape && output.shape() != Shape{element_count(shape)}) {
+    throw Error{ErrorKind::Shape, fmt::format("the output has the shape {}, but the result has {}",
+                                              shape_text(output.shape()), shape_text(shape))};
   }
 }
 

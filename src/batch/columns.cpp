@@ -12,7 +12,6 @@
 namespace cuexpr::batch {
 
 using runtime::BoundInput;
-using runtime::shape_text;
 
 Columns::Columns(const Parsed& parsed, const Inputs& inputs, const ArrayView* target,
                  const std::optional<ArrayView>& weights)
@@ -57,8 +56,9 @@ void Columns::find_shape(const ArrayView* target, const std::optional<ArrayView>
     shape_ = std::move(*both);
   }
   // A column against a row would broadcast to a square, which nobody means.
-  if (target != nullptr && runtime::broadcasts_to(shape_, target->shape()))
+  if (target != nullptr && runtime::broadcasts_to(shape_, target->shape())) {
     shape_ = target->shape();
+  }
   const auto require_fit = [this](const ArrayView& array, std::string_view has) {
     if (runtime::broadcasts_to(array.shape(), shape_)) return;
     throw Error{ErrorKind::Shape, fmt::format("the {} the shape {}, but the rows have {}", has,
@@ -117,7 +117,7 @@ std::vector<compiler::Column> Columns::bring_to(Place place, const CallOptions& 
 std::vector<double> read_values(const Parsed& parsed, const ParameterValues& values,
                                 const CallOptions& options) {
   const Shape shape{std::ssize(parsed.texts), std::ssize(parsed.options.parameters)};
-  std::vector<double> read(runtime::element_count(shape));
+  std::vector<double> read(element_count(shape));
   if (!values) {
     if (read.empty()) return read;
     throw Error{ErrorKind::Argument, "the batch has parameters, but their values are not given"};

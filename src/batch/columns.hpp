@@ -24,7 +24,7 @@ class Columns {
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] std::int64_t rows() const { return runtime::element_count(shape_); }
+  [[nodiscard]] std::int64_t rows() const { return element_count(shape_); }
   /// Float32 or Float64.
   [[nodiscard]] DType result_type() const { return result_type_; }
   [[nodiscard]] std::span<const runtime::GivenArray> arrays() const { return arrays_; }

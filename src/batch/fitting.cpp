@@ -104,7 +104,6 @@ class Fits {
 
 BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayView& start,
                     const FitOptions& fit_options, const CallOptions& options) const {
-  constexpr int usual_passes = 10;
   fitting::check_options(fit_options);
   const batch::Parsed& parsed = state_->parsed();
   const batch::Columns columns{parsed, inputs, &target, fit_options.weights};
@@ -112,7 +111,7 @@ BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayVi
       state_->programs(batch::Goal::NormalEquations, columns.result_type(), columns, options);
   std::vector<double> values = batch::read_values(parsed, start, options);
 
-  const batch::Site site{columns, *programs, usual_passes, nullptr, options};
+  const batch::Site site{columns, *programs, fitting::usual_iterations, nullptr, options};
   const fitting::Problem problem =
       fitting::survey_problem(target, fit_options.weights, columns.shape(),
                               batch::least_precise(parsed, columns), site.side_options());

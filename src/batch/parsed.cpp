@@ -27,18 +27,12 @@ Names parameter_names(const BatchOptions& options) {
 }
 
 /// Counts the names that the result needs, and throws if it needs a reduction.
-void survey(const syntax::Expression& expression, std::string_view text, Names& names) {
-  using Kind = syntax::Term::Kind;
-  const std::vector<bool> needed =
-      compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
-  for (std::size_t id = 0; expression.reductions > 0 && id < needed.size(); ++id) {
-    if (!needed[id] || expression.terms[id].kind != Kind::Reduction) continue;
-    syntax::fail_at(text, expression.terms[id].span, ErrorKind::Argument,
-                    "a formula of a batch cannot have a reduction",
-                    "compute it beforehand, and pass it as an input");
-  }
-  for (std::size_t id = 0; id < needed.size(); ++id) {
-    if (!needed[id] || expression.terms[id].kind != Kind::Name) continue;
+void survey(const compiler::Source& source, Names& names) {
+  const syntax::Expression& expression = source.expression;
+  compiler::refuse_reductions(source, std::array{compiler::OutputType{expression.result, {}}},
+                              "a formula of a batch cannot have a reduction",
+                              "compute it beforehand, and pass it as an input");
+  for (const syntax::TermId id : compiler::names_under(expression, expression.result)) {
     const syntax::FreeName& name = expression.names[expression.terms[id].operands[0]];
     NameUse& use = names[name.name];
     use.is_builtin = name.builtin.has_value();
@@ -65,7 +59,7 @@ Parsed::Parsed(std::vector<std::string> formulas, BatchOptions given)
     syntax::Expression expression;
     const bool is_good = faults.attempt(index, [&] {
       expression = syntax::read_expression(texts[index], options.formula.constants);
-      survey(expression, texts[index], by_thread[thread]);
+      survey({texts[index], expression, options.formula}, by_thread[thread]);
     });
     return is_good ? std::move(expression) : not_a_number();
   });

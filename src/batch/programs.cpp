@@ -93,11 +93,8 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
 
   std::vector<TermId> terms;
   if (purpose_.goal == Goal::NormalEquations) {
-    const std::vector<bool> needed =
-        compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
     std::vector<TermId> parameters;
-    for (TermId id = 0; id < needed.size(); ++id) {
-      if (!needed[id] || expression.terms[id].kind != Term::Kind::Name) continue;
+    for (const TermId id : compiler::names_under(expression, expression.result)) {
       const std::uint32_t column = compiled.columns[expression.terms[id].operands[0]];
       if (!parsed_.is_parameter(column)) continue;
       parameters.push_back(id);

@@ -10,6 +10,7 @@ add_executable(cuexpr_cli
   job.cpp
   listings.cpp
   main.cpp
+  name_uses.cpp
   notes.cpp
   number.cpp
   plot.cpp

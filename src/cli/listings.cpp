@@ -6,11 +6,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <array>
-#include <thread>
 
 namespace cuexpr::cli {
 
@@ -34,11 +31,8 @@ void list_functions() {
 }
 
 void list_devices() {
-  std::array<cpu_set_t, 8> allowed{};  // one holds only 1,024 cores
-  sched_getaffinity(0, sizeof allowed, allowed.data());
-  std::string text =
-      fmt::format("cpu: {} of {} hardware threads\n", CPU_COUNT_S(sizeof allowed, allowed.data()),
-                  std::thread::hardware_concurrency());
+  const int threads = cpu_threads();
+  std::string text = fmt::format("cpu: {} thread{}\n", threads, threads == 1 ? "" : "s");
   const std::vector<GpuInfo> found = gpus();
   for (const GpuInfo& gpu : found) {
     text +=

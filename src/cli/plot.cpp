@@ -112,7 +112,7 @@ void sample(const PlotJob& plot_job, const CallOptions& options, const SlabSink&
     if (!broadcasts_to(result.info.shape, plot_job.grid)) {
       throw Error(ErrorKind::Argument,
                   fmt::format("the result has the shape {}, but the ranges make {}",
-                              io::shape_text(result.info.shape), io::shape_text(plot_job.grid)),
+                              shape_text(result.info.shape), shape_text(plot_job.grid)),
                   "a plot needs one value for each point");
     }
     result.info = {DType::Float64, plot_job.grid};

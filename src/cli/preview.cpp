@@ -74,7 +74,7 @@ void Preview::add(const Outputs& slab) {
 
 std::string Preview::text() const {
   if (shape_.empty()) return single_values_;
-  return fmt::format("{}shape {}{}\n", aligned(lines_), io::shape_text(shape_),
+  return fmt::format("{}shape {}{}\n", aligned(lines_), shape_text(shape_),
                      is_shortened() ? "; -o FILE or a pipe gets every value" : "");
 }
 

@@ -1,9 +1,8 @@
 #include "cli/slabs.hpp"
 
+#include "cli/name_uses.hpp"
 #include "cli/slab_cursor.hpp"
 #include "io/scratch.hpp"
-
-#include <cuexpr/detail/outline.hpp>
 
 #include <algorithm>
 #include <array>
@@ -29,10 +28,9 @@ Shape reversed_if(bool reverse, Shape axes) {
   return axes;
 }
 
-double element_count(const Shape& shape) {
-  double count = 1;
-  for (const std::int64_t length : shape) count *= static_cast<double>(length);
-  return count;
+double share_of(std::int64_t elements, const Shape& shape) {
+  return static_cast<double>(elements) /
+         static_cast<double>(std::max<std::int64_t>(element_count(shape), 1));
 }
 
 /// The array with the result's number of axes, reversed for Fortran order. There is none if it
@@ -109,22 +107,16 @@ bool SlabEvaluator::prefers_fortran_order(const NamedResult& result) const {
     const auto* array = std::get_if<ArrayView>(&input.value);
     if (array == nullptr || !aligned_with(result.info.shape, *array, false)) continue;
     if (std::ranges::count_if(array->shape(), [](std::int64_t length) { return length > 1; }) > 1) {
-      votes += element_count(array->shape()) * (array->contiguous() ? -1 : 1);
+      votes += static_cast<double>(array->size()) * (array->contiguous() ? -1 : 1);
     }
   }
   return votes > 0 && !reduces({result});
 }
 
 bool SlabEvaluator::reduces(const std::vector<NamedResult>& results) const {
-  const detail::Outline outline = detail::outline_of(job_.formula);
-  std::vector<bool> needed(outline.terms.size());
-  for (const NamedResult& result : results) needed[outline.outputs.at(result.name)] = true;
-  for (std::size_t id = needed.size(); id-- > 0;) {
-    if (!needed[id]) continue;
-    if (outline.terms[id].kind == detail::OutlineTerm::Kind::Reduction) return true;
-    for (const std::uint32_t operand : outline.terms[id].operands) needed[operand] = true;
-  }
-  return false;
+  std::vector<std::string> outputs(results.size());
+  std::ranges::transform(results, outputs.begin(), &NamedResult::name);
+  return name_uses(job_.formula, outputs).reduces;
 }
 
 void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortran_order,
@@ -136,12 +128,12 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
   SlabCursor cursor{reversed_if(fortran_order, shape), elements_in_slab(results)};
   CallOptions options = options_;
   // The first slab chooses the device for all, so it bears only its share of the start.
-  options.gpu_start_seconds *= element_count(cursor.extent()) / std::max(element_count(shape), 1.0);
+  options.gpu_start_seconds *= share_of(element_count(cursor.extent()), shape);
   Inputs inputs = loaded_.inputs;
   std::vector<std::vector<double>> range_buffers(inputs.size());
   std::array<std::vector<io::HostArray>, 2> buffers;
   std::future<void> writing;  // after the buffers, so that an exception waits for it first
-  double done = 0;
+  std::int64_t done = 0;
   for (std::size_t turn = 0;; turn ^= 1U) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const auto* whole = std::get_if<ArrayView>(&loaded_.inputs[i].value);
@@ -159,7 +151,7 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
     if (writing.valid()) writing.get();
     if (!cursor.advance()) return sink(slab);
     writing = std::async(std::launch::async, std::cref(sink), slab);
-    progress(done / element_count(shape));
+    progress(share_of(done, shape));
   }
 }
 
@@ -189,9 +181,9 @@ void SlabEvaluator::evaluate_whole(const std::vector<NamedResult>& results, cons
 
   SlabCursor cursor{shape, elements_in_slab(results)};
   std::vector<double> no_values;
-  double done = 0;
+  std::int64_t done = 0;
   do {
-    if (done > 0) progress(computing_share + (1 - computing_share) * done / element_count(shape));
+    if (done > 0) progress(computing_share + (1 - computing_share) * share_of(done, shape));
     Outputs slab = outputs;
     for (Output& part : slab) {
       if (!part.array.shape().empty()) part.array = slab_of(part.array, cursor, nullptr, no_values);

@@ -1,6 +1,7 @@
 #include "cli/table_inputs.hpp"
 
 #include "cli/console.hpp"
+#include "cli/name_uses.hpp"
 #include "io/scratch.hpp"
 
 #include <cuexpr/detail/outline.hpp>
@@ -14,8 +15,6 @@
 
 namespace cuexpr::cli {
 namespace {
-
-using NameSet = std::set<std::string>;
 
 io::TableSettings table_settings(const TableOptions& options) {
   io::TableSettings settings;
@@ -39,30 +38,6 @@ io::TableSettings table_settings(const TableOptions& options) {
     settings.skip_rows = count;
   }
   return settings;
-}
-
-struct NameUses {
-  NameSet all;      // built-in constants among them, since a column overrides one
-  NameSet reduced;  // those that a reduction depends on
-};
-
-NameUses name_uses(const Formula& formula, const std::vector<std::string>& outputs) {
-  using Kind = detail::OutlineTerm::Kind;
-  enum Use : std::uint8_t { Unused, Used, Reduced };
-  const detail::Outline outline = detail::outline_of(formula);
-  std::vector<Use> uses(outline.terms.size(), Unused);
-  for (const std::string& output : outputs) uses[outline.outputs.at(output)] = Used;
-  NameUses names;
-  for (std::size_t id = uses.size(); id-- > 0;) {
-    const detail::OutlineTerm& term = outline.terms[id];
-    if (uses[id] == Unused) continue;
-    if (term.kind == Kind::Input) names.all.insert(term.text);
-    if (term.kind == Kind::Input && uses[id] == Reduced) names.reduced.insert(term.text);
-    for (const std::uint32_t operand : term.operands) {
-      uses[operand] = std::max(uses[operand], term.kind == Kind::Reduction ? Reduced : uses[id]);
-    }
-  }
-  return names;
 }
 
 Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {

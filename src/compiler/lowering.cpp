@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <string>
 
@@ -179,12 +180,10 @@ class Lowering {
   /// " (from 'x': float32, 'n': int32)", naming the first few inputs of a term.
   [[nodiscard]] std::string origins(TermId root) const {
     constexpr std::size_t most_named = 6;
-    const OutputType output{root, std::nullopt};
-    const std::vector<bool> needed = needed_terms(source_.expression, {&output, 1});
     std::vector<std::string> parts;
-    for (TermId id = 0; id <= root && parts.size() < most_named; ++id) {
+    for (const TermId id : names_under(source_.expression, root)) {
+      if (parts.size() == most_named) break;
       const Term& term = source_.expression.terms[id];
-      if (!needed[id] || term.kind != Term::Kind::Name) continue;
       const InputType input = signature_.inputs[term.operands[0]];
       if (input.kind == InputType::Kind::Absent) continue;
       parts.push_back(fmt::format("{}: {}",
@@ -214,6 +213,31 @@ std::vector<bool> needed_terms(const syntax::Expression& expression,
     for (const TermId operand : expression.terms[id].inputs()) needed[operand] = true;
   }
   return needed;
+}
+
+std::vector<TermId> needed_of_kind(Term::Kind kind, const syntax::Expression& expression,
+                                   std::span<const OutputType> outputs) {
+  const std::vector<bool> needed = needed_terms(expression, outputs);
+  std::vector<TermId> terms;
+  terms.reserve(expression.names.size());
+  for (TermId id = 0; id < needed.size(); ++id) {
+    if (needed[id] && expression.terms[id].kind == kind) terms.push_back(id);
+  }
+  return terms;
+}
+
+std::vector<TermId> names_under(const syntax::Expression& expression, TermId root) {
+  return needed_of_kind(Term::Kind::Name, expression, std::array{OutputType{root, {}}});
+}
+
+void refuse_reductions(const Source& source, std::span<const OutputType> outputs,
+                       const char* message, const char* hint) {
+  if (source.expression.reductions == 0) return;
+  const std::vector<TermId> found =
+      needed_of_kind(Term::Kind::Reduction, source.expression, outputs);
+  if (found.empty()) return;
+  syntax::fail_at(source.text, source.expression.terms[found.front()].span, ErrorKind::Argument,
+                  message, hint);
 }
 
 TypedFormula lower(const Source& source, const Signature& signature) {

@@ -74,6 +74,17 @@ struct TypedFormula {
 std::vector<bool> needed_terms(const syntax::Expression& expression,
                                std::span<const OutputType> outputs);
 
+/// Those of them that are of one kind, in rising order.
+std::vector<syntax::TermId> needed_of_kind(syntax::Term::Kind kind,
+                                           const syntax::Expression& expression,
+                                           std::span<const OutputType> outputs);
+/// The terms of the free names that `root` depends on, in rising order.
+std::vector<syntax::TermId> names_under(const syntax::Expression& expression, syntax::TermId root);
+
+/// Throws at the first reduction that the outputs need, if there is one.
+void refuse_reductions(const Source& source, std::span<const OutputType> outputs,
+                       const char* message, const char* hint);
+
 /// Every needed name must have an input or a built-in value. Throws for a type that an operation
 /// or an output cannot take.
 TypedFormula lower(const Source& source, const Signature& signature);

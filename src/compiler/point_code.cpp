@@ -10,17 +10,6 @@ namespace {
 
 static_assert(detail::frame_slots == most_slots);
 
-void refuse_reductions(const Source& source, const Signature& signature) {
-  const std::vector<bool> needed = needed_terms(source.expression, signature.outputs);
-  for (std::size_t id = 0; id < needed.size(); ++id) {
-    const syntax::Term& term = source.expression.terms[id];
-    if (!needed[id] || term.kind != syntax::Term::Kind::Reduction) continue;
-    syntax::fail_at(source.text, term.span, ErrorKind::Argument,
-                    "a device function sees one point, so it cannot have a reduction",
-                    "compute it beforehand, and pass it as a parameter");
-  }
-}
-
 Program compile_in(DType dtype, const Source& source, const Signature& signature) {
   if (source.options.dtype.value_or(dtype) != dtype) {
     throw Error{ErrorKind::Argument,
@@ -58,7 +47,9 @@ std::vector<detail::Instruction> compile_for_points(
     signature.outputs.push_back({term, dtype});
     arguments.outputs.push_back({arguments.outputs.size()});
   }
-  refuse_reductions(source, signature);
+  refuse_reductions(source, signature.outputs,
+                    "a device function sees one point, so it cannot have a reduction",
+                    "compute it beforehand, and pass it as a parameter");
   const Program program = compile_in(dtype, source, signature);
   const TypedFormula& typed = program.typed;
   arguments.uniforms = compute_uniforms(typed.graph, {}, typed.checks, source.text);

@@ -15,6 +15,7 @@
 #include "host/progress.hpp"
 #include "runtime/copying.hpp"
 #include "runtime/device_choice.hpp"
+#include "runtime/shapes.hpp"
 
 namespace cuexpr {
 namespace fitting {
@@ -51,7 +52,6 @@ bool needs_upload(const ArrayView& array) {
 }
 
 runtime::Workload workload_of(const RowSums& sums, int threads) {
-  constexpr double usual_iterations = 10;
   runtime::Workload work;
   for (const runtime::Pass& pass : sums.plan().passes) {
     work.cpu_seconds +=
@@ -79,11 +79,7 @@ std::vector<runtime::OwnedArray> upload_once(Inputs& inputs, const CallOptions& 
       const ArrayView& copy =
           copies.emplace_back(source.dtype(), source.shape(), Place::Device, options).view();
       runtime::copy_array(source, copy, options);
-      Strides strides = copy.strides();
-      for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-        if (source.shape()[axis] < array->shape()[axis]) strides[axis] = 0;
-      }
-      *array = ArrayView{copy.data(), copy.dtype(), array->shape(), Place::Device, strides};
+      *array = runtime::broadcast_view(copy, array->shape());
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::OutOfMemory) throw;

@@ -9,6 +9,9 @@
 
 namespace cuexpr::fitting {
 
+/// What the choice of a device expects a fit to take.
+inline constexpr int usual_iterations = 10;
+
 /// Throws for options that cannot be met, and if the build cannot fit.
 void check_options(const FitOptions& options);
 

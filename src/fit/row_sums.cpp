@@ -24,15 +24,11 @@ constexpr const char* weights_name = "`weights`";
 
 std::vector<syntax::TermId> find_parameters(const syntax::Expression& expression,
                                             const StartValues& start) {
-  const std::vector<bool> needed =
-      compiler::needed_terms(expression, std::array{compiler::OutputType{expression.result, {}}});
-  std::vector<std::string_view> names;
-  std::vector<syntax::TermId> terms;
-  for (syntax::TermId id = 0; id < needed.size(); ++id) {
-    if (!needed[id] || expression.terms[id].kind != syntax::Term::Kind::Name) continue;
-    names.emplace_back(expression.names[expression.terms[id].operands[0]].name);
-    terms.push_back(id);
-  }
+  const std::vector<syntax::TermId> terms = compiler::names_under(expression, expression.result);
+  std::vector<std::string_view> names(terms.size());
+  std::ranges::transform(terms, names.begin(), [&](syntax::TermId id) -> std::string_view {
+    return expression.names[expression.terms[id].operands[0]].name;
+  });
   std::vector<syntax::TermId> parameters;
   for (const auto& [name, value] : start) {
     const auto found = std::ranges::find(names, name);
@@ -106,9 +102,9 @@ void RowSums::check_shapes(const ArrayView& target, const std::optional<ArrayVie
   const runtime::TermShapes shapes = bound.shapes_for(model);
   const auto require_fit = [&](std::string_view what, const Shape& shape, std::string_view why) {
     if (runtime::broadcasts_to(shape, target.shape())) return;
-    throw Error{ErrorKind::Shape, fmt::format("the target has the shape {}, but {} {}{}",
-                                              runtime::shape_text(target.shape()), what,
-                                              runtime::shape_text(shape), why)};
+    throw Error{ErrorKind::Shape,
+                fmt::format("the target has the shape {}, but {} {}{}", shape_text(target.shape()),
+                            what, shape_text(shape), why)};
   };
   require_fit("the formula has", shapes[model[0].term], shapes.origins(model[0].term));
   if (weights) require_fit("the weights have", weights->shape(), "");

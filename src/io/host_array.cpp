@@ -3,7 +3,6 @@
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -54,10 +53,6 @@ std::string_view bytes_in(const ArrayView& array) {
   assert(array.place() == Place::Host && array.contiguous());
   return {static_cast<const char*>(array.data()),
           static_cast<std::size_t>(array.size()) * size_of(array.dtype())};
-}
-
-std::string shape_text(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace cuexpr::io

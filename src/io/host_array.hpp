@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace cuexpr::io {
@@ -37,8 +36,5 @@ std::size_t required_bytes(DType dtype, const Shape& shape);
 
 /// The elements of a contiguous host array.
 std::string_view bytes_in(const ArrayView& array);
-
-/// A shape as Python writes it: "()", "(5,)" or "(2, 3)".
-std::string shape_text(const Shape& shape);
 
 }  // namespace cuexpr::io

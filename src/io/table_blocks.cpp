@@ -8,12 +8,13 @@
 #include "io/file_error.hpp"
 #include "io/table.hpp"
 
+#include <cuexpr/devices.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <thread>
 #include <utility>
 
 namespace cuexpr::io {
@@ -88,8 +89,7 @@ TableColumns Table::read(const std::vector<std::string>& names,
                          const std::function<void(double)>& progress) {
   const std::vector<std::size_t> positions = positions_of(names);
   const std::string_view body = layout_.body;
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  const int threads = std::clamp(threads_ > 0 ? threads_ : cores, 1, most_table_threads);
+  const int threads = std::min(threads_ > 0 ? threads_ : cpu_threads(), most_table_threads);
   const auto stop_after = [body](std::size_t start) {
     const std::string_view reach = body.substr(0, start + 2 * table_block_bytes);
     return std::min(reach.find('\n', start + table_block_bytes), reach.size() - 1) + 1;

@@ -1,17 +1,21 @@
 // What the library says about itself.
 #include <cuexpr/detail/operations.hpp>
+#include <cuexpr/devices.hpp>
 #include <cuexpr/functions.hpp>
 #include <cuexpr/version.hpp>
 
 #include <iterator>
 #include <sstream>
 
+#include "host/threads.hpp"
 #include "syntax/builtins.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr {
 
 const char* version() noexcept { return CUEXPR_VERSION_TEXT; }
+
+int cpu_threads() { return host::thread_count(0); }
 
 std::vector<FunctionInfo> builtin_functions() {
   std::vector<FunctionInfo> functions;

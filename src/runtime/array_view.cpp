@@ -5,10 +5,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "syntax/limits.hpp"
 
 namespace cuexpr {
+
+std::string shape_text(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+std::int64_t element_count(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+}
 
 ArrayView::ArrayView(const void* data, DType dtype, Shape shape, Place place, Strides strides)
     : data_(data),

@@ -91,12 +91,9 @@ std::vector<std::uint32_t> FormulaState::names_needed(
 
 std::vector<std::uint32_t> FormulaState::walk_for_names(
     std::span<const compiler::OutputType> outputs) const {
-  const std::vector<bool> needed = compiler::needed_terms(expression_, outputs);
-  std::vector<std::uint32_t> names;
-  for (std::size_t id = 0; id < needed.size(); ++id) {
-    const syntax::Term& term = expression_.terms[id];
-    if (needed[id] && term.kind == syntax::Term::Kind::Name) names.push_back(term.operands[0]);
-  }
+  std::vector<std::uint32_t> names =
+      compiler::needed_of_kind(syntax::Term::Kind::Name, expression_, outputs);
+  for (std::uint32_t& id : names) id = expression_.terms[id].operands[0];
   return names;
 }
 

@@ -4,21 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace cuexpr::runtime {
 
 using syntax::Term;
 using syntax::TermId;
-
-std::string shape_text(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-}
-
-std::int64_t element_count(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
-}
 
 bool broadcasts_to(const Shape& shape, const Shape& target) {
   return shape.size() <= target.size() && std::equal(shape.rbegin(), shape.rend(), target.rbegin(),
@@ -33,6 +24,15 @@ std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
   std::transform(shorter.rbegin(), shorter.rend(), both.rbegin(), both.rbegin(),
                  [](std::int64_t one, std::int64_t other) { return other == 1 ? one : other; });
   return broadcasts_to(shorter, both) ? std::optional{std::move(both)} : std::nullopt;
+}
+
+ArrayView broadcast_view(const ArrayView& array, const Shape& shape) {
+  Strides strides(shape.size());
+  const std::size_t added = shape.size() - array.shape().size();
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.shape()[axis] != 1) strides[added + axis] = array.strides()[axis];
+  }
+  return {array.data(), array.dtype(), shape, array.place(), strides};
 }
 
 std::optional<std::size_t> axis_of(const Term& term, const Shape& shape) {
@@ -109,13 +109,11 @@ const Shape* TermShapes::intern(Shape shape, TermId id) {
 
 std::string TermShapes::origins(TermId root) const {
   constexpr std::size_t most_named = 6;
-  const compiler::OutputType output{root, std::nullopt};
-  const std::vector<bool> needed = compiler::needed_terms(source_.expression, {&output, 1});
   std::set<Shape> seen;
   std::vector<std::string> parts;
-  for (TermId id = 0; id <= root && parts.size() < most_named; ++id) {
+  for (const TermId id : compiler::names_under(source_.expression, root)) {
+    if (parts.size() == most_named) break;
     const Term& term = source_.expression.terms[id];
-    if (!needed[id] || term.kind != Term::Kind::Name) continue;
     const Shape* shape = input_shape_(term.operands[0]);
     // The last places are kept for shapes not yet shown.
     if (shape == nullptr || (!seen.insert(*shape).second && 2 * parts.size() >= most_named))

@@ -15,11 +15,10 @@
 
 namespace cuexpr::runtime {
 
-/// As NumPy writes it, such as "(3, 4)".
-std::string shape_text(const Shape& shape);
-std::int64_t element_count(const Shape& shape);
 bool broadcasts_to(const Shape& shape, const Shape& target);
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);
+/// A read-only view that repeats `array`, which must broadcast to `shape`.
+ArrayView broadcast_view(const ArrayView& array, const Shape& shape);
 
 /// The axis of `shape` that a term of a reduction runs along, or nothing for all of them.
 std::optional<std::size_t> axis_of(const syntax::Term& term, const Shape& shape);

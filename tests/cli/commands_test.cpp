@@ -44,7 +44,7 @@ TEST_CASE_FIXTURE(Shell, "functions lists every function and alias") {
 TEST_CASE_FIXTURE(Shell, "without a GPU, devices says why, and only asking for one fails") {
   const std::string cuexpr = "CUDA_VISIBLE_DEVICES= cuexpr ";
   const std::string listing = output_of(cuexpr + "devices");
-  CHECK(listing.starts_with("cpu: "));
+  CHECK(listing.starts_with("cpu: " + std::to_string(cuexpr::cpu_threads()) + " thread"));
   CHECK(contains(listing, "gpu: none ("));
   CHECK_FALSE(contains(listing, "()"));
 

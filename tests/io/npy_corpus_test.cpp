@@ -68,7 +68,7 @@ TEST_CASE("the corpus's files read as its index says" * doctest::test_suite("cor
     }
     const io::HostArray array = read();
     CHECK(std::string{name_of(array.view.dtype())} == type_name(entry.at(Type)));
-    CHECK(io::shape_text(array.view.shape()) == entry.at(Axes));
+    CHECK(shape_text(array.view.shape()) == entry.at(Axes));
     check_values(array.view, entry.at(Values));
     ++files_read;
   }
