@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuexpr/detail/steps.hpp>
+#include <cuexpr/detail/warp_math.cuh>
 
 namespace cuexpr::kernels {
 

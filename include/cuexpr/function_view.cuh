@@ -92,9 +92,13 @@ class FunctionView {
   template <int Count, class Element>
   CUEXPR_INLINE void call_on_arrays(const Element* arguments, Element* outputs) const {
     Chunk<Count> frame[detail::frame_size];
+    // GCC unrolls this to its limit, and then warns of a caller's shorter array.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
     for (int slot = 0; slot < arguments_ && slot < detail::frame_arguments; ++slot) {
       frame[slot] = detail::bit_cast<Chunk<Count>>(arguments[slot]);
     }
+#pragma GCC diagnostic pop
     const Chunk<Count> last = run<Count>(frame, arguments, outputs);
     if (outputs_ == 1) *outputs = detail::bit_cast<Element>(last);
   }
