@@ -1,8 +1,8 @@
-# Builds the examples of the manual, so that its pages cannot drift from the headers.
+# Runs the C++ examples of the manual, so that its pages cannot drift from the headers.
 
 # Writes a page's blocks in these languages to one file, in order.
 function(cuexpr_extract_examples page languages file)
-  set(page ${PROJECT_SOURCE_DIR}/docs/${page})
+  set(page ${PROJECT_SOURCE_DIR}/${page})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
 
   # No list is used, since CMake would split the code at its semicolons.
@@ -24,17 +24,27 @@ function(cuexpr_extract_examples page languages file)
   file(COPY_FILE ${file}.new ${file} ONLY_IF_DIFFERENT)
 endfunction()
 
+cuexpr_extract_examples(README.md cpp readme.cpp)
+add_executable(cuexpr_readme_example ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp)
+target_link_libraries(cuexpr_readme_example PRIVATE cuexpr::cuexpr)
+add_test(NAME docs.readme
+         COMMAND sh -c "printed=$(\"$0\") && grep \"// prints $printed$\" readme.cpp"
+                 $<TARGET_FILE:cuexpr_readme_example>)
+
 if(CUEXPR_CUDA)
   # In one file, because nvcc would otherwise compile the interpreter again for each.
-  cuexpr_extract_examples(embedding.md "cpp|cuda" embedding.cu)
-  add_library(cuexpr_embedding_examples OBJECT ${CMAKE_CURRENT_BINARY_DIR}/embedding.cu)
-  target_link_libraries(cuexpr_embedding_examples PRIVATE cuexpr::cuexpr)
-  set_target_properties(cuexpr_embedding_examples PROPERTIES CUDA_STANDARD 17)
+  cuexpr_extract_examples(docs/embedding.md "cpp|cuda" embedding_examples.cuh)
+  cuexpr_test_program(embedding_example_tests embedding_test.cu)
+  target_include_directories(embedding_example_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(embedding_example_tests PRIVATE CUDA::cudart_static)
+  set_target_properties(embedding_example_tests PROPERTIES CUDA_STANDARD 17)
+  cuexpr_add_test(docs.embedding.host embedding_example_tests --test-suite=host)
+  cuexpr_add_test(docs.embedding.gpu embedding_example_tests --test-suite=gpu)
 endif()
 
 if(CUEXPR_BATCH AND CUEXPR_CAN_FIT)
-  cuexpr_extract_examples(batches-and-fitting.md cpp batches.cpp)
-  cuexpr_extract_examples(batches-and-fitting.md text batches.txt)
+  cuexpr_extract_examples(docs/batches-and-fitting.md cpp batches.cpp)
+  cuexpr_extract_examples(docs/batches-and-fitting.md text batches.txt)
   add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
   target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
   add_test(NAME docs.batches

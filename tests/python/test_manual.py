@@ -1,37 +1,43 @@
-"""Runs the examples of the manual, and the samples."""
+"""Runs the Python examples and the formulas of the manual, and the samples."""
 
 import doctest
 import re
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cuexpr
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def examples(language, name="python.md"):
-    page = (ROOT / "docs" / name).read_text()
-    found = re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    assert found
-    return "\n".join(found)
+from manual import ROOT, examples
 
 
-@pytest.mark.parametrize("page", ["python.md", "batches-and-fitting.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/batches-and-fitting.md"])
 def test_sessions_print_what_the_page_shows(page):
-    for library in ("pandas", "dask.array"):
+    text = "\n".join(examples(page, "pycon"))
+    for library in re.findall(r">>> import (pandas|dask.array)", text):
         pytest.importorskip(library)
-    session = doctest.DocTestParser().get_doctest(examples("pycon", page), {}, page, None, 0)
+    session = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     assert doctest.DocTestRunner().run(session).failed == 0
+
+
+def test_formulas_of_the_language_page():
+    beam, derivatives = examples("docs/language.md", "formula")
+    inputs = {"x": np.array([3.0, 3.0, 30.0]), "y": 4.0, "z": np.array([1, -1, 1])}
+    values = cuexpr.evaluate(beam, {**inputs, "radius": 6.0, "peak": 2.0, "waist": 5.0})
+    np.testing.assert_allclose(values, [2 / np.e, 0, 0])
+
+    t = np.linspace(0, 2, 5)
+    decay = np.exp(-0.5 * t)
+    expected = {"by_a": decay, "by_k": -3 * t * decay, "curvature": 0.75 * decay}
+    found = cuexpr.evaluate(derivatives, {"a": 3.0, "k": 0.5, "t": t}, outputs=list(expected))
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name], values)
 
 
 def test_gpu_example():
     pytest.importorskip("cupy")
     names = {}
-    exec(examples("python"), names)
+    exec("\n".join(examples("docs/python.md", "python")), names)
     x = np.linspace(0, 1, 1000)
     np.testing.assert_allclose(names["total"], np.sum(x * np.exp(-x)))
 
