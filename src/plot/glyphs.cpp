@@ -1,7 +1,8 @@
 #include "plot/glyphs.hpp"
 
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
+#include <cstring>
 #include <numbers>
 
 namespace cuexpr::plot {
@@ -112,9 +113,9 @@ const char* path_of(char32_t character) {
 }
 
 double take_number(const char*& path) {
-  char* end = nullptr;
-  const double number = std::strtod(path, &end);
-  path = end;
+  if (*path == ' ') ++path;
+  double number = 0;
+  path = std::from_chars(path, path + std::strlen(path), number).ptr;
   return number;
 }
 

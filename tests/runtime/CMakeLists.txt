@@ -2,6 +2,11 @@ cuexpr_test_program(runtime_tests
   arrays_test.cpp call_options_test.cpp formula_test.cpp refusals_test.cpp)
 cuexpr_add_test(runtime runtime_tests --test-suite-exclude=gpu)
 
+# A sanitizer's shadow memory alone would exceed the cap.
+cuexpr_test_program(limits_tests limits_test.cpp)
+cuexpr_add_test(limits limits_tests)
+set_tests_properties(limits PROPERTIES LABELS capped)
+
 if(CUEXPR_CUDA)
   cuexpr_add_test(runtime.gpu_progress runtime_tests --test-suite=gpu)
   cuexpr_test_program(runtime_gpu_tests gpu_test.cpp staging_test.cpp working_memory_test.cpp)

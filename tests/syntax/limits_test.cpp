@@ -2,43 +2,23 @@
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
-#include <pthread.h>
 
 #include <algorithm>
-#include <future>
 #include <string>
 
+#include "support/repeat.hpp"
+#include "support/small_stack.hpp"
 #include "syntax/reading.hpp"
 
 namespace cuexpr::syntax::testing {
 namespace {
 
-/// `pattern` `count` times, where {0} counts from 0 and {1} from 1.
-std::string repeat(std::string_view pattern, std::size_t count) {
-  const bool is_numbered = pattern.find('{') != std::string_view::npos;
-  std::string text;
-  for (std::size_t index = 0; index < count; ++index) {
-    text += is_numbered ? fmt::format(fmt::runtime(pattern), index, index + 1) : pattern;
-  }
-  return text;
-}
+using cuexpr::testing::repeat;
 
-/// Reads `formula` on the smallest stack that the library promises to work on.
 std::size_t count_operations(const std::string& formula) {
-  using Task = std::packaged_task<Expression()>;
-  Task task{[&] { return read_expression(formula, {}); }};
-  const auto run = [](void* argument) -> void* {
-    (*static_cast<Task*>(argument))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  REQUIRE(pthread_attr_init(&attributes) == 0);
-  REQUIRE(pthread_attr_setstacksize(&attributes, std::size_t{512} << 10U) == 0);
-  pthread_t thread{};
-  REQUIRE(pthread_create(&thread, &attributes, run, &task) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  return std::ranges::count(task.get_future().get().terms, Term::Kind::Operation, &Term::kind);
+  const Expression expression =
+      cuexpr::testing::on_small_stack([&] { return read_expression(formula, {}); });
+  return std::ranges::count(expression.terms, Term::Kind::Operation, &Term::kind);
 }
 
 /// The message of the limit that `formula` exceeds.
