@@ -155,6 +155,7 @@ std::vector<Usage> soak(bool on_gpu, std::size_t steps_in_round) {
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 2U, 16U);
   std::vector<Usage> samples;
   std::atomic<std::size_t> next_step = 0;
+  // NOLINTNEXTLINE(bugprone-exception-escape): an error on any thread ends the soak
   std::barrier round_end{threads, [&]() noexcept {
                            const Usage usage = samples.emplace_back(measure(on_gpu));
                            next_step = samples.size() * steps_in_round;

@@ -25,7 +25,8 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 add_library(fake_nvrtc MODULE fake_nvrtc.cpp)
-target_include_directories(fake_nvrtc PRIVATE .. ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(fake_nvrtc PRIVATE ..)
+target_include_directories(fake_nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(fake_nvrtc PRIVATE ${CMAKE_DL_LIBS})
 
 cuexpr_test_program(faults_tests

@@ -168,6 +168,7 @@ Tally ArrayJob::check_apart(const Job& job, const Formula& compiled, const CallO
   std::vector<Memory> memory;
   memory.reserve(blocks_.size());
   std::vector<void*> addresses;
+  addresses.reserve(blocks_.size());
   for (const auto& [place, bytes] : blocks_) {
     addresses.push_back(
         memory.emplace_back(call.device == Device::Cpu ? Place::Host : place, bytes).at(0));
