@@ -6,6 +6,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 add_library(cuexpr_io STATIC
   cell_value.cpp
   column_builder.cpp
+  file_error.cpp
   host_array.cpp
   input_file.cpp
   npy.cpp

@@ -114,7 +114,7 @@ std::string key_list(const std::vector<std::string>& keys) {
   if (keys.empty()) return "it holds no arrays";
   std::string text = "it holds";
   for (std::size_t i = 0; i < std::min(keys.size(), max_listed); ++i) {
-    text += fmt::format("{} '{}'", i == 0 ? "" : ",", keys[i]);
+    text += fmt::format("{} '{}'", i == 0 ? "" : ",", excerpt(keys[i]));
   }
   return keys.size() > max_listed ? text + " and more" : text;
 }

@@ -25,6 +25,10 @@ class RecordReader {
 
   /// The cells, unquoted but perhaps not trimmed. They last until `next`.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+  /// Empty beyond the last, since rows may leave out the unnamed columns at a header's end.
+  [[nodiscard]] std::string_view cell(std::size_t position) const {
+    return position < cells_.size() ? cells_[position] : std::string_view{};
+  }
   /// The record as it stands in the text, without its line end.
   [[nodiscard]] std::string_view raw() const { return raw_; }
   /// The line on which the record starts.

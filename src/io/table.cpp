@@ -34,20 +34,11 @@ MappedFile table_text(const std::string& path, const std::string& name) {
   return {{writable_data<char>(text), static_cast<std::size_t>(text.view.size())}, text.owner};
 }
 
-// Short, and without control characters, which a terminal would obey.
-std::string cell_excerpt(std::string_view cell) {
-  std::size_t length = std::min<std::size_t>(cell.size(), 40);
-  while (length > 0 && length < cell.size() && (cell[length] & 0xC0) == 0x80) --length;
-  std::string excerpt{cell.substr(0, length)};
-  std::ranges::replace_if(excerpt, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return length < cell.size() ? excerpt + "..." : excerpt;
-}
-
 std::string headings_hint(const TableLayout& layout) {
   constexpr std::size_t most_listed = 12;
   std::string list;
   for (std::size_t i = 0; i < std::min(layout.headings.size(), most_listed); ++i) {
-    list += fmt::format("{}'{}'", i == 0 ? "" : ", ", cell_excerpt(layout.headings[i]));
+    list += fmt::format("{}'{}'", i == 0 ? "" : ", ", excerpt(layout.headings[i]));
   }
   return fmt::format("line {} has {}{}; if that is not the header, give --skip-rows or --delimiter",
                      layout.header_line, list,
@@ -100,8 +91,9 @@ std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& nam
     similar += fmt::format("{}`{}`", similar.empty() ? "" : " and ", *match);
   }
   if (unknown.empty()) return positions;
-  throw Error(ErrorKind::Name, fmt::format("'{}' has no column {}", name_, unknown),
-              similar.empty() ? headings_hint(layout_) : "did you mean " + similar + "?");
+  throw error_quoting_file(
+      ErrorKind::Name, fmt::format("'{}' has no column {}", name_, unknown),
+      similar.empty() ? headings_hint(layout_) : "did you mean " + similar + "?");
 }
 
 // Some programs end the header, or every row, with a delimiter. One row alone that has an extra
@@ -127,9 +119,8 @@ void Table::check_width(const RecordReader& row) const {
 }
 
 std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {
-  return fmt::format("'{}' on line {}, column {} ('{}'),",
-                     cell_excerpt(trimmed(row.cells()[position])), row.line(), position + 1,
-                     layout_.headings[position]);
+  return fmt::format("'{}' on line {}, column {} ('{}'),", excerpt(trimmed(row.cell(position))),
+                     row.line(), position + 1, layout_.headings[position]);
 }
 
 std::optional<char> Table::mark_of_first_rows() const {
@@ -153,7 +144,7 @@ char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
   for (RecordReader row = rows(); row.next();) {
     check_width(row);
     for (const std::size_t position : positions) {
-      const MarkEvidence evidence = mark_evidence(row.cells()[position]);
+      const MarkEvidence evidence = mark_evidence(row.cell(position));
       if (evidence == MarkEvidence::None) continue;
       if (evidence == MarkEvidence::Point) return '.';
       if (evidence == MarkEvidence::Comma) return ',';

@@ -63,7 +63,7 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
     if (!has_row) break;
     check_width(row);
     for (const std::size_t position : positions) {
-      const std::string_view cell = row.cells()[position];
+      const std::string_view cell = row.cell(position);
       if (!decimal && std::ranges::any_of(cell, is_mark)) return std::nullopt;
       read_cell(cell, decimal.value_or('.'), block.cells.emplace_back());
     }
@@ -78,7 +78,7 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
 void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
   RecordReader row = rows();
   for (std::int64_t i = 0; i <= row_index; ++i) row.next();
-  const std::string_view cell = row.cells()[position];
+  const std::string_view cell = row.cell(position);
   const char decimal = decimal_.value_or('.');
   throw read_error(name_,
                    fmt::format("{} {}", describe_cell(row, position),
