@@ -15,6 +15,15 @@ CallOptions side_options(CallOptions options, bool on_gpu) {
 }
 
 void copy_array(const ArrayView& source, const ArrayView& target, const CallOptions& options) {
+  // A 16-bit float goes as its bits, since the way through float32 can lose the sign of a NaN.
+  const DType dtype = source.dtype();
+  if (dtype == target.dtype() && (dtype == DType::Float16 || dtype == DType::BFloat16)) {
+    return copy_array(
+        {source.data(), DType::Int16, source.shape(), source.place(), source.strides()},
+        {const_cast<void*>(target.data()), DType::Int16, target.shape(), target.place(),
+         target.strides()},
+        options);
+  }
   const bool on_gpu = source.place() == Place::Device || target.place() == Place::Device;
   Formula{"x"}.evaluate({{"x", source}}, target, side_options(options, on_gpu));
 }

@@ -161,5 +161,16 @@ TEST_CASE("inputs broadcast, and may be strided") {
   });
 }
 
+TEST_CASE("a 16-bit NaN keeps its sign when its array is broadcast") {
+  on_each_side([](Rig& rig) {
+    const ArrayView ones = rig.array({-1}, DType::Int16);
+    for (const DType dtype : {DType::Float16, DType::BFloat16}) {
+      const Inputs inputs{{"x", ArrayView{ones.data(), dtype, {1}, ones.place()}},
+                          {"y", rig.array({1, 2}, DType::Float32)}};
+      check_agreement(rig, Batch{{"copysign(y, x)"}}, inputs, rig.array({0, 0}, DType::Float32));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace cuexpr::testing
