@@ -100,8 +100,13 @@ class Arrays {
   std::deque<std::vector<std::byte>> storage_;
 };
 
-/// The first `count` elements. All NaNs are alike, and the sign of a zero counts.
-bool same_values(const ArrayView& left, const ArrayView& right, std::int64_t count) {
+/// Whether `left` starts with the values of `right`. The sign of a zero counts, but that of a
+/// computed NaN is unspecified, so formulas that can show it always agree.
+bool agree(const Formula& formula, const ArrayView& left, const ArrayView& right) {
+  for (const char* name : {"signbit", "copysign"}) {
+    if (formula.text().find(name) != std::string::npos) return true;
+  }
+  const std::int64_t count = right.size();
   const auto same = [&]<class T>(T) {
     const auto* first = static_cast<const T*>(left.data());
     return std::equal(first, first + count, static_cast<const T*>(right.data()), [](T a, T b) {
@@ -152,7 +157,7 @@ void check_layout(const Formula& formula, Inputs inputs, const ArrayView& values
   }
   const ArrayView output = arrays.make(values.dtype(), values.shape());
   formula.evaluate(inputs, output, on_cpu);
-  require(same_values(output, values, values.size()), "strides change no value");
+  require(agree(formula, output, values), "strides change no value");
 }
 
 void check_named_outputs(const Formula& formula, const Inputs& inputs, const ArrayView& values,
@@ -165,32 +170,28 @@ void check_named_outputs(const Formula& formula, const Inputs& inputs, const Arr
     }
     formula.evaluate(inputs, outputs, on_cpu);
   });
-  require(!ran || same_values(outputs[0].array, values, values.size()),
+  // Fast mode fuses a product only if nothing else needs it.
+  require(!ran || formula.options().fast || agree(formula, outputs[0].array, values),
           "further outputs change no value");
 }
 
 void check_batch(const Formula& formula, const Inputs& inputs, Arrays& arrays, Choices& choices) {
   const Batch batch{{formula.text(), "1"},
                     {.skip_bad = true, .formula = formula.options(), .threads = 1}};
-  std::optional<ArrayView> values;
-  const bool ran = succeeds_on(formula.text(), [&] {
-    const ResultInfo info = batch.result(inputs);
-    const ArrayView output = arrays.make(info.dtype, info.shape);
-    if (batch.evaluate(inputs, output, {}, on_cpu).skipped.empty()) values = output;
-  });
-  if (!ran || !values) return;
+  const ResultInfo info = batch.result(inputs);
+  const ArrayView values = arrays.make(info.dtype, info.shape);
+  if (!batch.evaluate(inputs, values, {}, on_cpu).skipped.empty()) return;
 
-  const Shape rows{values->shape().begin() + 1, values->shape().end()};
-  const ArrayView alone = arrays.make(values->dtype(), rows);
+  const Shape rows{info.shape.begin() + 1, info.shape.end()};
+  const ArrayView alone = arrays.make(info.dtype, rows);
   formula.evaluate(inputs, alone, on_cpu);
-  require(same_values(*values, alone, alone.size()), "a batch gives the lone formula's values");
+  require(agree(formula, values, alone), "a batch gives the lone formula's values");
+  if (alone.size() == 0) return;
 
-  succeeds_on(formula.text(), [&] {
-    Doubles losses(batch.size());
-    batch.loss(inputs, arrays.filled(choices.dtype(), rows, choices), losses,
-               {choices.among({Loss::Mse, Loss::Mae})}, {}, on_cpu);
-    require(losses[0] >= 0, "a loss is neither negative nor NaN");
-  });
+  Doubles losses(batch.size());
+  batch.loss(inputs, arrays.filled(choices.dtype(), rows, choices), losses,
+             {choices.among({Loss::Mse, Loss::Mae})}, {}, on_cpu);
+  require(losses[0] >= 0, "a loss is neither negative nor NaN");
 }
 
 void check_call(const Formula& formula, Choices& choices) {
