@@ -89,10 +89,17 @@ TEST_CASE("workers block signals, and round as the caller does") {
 
 #ifndef __SANITIZE_THREAD__  // it cannot follow threads in the child of a threaded process
 
+bool is_child = false;
+
+// A child lacks its parent's threads, so LeakSanitizer would report what only they point to.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return is_child ? 1 : 0; }
+
 int status_of_child(const std::function<int()>& child) {
   std::fflush(nullptr);
   const pid_t process = fork();
   if (process == 0) {
+    is_child = true;
     alarm(60);  // turns a hang into a failure
     std::exit(child());
   }
