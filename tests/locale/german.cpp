@@ -17,3 +17,7 @@ namespace {
 }();
 
 }  // namespace
+
+// glibc leaks its copy of LOCPATH, and a suppression would be announced on standard error.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return 1; }
