@@ -15,8 +15,10 @@ sanitize() {
   [[ $2 != jit ]] || local -x CUEXPR_SHARD=0/11
   # These areas have long fixed series too, and many launches a job.
   [[ $3 != shapes && $3 != reductions ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
-  if log=$(compute-sanitizer "${options[@]}" conformance/conformance_tests --subcase="$2" \
-    --test-suite="$3" --test-case-exclude='spilled values over*,long reductions*' 2>&1); then
+  local test=(conformance/conformance_tests --subcase="$2" --test-suite="$3"
+    --test-case-exclude='spilled values over*,long reductions*')
+  [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
+  if log=$(compute-sanitizer "${options[@]}" "${test[@]}" 2>&1); then
     echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
   else
     echo "$*: FAILED"$'\n'"$(head -n 40 <<<"$log")"
@@ -25,8 +27,11 @@ sanitize() {
 }
 export -f sanitize
 
-for area in shapes reductions layout spills operations random cases; do
-  for backend; do
-    printf "%s $backend $area\n" racecheck memcheck initcheck
+{
+  printf "%s gpu batch\n" racecheck memcheck initcheck
+  for area in shapes reductions layout spills operations random cases; do
+    for backend; do
+      printf "%s $backend $area\n" racecheck memcheck initcheck
+    done
   done
-done | xargs -L 1 -P "$(nproc)" bash -c 'sanitize "$@"' sanitize
+} | xargs -L 1 -P "$(nproc)" bash -c 'sanitize "$@"' sanitize
