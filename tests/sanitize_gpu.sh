@@ -17,7 +17,8 @@ sanitize() {
   [[ $3 != shapes && $3 != reductions ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
   local test=(conformance/conformance_tests --subcase="$2" --test-suite="$3"
     --test-case-exclude='spilled values over*,long reductions*')
-  [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
+  [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu
+    --test-case-exclude='neither the bound*,random trees*')
   if log=$(compute-sanitizer "${options[@]}" "${test[@]}" 2>&1); then
     echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
   else

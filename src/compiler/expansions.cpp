@@ -3,6 +3,24 @@
 #include <numbers>
 
 namespace cuexpr::compiler {
+namespace {
+
+/// A value with the sign of `id`, where a computed NaN counts as positive. The sign that hardware
+/// gives one depends on the order of the operands, which each kernel's compiler is free to choose.
+NodeId sure_sign(Graph& graph, NodeId id) {
+  const auto number = [&](double value) { return graph.number(graph.type_of(id), value); };
+  const bool is_negated = graph[id].is(Op::Negate);
+  const NodeId inner = is_negated ? graph[id].operands[0] : id;
+  const NodeId source = graph[inner].is(Op::ToFloat64) ? graph[inner].operands[0] : inner;
+  if (graph.is_uniform(id)) return id;
+  if (graph[source].kind != Node::Kind::Load && !graph[source].is(Op::CopySign)) {
+    return graph.apply(Op::Where, graph.apply(Op::Equal, id, id), id, number(0));
+  }
+  if (!is_negated) return id;
+  return graph.apply(Op::Where, graph.apply(Op::SignBit, inner), number(1), number(-1));
+}
+
+}  // namespace
 
 NodeId expand(Graph& graph, Op op, const Operands& operands) {
   const auto [a, b, c] = operands;
@@ -39,6 +57,8 @@ NodeId expand(Graph& graph, Op op, const Operands& operands) {
       const NodeId one = number(1);
       return graph.apply(Op::Divide, one, graph.apply(Op::Add, decay, one));
     }
+    case Op::SignBit: return graph.apply(op, sure_sign(graph, a));
+    case Op::CopySign: return graph.apply(op, a, sure_sign(graph, b));
     case Op::Floor:
     case Op::Ceil:
     case Op::Trunc:

@@ -43,7 +43,8 @@ std::optional<Value> TypeRules::apply(Op op, std::span<const Value> operands, sy
     case Typing::Test: {
       // Every integer is finite and keeps its sign as a float32.
       const DType dtype = first.dtype == DType::Float64 ? DType::Float64 : DType::Float32;
-      return Value{graph_.apply(op, convert(first, dtype)), DType::Bool, first.weak};
+      return Value{expand(graph_, op, {convert(first, dtype), no_node, no_node}), DType::Bool,
+                   first.weak};
     }
     case Typing::Bitwise:
     case Typing::Shift: {

@@ -99,6 +99,21 @@ TEST_CASE("neither the bound on memory nor the other formulas change a result") 
   });
 }
 
+TEST_CASE("runs of several tiles, the last of them short") {
+  on_each_side([](Rig& rig) {
+    constexpr std::size_t rows = 70'001;
+    Texts texts(600, "x0");
+    texts.back() = "sin(x0)/x0";
+    const Inputs inputs = columns(rig, 1, rows, DType::Float32);
+    const ArrayView target = rig.array(noise(rows, 9), DType::Float32);
+    const Doubles alone = rig.losses(Batch{{texts.front(), texts.back()}}, inputs, target);
+    Doubles expected(texts.size(), alone[0]);
+    expected.back() = alone[1];
+    rig.options.working_bytes = 1 << 20;
+    CHECK(first_difference(rig.losses(Batch{texts}, inputs, target), expected) == "");
+  });
+}
+
 TEST_CASE("rare functions, spills, constants and both machines in one batch") {
   on_each_side([](Rig& rig) {
     Texts texts{"x0",

@@ -35,6 +35,7 @@ cuexpr_test_program(conformance_tests
   huge_test.cpp
   layout_test.cpp
   long_reductions_test.cpp
+  nan_signs_test.cpp
   operations_test.cpp
   promotion_test.cpp
   prospero_test.cpp
