@@ -100,12 +100,8 @@ class Arrays {
   std::deque<std::vector<std::byte>> storage_;
 };
 
-/// Whether `left` starts with the values of `right`. The sign of a zero counts, but that of a
-/// computed NaN is unspecified, so formulas that can show it always agree.
-bool agree(const Formula& formula, const ArrayView& left, const ArrayView& right) {
-  for (const char* name : {"signbit", "copysign"}) {
-    if (formula.text().find(name) != std::string::npos) return true;
-  }
+/// Whether `left` starts with the values of `right`. The sign of a zero counts, but not a NaN's.
+bool agree(const ArrayView& left, const ArrayView& right) {
   const std::int64_t count = right.size();
   const auto same = [&]<class T>(T) {
     const auto* first = static_cast<const T*>(left.data());
@@ -157,7 +153,7 @@ void check_layout(const Formula& formula, Inputs inputs, const ArrayView& values
   }
   const ArrayView output = arrays.make(values.dtype(), values.shape());
   formula.evaluate(inputs, output, on_cpu);
-  require(agree(formula, output, values), "strides change no value");
+  require(agree(output, values), "strides change no value");
 }
 
 void check_named_outputs(const Formula& formula, const Inputs& inputs, const ArrayView& values,
@@ -171,7 +167,7 @@ void check_named_outputs(const Formula& formula, const Inputs& inputs, const Arr
     formula.evaluate(inputs, outputs, on_cpu);
   });
   // Fast mode fuses a product only if nothing else needs it.
-  require(!ran || formula.options().fast || agree(formula, outputs[0].array, values),
+  require(!ran || formula.options().fast || agree(outputs[0].array, values),
           "further outputs change no value");
 }
 
@@ -185,7 +181,7 @@ void check_batch(const Formula& formula, const Inputs& inputs, Arrays& arrays, C
   const Shape rows{info.shape.begin() + 1, info.shape.end()};
   const ArrayView alone = arrays.make(info.dtype, rows);
   formula.evaluate(inputs, alone, on_cpu);
-  require(agree(formula, values, alone), "a batch gives the lone formula's values");
+  require(agree(values, alone), "a batch gives the lone formula's values");
   if (alone.size() == 0) return;
 
   Doubles losses(batch.size());
