@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+include(support/examples.cmake)
 
 # What a test program exits with when a test skipped itself and none failed.
 set(cuexpr_skip_status 77)

@@ -10,6 +10,8 @@ if(CUEXPR_LINKS_SLEEF)
   set(has_sleef ON)
 endif()
 configure_file(settings.cmake.in settings.cmake @ONLY)
+cuexpr_extract_examples(docs/embedding.md cmake getting.cmake)
+cuexpr_extract_examples(docs/python.md sh installing.sh)
 
 set(ways add_subdirectory fetch_content)
 if(CUEXPR_INSTALL)

@@ -7,6 +7,17 @@ function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+# Has the consumer get the library by the manual's paragraph that calls `command`, and link it.
+function(follow_manual command)
+  file(READ ${examples_dir}/getting.cmake text)
+  string(REPLACE my_program consumer text "${text}")
+  string(REPLACE <url> file://${source_dir} text "${text}")
+  string(REPLACE <commit> "${commit}" text "${text}")
+  string(REPLACE "\n\n" "\n;" paragraphs "${text}")
+  list(FILTER paragraphs INCLUDE REGEX "(${command}|target_link_libraries)\\(")
+  file(WRITE ${work}/consumer/from_manual.cmake ${paragraphs})
+endfunction()
+
 # Builds `project` in the folder `name`, with any further CMake arguments, and runs it. There is no
 # build type, because the library compiles fastest unoptimised.
 function(consume name project)
@@ -65,14 +76,19 @@ function(test_find_package)
 
   # A library built with a sanitiser links only with the same flags.
   set(ENV{CXXFLAGS} "${cxx_flags}")
+  follow_manual(find_package)
   consume(installed consumer ${from_prefix})
   if(has_cuda)
-    consume(installed_cuda cuda_consumer ${from_prefix})
+    consume(installed_cuda cuda_consumer ${from_prefix} -DWANTED_VERSION=${version})
   endif()
 endfunction()
 
 function(test_add_subdirectory)
-  consume(embedded consumer -DSOURCE_DIR=${source_dir} -Dfmt_DIR=${fmt_dir} -DCUEXPR_CUDA=${has_cuda})
+  foreach(part CMakeLists.txt cmake include kernels src)
+    file(COPY ${source_dir}/${part} DESTINATION ${work}/consumer/cuexpr)
+  endforeach()
+  follow_manual(add_subdirectory)
+  consume(embedded consumer -Dfmt_DIR=${fmt_dir} -DCUEXPR_CUDA=${has_cuda})
 endfunction()
 
 # This sees the last commit, not the working tree. It covers the shared library too, without CUDA
@@ -81,7 +97,8 @@ function(test_fetch_content)
   set(has_cuda OFF)
   execute_process(COMMAND ${git} -C ${source_dir} rev-parse HEAD OUTPUT_VARIABLE commit
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  consume(fetched consumer -DGIT_URL=file://${source_dir} -DGIT_COMMIT=${commit} -Dfmt_DIR=${fmt_dir}
+  follow_manual(FetchContent_Declare)
+  consume(fetched consumer -Dfmt_DIR=${fmt_dir}
           -DCUEXPR_CUDA=OFF -DBUILD_SHARED_LIBS=ON -DCUEXPR_INSTALL=ON -DCMAKE_INSTALL_LIBDIR=lib)
 
   install_and_move(${work}/fetched)
@@ -90,6 +107,7 @@ function(test_fetch_content)
   if(NOT versioned)
     message(FATAL_ERROR "no versioned shared library was installed")
   endif()
+  follow_manual(find_package)
   consume(installed consumer ${from_prefix}
           -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DCMAKE_DISABLE_FIND_PACKAGE_Threads=ON)
 endfunction()
@@ -117,7 +135,7 @@ execute_process(COMMAND mktemp -d -t cuexpr-consumer.XXXXXX OUTPUT_VARIABLE work
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer ${CMAKE_CURRENT_LIST_DIR}/cuda_consumer DESTINATION ${work})
 set(prefix ${work}/moved)
-set(from_prefix -DCMAKE_PREFIX_PATH=${prefix} -DWANTED_VERSION=${version} -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON)
+set(from_prefix -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON)
 
 cmake_language(CALL test_${WAY})
 file(REMOVE_RECURSE ${work})

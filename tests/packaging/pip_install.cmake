@@ -8,11 +8,26 @@ function(run)
                   COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+# Runs the manual's line that begins with `start`, and `rest` in place of its comment.
+function(follow_manual start rest)
+  file(STRINGS ${examples_dir}/installing.sh line REGEX "^${start}")
+  if(line STREQUAL "")
+    message(FATAL_ERROR "no line of the manual begins with '${start}'")
+  endif()
+  string(REGEX REPLACE " *#.*" "" line "${line}")
+  execute_process(COMMAND sh -c ". '${work}/venv/bin/activate' && ${line} ${rest}"
+                  WORKING_DIRECTORY ${source_dir} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
 function(install_wheel)
-  run(${pip} wheel --no-deps --wheel-dir dist ${source_dir} ${options}
-      --config-settings=cmake.define.CUEXPR_CUDA=${has_cuda})
+  follow_manual("pip wheel" "-w '${work}/dist' ${options} -C cmake.define.CUEXPR_CUDA=${has_cuda}")
   file(GLOB wheel ${work}/dist/*.whl)
-  run(${pip} install ${wheel})
+  if(has_cuda)
+    run(${pip} install "${wheel}[jit]")
+    follow_manual("export LD_LIBRARY_PATH" [[&& ls "$LD_LIBRARY_PATH/libnvrtc.so.13"]])
+  else()
+    run(${pip} install ${wheel})
+  endif()
 endfunction()
 
 # This sees the last commit, not the working tree. It saves time by leaving out CUDA and the optimiser.
@@ -44,5 +59,5 @@ set(pip ${work}/venv/bin/pip --disable-pip-version-check)
 cmake_language(CALL install_${WAY})
 
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/wheel_job.py DESTINATION ${work})
-run(${work}/venv/bin/python wheel_job.py ${version} ${has_sleef})
+run(${work}/venv/bin/python wheel_job.py ${version} ${has_sleef} ${has_eigen})
 file(REMOVE_RECURSE ${work})

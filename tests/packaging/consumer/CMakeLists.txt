@@ -7,16 +7,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # The compiler doesn't warn about system headers.
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
 
-if(DEFINED SOURCE_DIR)
-  add_subdirectory(${SOURCE_DIR} cuexpr)
-elseif(DEFINED GIT_URL)
-  include(FetchContent)
-  FetchContent_Declare(cuexpr GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_COMMIT})
-  FetchContent_MakeAvailable(cuexpr)
-else()
-  find_package(cuexpr ${WANTED_VERSION} REQUIRED)
-endif()
-
 add_executable(consumer main.cpp)
 target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
-target_link_libraries(consumer PRIVATE cuexpr::cuexpr)
+include(from_manual.cmake) # which consume.cmake writes
