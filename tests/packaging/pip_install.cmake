@@ -10,11 +10,11 @@ endfunction()
 
 # Runs the manual's line that begins with `start`, and `rest` in place of its comment.
 function(follow_manual start rest)
-  file(STRINGS ${examples_dir}/installing.sh line REGEX "^${start}")
-  if(line STREQUAL "")
+  file(READ ${examples_dir}/installing.sh lines) # as a list, its semicolons would be escaped
+  if(NOT "\n${lines}" MATCHES "\n(${start}[^#\n]*)")
     message(FATAL_ERROR "no line of the manual begins with '${start}'")
   endif()
-  string(REGEX REPLACE " *#.*" "" line "${line}")
+  set(line "${CMAKE_MATCH_1}")
   execute_process(COMMAND sh -c ". '${work}/venv/bin/activate' && ${line} ${rest}"
                   WORKING_DIRECTORY ${source_dir} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
