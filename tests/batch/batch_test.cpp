@@ -181,6 +181,7 @@ TEST_CASE("threads share a batch, each with its own values") {
     std::vector<int> wrong(4);
     {
       std::vector<std::jthread> threads;
+      threads.reserve(wrong.size());
       for (int& count : wrong) {
         threads.emplace_back([&, a = static_cast<double>(threads.size())] {
           for (int round = 0; round < 20; ++round) {

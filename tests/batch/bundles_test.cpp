@@ -58,6 +58,7 @@ TEST_CASE("each member is in one bundle, and no two warps write one slot, in any
     std::iota(chosen.begin(), chosen.end(), texts.size() - count);
     const batch::Crew crew = programs.crew(chosen, columns.cells(), {}, 2);
     std::vector<const compiler::Member*> members;
+    members.reserve(crew.members.size());
     for (const compiler::Member& member : crew.members) members.push_back(&member);
 
     for (const cuda::BundleRoom room : {cuda::BundleRoom{1, 24}, {1'000, 24}, {1'000, 113}}) {

@@ -31,6 +31,7 @@ std::vector<std::string> strided_and_reducing_sources() {
       runtime::plan_call(formula, {{"x", {values.data(), {10, 30}, Place::Host, {4, 40}}}},
                          {{"", {result.data(), {10, 30}, Place::Host}}});
   std::vector<std::string> sources;
+  sources.reserve(plan.passes.size());
   for (const runtime::Pass& pass : plan.passes) {
     sources.push_back(generate_source(pass.program()).text);
   }
