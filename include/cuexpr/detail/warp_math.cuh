@@ -135,26 +135,14 @@ __device__ __forceinline__ void run_sin_or_cos(Rows<Layout>& acc) {
   const auto is_huge = [&](int chunk, int item) {
     return math::is_huge_angle(from_cell<Value>(acc.chunks[chunk].items[item]));
   };
-  const auto any_huge = [&] {
-    bool any = false;
-    Rows<Layout>::for_each([&](int chunk, int item) { any |= is_huge(chunk, item); });
-    return any;
-  };
-  // An infinity gives what NaN gives, and NaN needs no long path. So a float gets a second try.
-  CUEXPR_NO_UNROLL
-  for (bool gives_up = T != Type::Float32; any_huge(); gives_up = true) {
-    if (opaque<UInt32>(gives_up) != 0 || T != Type::Float32) {
-      Rows<Layout>::for_each([&](int chunk, int item) {
-        auto& cell = acc.chunks[chunk].items[item];
-        cell = compute_out_of_line<Which, T>(cell, cell);
-      });
-      return;
-    }
+  bool any_huge = false;
+  Rows<Layout>::for_each([&](int chunk, int item) { any_huge |= is_huge(chunk, item); });
+  if (__builtin_expect(any_huge, false)) {
     Rows<Layout>::for_each([&](int chunk, int item) {
       auto& cell = acc.chunks[chunk].items[item];
-      const auto angle = from_cell<float>(cell);
-      cell = bit_cast<UInt32>(fmaf(angle, 0, angle));
+      cell = compute_out_of_line<Which, T>(cell, cell);
     });
+    return;
   }
   Rows<Layout>::for_each([&](int chunk, int item) {
     if (is_huge(chunk, item)) __builtin_unreachable();
