@@ -9,17 +9,22 @@ export CUEXPR_REQUIRE_GPU=1 CUEXPR_RANDOM_SCALE=${CUEXPR_RANDOM_SCALE:-0.05}
 
 # TOOL BACKEND AREA
 sanitize() {
-  local options=(--error-exitcode 1 --tool "$1") log
-  [[ $1 != memcheck ]] || options+=(--leak-check full)
+  local tool=(compute-sanitizer --error-exitcode 1 --tool "$1") log
+  if [[ $1 == memcheck ]]; then
+    tool+=(--leak-check full)
+  else
+    tool+=(--force-blocking-launches) # or they lose track of launches from several threads
+  fi
   # Compiling is slow, so jit gets a smaller sample.
   [[ $2 != jit ]] || local -x CUEXPR_SHARD=0/11
   # These areas have long fixed series too, and many launches a job.
   [[ $3 != shapes && $3 != reductions ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
   local test=(conformance/conformance_tests --subcase="$2" --test-suite="$3"
     --test-case-exclude='spilled values over*,long reductions*')
-  [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu
-    --test-case-exclude='neither the bound*,random trees*')
-  if log=$(compute-sanitizer "${options[@]}" "${test[@]}" 2>&1); then
+  [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
+  # That test's million rows are too many for racecheck.
+  [[ "$1 $3" != 'racecheck batch' ]] || test+=(--test-case-exclude='neither the bound*')
+  if log=$("${tool[@]}" "${test[@]}" 2>&1); then
     echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
   else
     echo "$*: FAILED"$'\n'"$(head -n 40 <<<"$log")"
@@ -29,7 +34,9 @@ sanitize() {
 export -f sanitize
 
 {
-  printf "%s gpu batch\n" racecheck memcheck initcheck
+  for side in gpu staged; do
+    printf "%s $side batch\n" racecheck memcheck initcheck
+  done
   for area in shapes reductions layout spills operations random cases; do
     for backend; do
       printf "%s $backend $area\n" racecheck memcheck initcheck
