@@ -8,19 +8,21 @@ function(run)
                   COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-# Runs the manual's line that begins with `start`, and `rest` in place of its comment.
+# Runs the manual's line that begins with `start`, without sudo, and `rest` in place of its comment.
 function(follow_manual start rest)
   file(READ ${examples_dir}/installing.sh lines) # as a list, its semicolons would be escaped
-  if(NOT "\n${lines}" MATCHES "\n(${start}[^#\n]*)")
+  if(NOT "\n${lines}" MATCHES "\n(sudo )?(${start}[^#\n]*)")
     message(FATAL_ERROR "no line of the manual begins with '${start}'")
   endif()
-  set(line "${CMAKE_MATCH_1}")
+  set(line "${CMAKE_MATCH_2}")
   execute_process(COMMAND sh -c ". '${work}/venv/bin/activate' && ${line} ${rest}"
                   WORKING_DIRECTORY ${source_dir} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+set(define --config-settings=cmake.define) # Debian 12's pip has no -C
+
 function(install_wheel)
-  follow_manual("pip wheel" "-w '${work}/dist' ${options} -C cmake.define.CUEXPR_CUDA=${has_cuda}")
+  follow_manual("pip wheel" "-w '${work}/dist' ${options} ${define}.CUEXPR_CUDA=${has_cuda}")
   file(GLOB wheel ${work}/dist/*.whl)
   if(has_cuda)
     run(${pip} install "${wheel}[jit]")
@@ -30,10 +32,21 @@ function(install_wheel)
   endif()
 endfunction()
 
-# This sees the last commit, not the working tree. It saves time by leaving out CUDA and the optimiser.
+# The other ways save time by leaving out CUDA and the optimiser.
+set(quickly ${define}.CUEXPR_CUDA=OFF --config-settings=cmake.build-type=None)
+
+function(install_checkout)
+  find_program(apt_get apt-get)
+  if(apt_get AND has_sleef AND has_eigen) # apt knows installed packages even without its lists
+    follow_manual("apt-get install" --simulate)
+  endif()
+  list(JOIN quickly " " flags)
+  follow_manual("pip install [.]" "${options} ${flags}")
+endfunction()
+
+# This sees the last commit, not the working tree.
 function(install_git)
-  run(${pip} install git+file://${source_dir} ${options}
-      --config-settings=cmake.define.CUEXPR_CUDA=OFF --config-settings=cmake.build-type=None)
+  run(${pip} install git+file://${source_dir} ${options} ${quickly})
 endfunction()
 
 if(WAY STREQUAL "git" AND NOT (git AND EXISTS ${source_dir}/.git))
@@ -49,7 +62,7 @@ if(has_cuda)
   set(ENV{CUDAARCHS} "${cuda_architectures}")
 endif()
 if(NOT has_sleef)
-  set(options --config-settings=cmake.define.CUEXPR_SLEEF=OFF)
+  set(options ${define}.CUEXPR_SLEEF=OFF)
 endif()
 
 execute_process(COMMAND mktemp -d -t cuexpr-pip.XXXXXX OUTPUT_VARIABLE work
