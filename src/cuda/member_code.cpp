@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -40,10 +41,23 @@ std::int64_t tiles_in(std::int64_t rows, int cell_bytes) {
   return (rows - 1) / (batch_tuning::slot_bytes / cell_bytes) + 1;
 }
 
-/// The caller's stream may be gone when the memory is freed, and a thread's own never is.
+/// Never destroyed, since the caller's stream may be gone when the code is freed. With
+/// cudaStreamPerThread instead, threads that end together can deadlock in the driver.
+Stream code_stream() {
+  static std::mutex mutex;
+  static auto* const streams = new std::map<int, Stream>;
+  const std::scoped_lock lock{mutex};
+  Stream& stream = (*streams)[current_device()];
+  if (stream == nullptr) {
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
+  return stream;
+}
+
 detail::DeviceBuffer start_upload(std::span<const std::byte> bytes) {
-  detail::DeviceBuffer buffer = working_memory(bytes.size(), {.stream = cudaStreamPerThread});
-  if (!bytes.empty()) copy(buffer.data(), bytes.data(), bytes.size(), cudaStreamPerThread);
+  Stream stream = code_stream();
+  detail::DeviceBuffer buffer = working_memory(bytes.size(), {.stream = stream});
+  if (!bytes.empty()) copy(buffer.data(), bytes.data(), bytes.size(), stream);
   return buffer;
 }
 
@@ -65,7 +79,7 @@ Fleet upload_fleet(std::span<const compiler::Member* const> members, int cell_by
               start_upload({bundles.code.get(), bundles.code_bytes}),
               start_upload(std::as_bytes(std::span{bundles.starts})),
               start_upload(std::as_bytes(std::span{bundles.sum_places}))};
-  synchronize(cudaStreamPerThread);
+  synchronize(code_stream());
   return fleet;
 }
 

@@ -42,6 +42,29 @@ TEST_SUITE("gpu") {
     for (const ArrayView& output : outputs)
       CHECK(first_difference(Rig::read(output), expected) == "");
   }
+
+  // Threads that have used that stream can deadlock in the driver when they end together.
+  TEST_CASE("a batch leaves the thread's default stream alone") {
+    if (!gpu_or_skip()) return;
+    Rig rig{Place::Device, Device::Gpu};
+    const ArrayView x = rig.array({1, 2});
+    CHECK(rig.losses(Batch{{"x + 2"}}, {{"x", x}}, x) == Doubles{4});  // loads the kernels
+    const ArrayView output = rig.poisoned({DType::Float64, {1}});
+    const OwnStream own;
+
+    // A capture records what is queued on the stream, and fails if anything waits for it.
+    REQUIRE(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed) ==
+            cudaSuccess);
+    CHECK_NOTHROW(Batch{{"x + 3"}}.loss({{"x", x}}, x, output, {}, {}, {.stream = own.stream}));
+    cudaGraph_t graph = nullptr;
+    REQUIRE(cudaStreamEndCapture(cudaStreamPerThread, &graph) == cudaSuccess);
+    std::size_t nodes = 0;
+    CHECK(cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess);
+    CHECK(nodes == 0);
+    cudaGraphDestroy(graph);
+    synchronize(own.stream);
+    CHECK(Rig::read(output) == Doubles{9});
+  }
 }
 
 }  // namespace

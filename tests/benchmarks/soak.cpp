@@ -55,17 +55,27 @@ double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1U <<
 #ifdef CUEXPR_HAS_CUDA
 std::atomic<cudaMemPool_t> working_pool = nullptr;
 
-cuexpr::Stream own_stream() { return cudaStreamPerThread; }
+void check(cudaError_t status) {
+  if (status != cudaSuccess) {
+    throw cuexpr::Error{cuexpr::ErrorKind::Device, cudaGetErrorString(status)};
+  }
+}
+
+/// It lasts as long as the process.
+cuexpr::Stream own_stream() {
+  cuexpr::Stream stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return stream;
+}
 
 void measure_device(Usage& usage) {
   std::uint64_t used = 0;
   std::size_t free = 0;
   std::size_t total = 0;
-  if (cudaDeviceSynchronize() != cudaSuccess || cudaMemPoolTrimTo(working_pool, 0) != cudaSuccess ||
-      cudaMemPoolGetAttribute(working_pool, cudaMemPoolAttrUsedMemCurrent, &used) != cudaSuccess ||
-      cudaMemGetInfo(&free, &total) != cudaSuccess) {
-    throw cuexpr::Error{cuexpr::ErrorKind::Device, cudaGetErrorString(cudaGetLastError())};
-  }
+  check(cudaDeviceSynchronize());
+  check(cudaMemPoolTrimTo(working_pool, 0));
+  check(cudaMemPoolGetAttribute(working_pool, cudaMemPoolAttrUsedMemCurrent, &used));
+  check(cudaMemGetInfo(&free, &total));
   usage.pool = mebibytes(used);
   usage.device = mebibytes(total - free);
 }

@@ -53,6 +53,7 @@ list(TRANSFORM backends REPLACE ".*\"(.*)\".*" "\\1")
 
 if(CUEXPR_CUDA)
   target_compile_definitions(conformance_tests PRIVATE CUEXPR_HAS_CUDA)
+  target_link_libraries(conformance_tests PRIVATE CUDA::cudart_static)
 else()
   list(REMOVE_ITEM backends nvrtc)
 endif()

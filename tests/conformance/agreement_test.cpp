@@ -5,7 +5,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstdint>
 #include <future>
 #include <span>
@@ -16,6 +15,9 @@
 #include "conformance/harness/generator.hpp"
 #include "host/threads.hpp"
 #include "support/gpu.hpp"
+#ifdef CUEXPR_HAS_CUDA
+#include "runtime/gpu_tools.hpp"
+#endif
 
 namespace cuexpr::conformance {
 namespace {
@@ -73,10 +75,16 @@ class Series {
   }
 
   Tally work() {
+#ifdef CUEXPR_HAS_CUDA
+    if (uses_gpu_) return work_on(testing::OwnStream{}.stream);
+#endif
+    return work_on(nullptr);
+  }
+
+  Tally work_on(Stream stream) {
     // Its arrays are laid out as a GPU needs them, so a seed gives the same job without one.
     const Backend layouts{.name = "all", .dispatch = Dispatch::Switch};
-    // This is cudaStreamPerThread, which a build without CUDA has no header for.
-    DeviceArray<std::byte> arena(0, std::bit_cast<Stream>(std::uintptr_t{2}));
+    DeviceArray<std::byte> arena(0, stream);
     Tally tally;
     for (std::size_t index = 0; (index = next_++) < count_;) {
       ArrayJob job{layouts, base_seed() + index};

@@ -30,14 +30,18 @@ void borrow_idle_lanes(std::deque<cuda::Lane>& borrowed) {
   };
   CHECK_THROWS_AS(borrow_all(), Error);
   CHECK(holdings().pinned_allocations.load() == std::ssize(borrowed));
-  CHECK(holdings().streams.load() == std::ssize(borrowed));
 }
+
+/// A lane has one stream and one pinned buffer.
+int streams_outside_lanes() { return holdings().streams - holdings().pinned_allocations; }
 
 /// `make` gives a call with fresh objects. Returns how many failures it got round.
 int fail_each(Fault kind, const std::function<Call()>& make) {
   use_fake_nvrtc();
   const int allocations = holdings().device_allocations;
   const Doubles expected = make()();
+  const int streams = streams_outside_lanes();
+  CHECK(streams <= 1);  // the one for batches' code
   std::deque<cuda::Lane> borrowed;
   int fallbacks = 0;
   for (int spared = 0;; ++spared) {
@@ -62,6 +66,7 @@ int fail_each(Fault kind, const std::function<Call()>& make) {
     CHECK(first_difference(call(), expected) == "");
     call = nullptr;
     CHECK(holdings().device_allocations.load() == allocations);
+    CHECK(streams_outside_lanes() == streams);
   }
 }
 

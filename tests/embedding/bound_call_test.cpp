@@ -160,10 +160,11 @@ TEST_SUITE("gpu") {
       threads.reserve(results.size());
       for (std::size_t index = 0; index < results.size(); ++index) {
         threads.emplace_back([&, index] {
-          DeviceArray<float> x{Floats{0}, cudaStreamPerThread};
+          const OwnStream own;
+          DeviceArray<float> x{Floats{0}, own.stream};
           for (int call = 0; call < 200; ++call) {
             if (call == 100) formula.warm_up({{"x", x}, {"k", index}}, x);
-            formula.evaluate({{"x", x}, {"k", index}}, x, {.stream = cudaStreamPerThread});
+            formula.evaluate({{"x", x}, {"k", index}}, x, {.stream = own.stream});
           }
           results[index] = x.to_host()[0];
         });

@@ -189,6 +189,7 @@ TEST_CASE("several threads send host arrays through the GPU at once") {
     threads.reserve(faults.size());
     for (std::size_t index = 0; index < faults.size(); ++index) {
       threads.emplace_back([&, index] {
+        const OwnStream own;
         const Doubles x = noise(400'000 + (1001 * index), index);
         for (int call = 0; call < 8 && faults[index].empty(); ++call) {
           Doubles expected(x.size());
@@ -196,7 +197,7 @@ TEST_CASE("several threads send host arrays through the GPU at once") {
           const Inputs inputs{{"x", x}, {"k", call}};
           formula.evaluate(inputs, expected, {.device = Device::Cpu});
           formula.evaluate(inputs, out,
-                           {.stream = index % 2 == 0 ? cudaStreamPerThread : nullptr,
+                           {.stream = index % 2 == 0 ? own.stream : nullptr,
                             .device = Device::Gpu,
                             .working_bytes = least_working_bytes << index});
           faults[index] = first_difference(out, expected);
