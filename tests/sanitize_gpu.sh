@@ -9,7 +9,7 @@ export CUEXPR_REQUIRE_GPU=1 CUEXPR_RANDOM_SCALE=${CUEXPR_RANDOM_SCALE:-0.05}
 
 # TOOL BACKEND AREA
 sanitize() {
-  local tool=(compute-sanitizer --error-exitcode 1 --tool "$1") log
+  local tool=(compute-sanitizer --error-exitcode 1 --tool "$1") log=$1.$2.$3.log
   if [[ $1 == memcheck ]]; then
     tool+=(--leak-check full)
   else
@@ -24,10 +24,11 @@ sanitize() {
   [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
   # That test's million rows are too many for racecheck.
   [[ "$1 $3" != 'racecheck batch' ]] || test+=(--test-case-exclude='neither the bound*')
-  if log=$("${tool[@]}" "${test[@]}" 2>&1); then
-    echo "$*: $(tail -n 1 <<<"$log") ($SECONDS s)"
+  # racecheck can stall on the batch tests.
+  if timeout --foreground --verbose --kill-after 10 15m "${tool[@]}" "${test[@]}" &>"$log"; then
+    echo "$*: $(tail -n 1 "$log") ($SECONDS s)"
   else
-    echo "$*: FAILED"$'\n'"$(head -n 40 <<<"$log")"
+    echo "$*: FAILED, see $PWD/$log"$'\n'"$(head -n 40 "$log")"
     return 1
   fi
 }
