@@ -24,6 +24,7 @@
 #include "random_trees.hpp"
 #include "support/live_values.hpp"
 #ifdef CUEXPR_HAS_CUDA
+#include "gpu_timing.hpp"
 #include "support/wrap.hpp"
 #endif
 
@@ -55,16 +56,10 @@ double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1U <<
 #ifdef CUEXPR_HAS_CUDA
 std::atomic<cudaMemPool_t> working_pool = nullptr;
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) {
-    throw cuexpr::Error{cuexpr::ErrorKind::Device, cudaGetErrorString(status)};
-  }
-}
-
 /// It lasts as long as the process.
 cuexpr::Stream own_stream() {
   cuexpr::Stream stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  suite::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return stream;
 }
 
@@ -72,10 +67,10 @@ void measure_device(Usage& usage) {
   std::uint64_t used = 0;
   std::size_t free = 0;
   std::size_t total = 0;
-  check(cudaDeviceSynchronize());
-  check(cudaMemPoolTrimTo(working_pool, 0));
-  check(cudaMemPoolGetAttribute(working_pool, cudaMemPoolAttrUsedMemCurrent, &used));
-  check(cudaMemGetInfo(&free, &total));
+  suite::check(cudaDeviceSynchronize());
+  suite::check(cudaMemPoolTrimTo(working_pool, 0));
+  suite::check(cudaMemPoolGetAttribute(working_pool, cudaMemPoolAttrUsedMemCurrent, &used));
+  suite::check(cudaMemGetInfo(&free, &total));
   usage.pool = mebibytes(used);
   usage.device = mebibytes(total - free);
 }
