@@ -72,11 +72,19 @@ class Formula {
   [[nodiscard]] std::vector<std::string> variables(const std::vector<std::string>& outputs) const;
   /// The built-in constants in use, such as `e`. An input of the same name overrides one.
   [[nodiscard]] std::vector<std::string> constants_used() const;
+  /// Those of the `available` names that the outputs read, overridden constants included. Throws as
+  /// a call with all of them would, if a name is missing or in doubt.
+  [[nodiscard]] std::vector<std::string> inputs_among(const std::vector<std::string>& available,
+                                                      const std::vector<std::string>& outputs = {
+                                                          ""}) const;
   /// The names that statements assign, in order of first assignment. Each can be an output.
   [[nodiscard]] std::vector<std::string> assigned_names() const;
 
   /// The type and shape of the last statement's value, or of the assigned name `output`.
   [[nodiscard]] ResultInfo result(const Inputs& inputs, std::string_view output = {}) const;
+  /// The same for several outputs, in the time of one.
+  [[nodiscard]] std::vector<ResultInfo> results(const Inputs& inputs,
+                                                const std::vector<std::string>& outputs) const;
 
   /// Writes the last statement's value. The output may overlap the inputs.
   CallInfo evaluate(const Inputs& inputs, const ArrayView& output,

@@ -43,6 +43,11 @@ struct FormulaOptions {
   Constants constants{};
   /// Operations of your own. They hide built-in functions of the same name.
   FunctionSet functions{};
+  /// For data whose types nobody chose, such as the columns of a text file. Integer arithmetic then
+  /// neither wraps nor truncates, and `dtype` doesn't apply to it. An integer result is written
+  /// whole to a float64 output, rounded. A 64-bit integer output gets its low bits, which convert
+  /// to that float just where the result is a whole number that the output can hold.
+  bool unbounded_integers = false;
 };
 
 enum class Device : std::uint8_t {

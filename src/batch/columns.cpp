@@ -8,6 +8,7 @@
 
 #include "compiler/promotion.hpp"
 #include "kernels/batch_job.hpp"
+#include "syntax/builtins.hpp"
 
 namespace cuexpr::batch {
 
@@ -83,6 +84,14 @@ void Columns::share_slots(const Parsed& parsed) {
     if (input.array == nullptr || size_of(input.type.dtype) < 4) continue;
     if (slots < kernels::batch_tuning::most_shared_slots) input.type.shared_slot = ++slots;
   }
+}
+
+std::vector<std::string> Columns::lookalikes() const {
+  std::vector<std::string> names;
+  for (const Input& input : inputs_) {
+    if (syntax::resembles_constant(input.name)) names.push_back(input.name);
+  }
+  return names;
 }
 
 std::vector<compiler::InputType> Columns::types() const {

@@ -29,6 +29,9 @@ class Columns {
   [[nodiscard]] DType result_type() const { return result_type_; }
   [[nodiscard]] std::span<const runtime::GivenArray> arrays() const { return arrays_; }
 
+  /// The inputs whose names differ only in case from a built-in constant's.
+  [[nodiscard]] std::vector<std::string> lookalikes() const;
+
   /// These two have one for each column.
   [[nodiscard]] std::vector<compiler::InputType> types() const;
   [[nodiscard]] std::vector<compiler::Cell> cells() const;

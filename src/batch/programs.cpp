@@ -10,6 +10,7 @@
 #include "cpu/blocks.hpp"
 #include "fit/normal_equations.hpp"
 #include "host/threads.hpp"
+#include "runtime/input_names.hpp"
 
 namespace cuexpr::batch {
 namespace {
@@ -18,12 +19,13 @@ using detail::Op;
 using syntax::Term;
 using syntax::TermId;
 
-/// Throws what a lone formula would, if its result needs a name that has no value.
-void require_inputs(const Parsed& parsed, std::string_view text, Inputs inputs) {
-  for (const std::string& name : parsed.options.parameters) inputs.emplace_back(name, 0.0);
-  const detail::FormulaState formula{text, parsed.options.formula};
-  const runtime::BoundInputs none_missing{
-      formula, inputs, std::array{compiler::OutputType{formula.expression().result, {}}}};
+/// Throws what a lone formula would, if a name in its result has no value or no clear one.
+void require_inputs(const Parsed& parsed, const compiler::Source& source, const Inputs& inputs) {
+  std::vector<std::string_view> given{parsed.options.parameters.begin(),
+                                      parsed.options.parameters.end()};
+  for (const Input& input : inputs) given.emplace_back(input.name);
+  runtime::select_inputs(source, std::array{compiler::OutputType{source.expression.result, {}}},
+                         given);
 }
 
 }  // namespace
@@ -51,10 +53,10 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
   bool lacks_input = false;
   for (const syntax::FreeName& name : expression.names) {
     const std::uint32_t column = compiled.columns.emplace_back(parsed_.column_of(name.name));
-    lacks_input |=
-        purpose_.types[column].kind == compiler::InputType::Kind::Absent && !name.builtin;
+    lacks_input |= purpose_.types[column].kind == compiler::InputType::Kind::Absent &&
+                   (!name.builtin || !purpose_.lookalikes.empty());
   }
-  if (lacks_input) require_inputs(parsed_, text, inputs);
+  if (lacks_input) require_inputs(parsed_, {text, expression, parsed_.options.formula}, inputs);
 
   compiler::Signature signature;
   signature.shared_slots = shared_slots_;

@@ -22,6 +22,7 @@ struct Purpose {
   Goal goal = Goal::Values;
   DType dtype{};  ///< Of the values that are stored, or that a target of integers is taken in.
   std::vector<compiler::InputType> types;
+  std::vector<std::string> lookalikes{};  ///< Inputs that a built-in constant may be a slip for.
 
   bool operator==(const Purpose&) const = default;
 };
@@ -45,7 +46,6 @@ class Programs {
   /// `parsed` must outlive it.
   Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
 
-  [[nodiscard]] const Purpose& purpose() const { return purpose_; }
   const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
 
   /// A member for each of `formulas`, given each column's cell and each formula's line of values.

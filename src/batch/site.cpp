@@ -18,7 +18,9 @@ std::optional<int> choose_site(const Columns& columns, const Programs& programs,
   std::vector<runtime::GivenArray> arrays{columns.arrays().begin(), columns.arrays().end()};
   if (output != nullptr) {
     const runtime::GivenArray given{{}, output, true};
-    runtime::check_writable(given, arrays);
+    runtime::check_writable(given);
+    for (const runtime::GivenArray& array : arrays)
+      runtime::check_disjoint(std::array{array, given});
     runtime::check_alignment(given);
     arrays.push_back(given);
   }

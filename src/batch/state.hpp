@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "batch/parsed.hpp"
 #include "batch/programs.hpp"
 #include "batch/site.hpp"
+#include "host/recent_cache.hpp"
 
 namespace cuexpr::detail {
 
@@ -42,15 +42,9 @@ class BatchState {
 
     bool operator==(const LoadKey&) const = default;
   };
-  struct LastLoad {
-    LoadKey key;
-    batch::Loaded loaded;
-  };
-
   batch::Parsed parsed_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const batch::Programs>> programs_;  // latest used first
-  mutable std::shared_ptr<const LastLoad> last_load_;
+  host::RecentCache<batch::Purpose, batch::Programs> programs_{4};
+  host::RecentCache<LoadKey, batch::Loaded> last_load_{1};
 };
 
 }  // namespace cuexpr::detail

@@ -189,13 +189,18 @@ class Lister {
   [[nodiscard]] std::string input_name(std::size_t name) const {
     const std::vector<syntax::FreeName>& names = source_.expression.names;
     if (name < names.size()) return syntax::quoted(names[name].name);
-    const syntax::TermId cut = program_.signature.cuts[name - names.size()];
-    const bool is_length = source_.expression.terms[cut].kind == syntax::Term::Kind::Length;
-    return is_length ? "count" : fmt::format("t{}", cut);
+    const Cut cut = program_.signature.cuts[name - names.size()];
+    const bool is_length = source_.expression.terms[cut.term].kind == syntax::Term::Kind::Length;
+    return is_length ? "count" : cut_name(cut);
+  }
+
+  static std::string cut_name(Cut cut) {
+    return cut.part == 0 ? fmt::format("t{}", cut.term) : fmt::format("t{}.{}", cut.term, cut.part);
   }
 
   [[nodiscard]] std::string output_name(std::size_t output) const {
-    if (output_names_.empty()) return fmt::format("t{}", program_.signature.outputs[output].term);
+    const OutputType& type = program_.signature.outputs[output];
+    if (output_names_.empty()) return cut_name({type.term, type.part});
     return output_names_[output].empty() ? "result" : syntax::quoted(output_names_[output]);
   }
 

@@ -31,25 +31,36 @@ class Lowering {
         signature_(signature),
         typed_{
             .graph = Graph{source.expression.terms.size(), source.options}, .results{}, .checks{}},
-        rules_(typed_.graph, typed_.checks, source.text, source.options.dtype),
+        rules_(typed_.graph, typed_.checks, source.text, source.options),
         values_(source.expression.terms.size()),
-        array_kinds_(values_.size()) {}
-
-  TypedFormula run() && {
+        array_kinds_(values_.size()) {
     const std::vector<bool> needed = needed_terms(source_.expression, signature_.outputs);
-    auto cut = signature_.cuts.begin();
-    auto input = static_cast<std::uint32_t>(source_.expression.names.size());
     for (TermId id = 0; id < values_.size(); ++id) {
       if (!needed[id]) continue;
       // What lies under a cut is lowered too, for its type. Nothing schedules those nodes.
-      values_[id] = lower_term(id);
-      if (cut != signature_.cuts.end() && *cut == id) values_[id].node = read_cut(*cut++, input++);
+      Value& value = values_[id] = lower_term(id);
+      if (!signature_.cuts.empty() && !folds_.contains(id)) {
+        const Storage storage = storage_to_load(value.dtype);
+        value.node = read_cut({id}, storage, typed_.graph.type_of(value.node)).value_or(value.node);
+      }
       array_kinds_[id] = kinds_of(id);
     }
     for (const OutputType& output : signature_.outputs) {
       typed_.results.push_back(lower_output(output));
     }
-    return std::move(typed_);
+  }
+
+  TypedFormula typed() && { return std::move(typed_); }
+
+  FormulaTypes types() {
+    FormulaTypes types{{}, std::vector<std::uint8_t>(values_.size(), 1)};
+    for (const Result& result : typed_.results) types.results.push_back(result.dtype);
+    for (TermId id = 0; id < values_.size(); ++id) {
+      if (!rules_.history().is_unwrapped(values_[id])) continue;
+      const auto folds = folds_.find(id);
+      types.parts[id] = folds != folds_.end() ? static_cast<std::uint8_t>(folds->second.size()) : 0;
+    }
+    return types;
   }
 
  private:
@@ -57,7 +68,7 @@ class Lowering {
     const Term& term = source_.expression.terms[id];
     if (term.kind == Term::Kind::Name) return lower_name(term.operands[0]);
     if (term.kind == Term::Kind::Literal) {
-      return rules_.literal(source_.expression.literals[term.operands[0]]);
+      return rules_.literal(source_.expression.literals[term.operands[0]], term.span);
     }
     if (term.kind == Term::Kind::Alias || term.kind == Term::Kind::WithoutAxes) {
       return values_[term.operands[0]];
@@ -80,29 +91,32 @@ class Lowering {
   Value lower_part_of_reduction(TermId id) {
     const Term& term = source_.expression.terms[id];
     Graph& graph = typed_.graph;
-    const auto stand_in = [&](Type type) {
-      return graph.load(no_node - id, Storage::Bits64, type);
-    };
-    Value x = values_[term.operands[0]];
+    const Value x = values_[term.operands[0]];
     if (term.kind == Term::Kind::Outcome) {
-      return {finish_fold(graph, term.reducer, x, values_[term.operands[1]].node), x.dtype};
+      return finish_reduction(graph, term.reducer, x, values_[term.operands[1]].node);
     }
-    if (term.kind != Term::Kind::Reduction) return {stand_in(Type::Int64), DType::Int64};
+    // A value that this pass doesn't read still needs a node of its own.
+    const auto read_cell = [&](std::uint8_t part, Type type) {
+      constexpr std::uint32_t most_parts = 8;
+      const std::optional<NodeId> cut = read_cut({id, part}, Storage::Bits64, type);
+      return cut ? *cut : graph.load(no_node - id * most_parts - part, Storage::Bits64, type);
+    };
+    if (term.kind != Term::Kind::Reduction) return {read_cell(0, Type::Int64), DType::Int64};
 
-    if (x.weak) x = rules_.settle(x);
-    if (term.reducer == syntax::Reducer::Count) x = rules_.apply(Op::ToBool, {&x, 1}, {}).value();
-    const FoldPlan plan = folds_[id] = plan_fold(graph, term.reducer, x, source_.options.dtype);
-    return {stand_in(folded_type(plan.dtype)), plan.dtype};
+    auto [folds, value] =
+        lower_reduction(graph, rules_, source_.options, term.reducer, x, read_cell);
+    folds_[id] = std::move(folds);
+    return value;
   }
 
-  NodeId read_cut(TermId id, std::uint32_t input) {
-    Graph& graph = typed_.graph;
-    const Type type = graph.type_of(values_[id].node);
-    if (signature_.inputs[input].kind == InputType::Kind::TypedScalar) {
-      return graph.scalar(input, type);
-    }
-    return graph.load(
-        input, folds_.contains(id) ? Storage::Bits64 : storage_to_load(values_[id].dtype), type);
+  /// Nothing unless the signature has the cut.
+  std::optional<NodeId> read_cut(Cut cut, Storage storage, Type type) {
+    const auto found = std::ranges::lower_bound(signature_.cuts, cut);
+    if (found == signature_.cuts.end() || *found != cut) return std::nullopt;
+    const auto input = static_cast<std::uint32_t>(source_.expression.names.size() +
+                                                  (found - signature_.cuts.begin()));
+    const bool is_scalar = signature_.inputs[input].kind == InputType::Kind::TypedScalar;
+    return is_scalar ? typed_.graph.scalar(input, type) : typed_.graph.load(input, storage, type);
   }
 
   [[nodiscard]] ArrayKinds kinds_of(TermId id) const {
@@ -138,13 +152,15 @@ class Lowering {
     const NodeId node = input.kind == InputType::Kind::Array
                             ? graph.load(name, storage_to_load(input.dtype), type)
                             : graph.scalar(name, type);
-    return {graph.convert(node, machine_type(dtype)), dtype};
+    const bool is_narrow = is_unsigned_integer(dtype) && dtype != DType::UInt64;
+    return {graph.convert(node, machine_type(dtype)), dtype, false,
+            static_cast<std::uint8_t>(is_narrow ? size_of(dtype) : 0)};
   }
 
   Result lower_output(const OutputType& output) {
     if (const auto found = folds_.find(output.term); found != folds_.end()) {
-      const FoldPlan& plan = found->second;
-      return {plan.rows, plan.dtype, Storage::Bits64, plan.fold};
+      const FoldPlan& plan = found->second[output.part];
+      return {plan.rows, values_[output.term].dtype, Storage::Bits64, plan.fold};
     }
     Graph& graph = typed_.graph;
     const Value value = rules_.settle(values_[output.term]);
@@ -157,11 +173,13 @@ class Lowering {
                   fmt::format("cast it in the formula, with {}(...)", cast)};
     }
 
-    NodeId node = value.node;
     if (is_float(target)) {
-      node = size_of(target) == 2 ? graph.apply(Op::RoundToOdd, node)
-                                  : graph.convert(node, machine_type(target));
-    } else if (size_of(target) == 8 && graph.type_of(node) == Type::Int32) {
+      const Op cast = target == DType::Float64 ? Op::ToFloat64 : Op::ToFloat32;
+      return {rules_.to_float(value, size_of(target) == 2 ? Op::RoundToOdd : cast), value.dtype,
+              storage_to_store(target)};
+    }
+    NodeId node = rules_.to_wrapped(value);
+    if (size_of(target) == 8 && graph.type_of(node) == Type::Int32) {
       node = graph.convert(node, Type::Int64);  // a narrower integer is just the cell's low bytes
     }
     return {node, value.dtype, storage_to_store(target)};
@@ -198,8 +216,8 @@ class Lowering {
   TypedFormula typed_;
   TypeRules rules_;
   std::vector<Value> values_;
-  std::vector<ArrayKinds> array_kinds_;  // for each term
-  std::map<TermId, FoldPlan> folds_;
+  std::vector<ArrayKinds> array_kinds_;            // for each term
+  std::map<TermId, std::vector<FoldPlan>> folds_;  // for each Reduction term
 };
 
 }  // namespace
@@ -241,7 +259,11 @@ void refuse_reductions(const Source& source, std::span<const OutputType> outputs
 }
 
 TypedFormula lower(const Source& source, const Signature& signature) {
-  return Lowering{source, signature}.run();
+  return Lowering{source, signature}.typed();
+}
+
+FormulaTypes find_types(const Source& source, const Signature& signature) {
+  return Lowering{source, signature}.types();
 }
 
 }  // namespace cuexpr::compiler

@@ -39,8 +39,17 @@ struct OutputType {
   syntax::TermId term = 0;
   std::optional<DType> dtype;  ///< Of the array, if not the result's own.
   bool mapped = false;
+  std::uint8_t part = 0;  ///< Which of a Reduction term's folds.
 
   bool operator==(const OutputType&) const = default;
+};
+
+/// A value that one pass leaves for later ones: a term's, or one of a Reduction term's folds.
+struct Cut {
+  syntax::TermId term = 0;
+  std::uint8_t part = 0;
+
+  auto operator<=>(const Cut&) const = default;
 };
 
 /// Everything about a call that changes its program.
@@ -48,8 +57,8 @@ struct Signature {
   /// One for each of the expression's free names, and then one for each cut.
   std::vector<InputType> inputs;
   std::vector<OutputType> outputs;
-  /// Terms whose values come as inputs, from an earlier pass or from the shapes. In rising order.
-  std::vector<syntax::TermId> cuts{};
+  /// Values that come as inputs, from an earlier pass or from the shapes. In rising order.
+  std::vector<Cut> cuts{};
   bool stores_last = false;     ///< An output is also an input, so no store may precede a load.
   std::size_t most_digits = 8;  ///< A bound on the arrays' `inner_digits`, summed.
   int shared_slots = 0;         ///< The first ones, which other programs read too.
@@ -70,6 +79,14 @@ struct TypedFormula {
   std::vector<Check> checks;
 };
 
+/// What the types of a call's inputs make of the formula, before it is cut into passes.
+struct FormulaTypes {
+  std::vector<DType> results;
+  /// For each term, how many arrays carry it to a later pass. That is 1, unless it is an integer
+  /// whose true value is needed. A reduction then has several, and any other term cannot be cut.
+  std::vector<std::uint8_t> parts;
+};
+
 /// Which terms the given ones depend on, themselves included.
 std::vector<bool> needed_terms(const syntax::Expression& expression,
                                std::span<const OutputType> outputs);
@@ -88,5 +105,8 @@ void refuse_reductions(const Source& source, std::span<const OutputType> outputs
 /// Every needed name must have an input or a built-in value. Throws for a type that an operation
 /// or an output cannot take.
 TypedFormula lower(const Source& source, const Signature& signature);
+
+/// The same, for a signature without cuts of which only the types are wanted.
+FormulaTypes find_types(const Source& source, const Signature& signature);
 
 }  // namespace cuexpr::compiler

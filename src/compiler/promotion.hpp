@@ -9,11 +9,19 @@
 
 namespace cuexpr::compiler {
 
+/// A step of an IntegerHistory.
+using HistoryId = std::uint32_t;
+inline constexpr HistoryId no_history = ~HistoryId{0};
+
 /// A node, with its type as the language sees it. Only an input's type can be narrow.
 struct Value {
   NodeId node = no_node;
   DType dtype = DType::Float64;
   bool weak = false;
+  /// Of the narrow unsigned type that NumPy would hold it in, or 0. Only `~` needs to know.
+  std::uint8_t unsigned_bytes = 0;
+  /// How an integer was computed. An integer literal beyond int64 is a Float64 that has one.
+  HistoryId history = no_history;
 };
 
 constexpr bool is_float(DType dtype) { return dtype >= DType::Float16; }

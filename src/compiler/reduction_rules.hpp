@@ -1,29 +1,41 @@
-// How each reducer is typed, and how it comes down to one of the few Folds that back ends have.
+// How each reducer is typed, and how it comes down to the few Folds that back ends have.
 #pragma once
 
 #include <cuexpr/detail/folding.hpp>
 
+#include <functional>
 #include <optional>
+#include <vector>
 
-#include "compiler/graph.hpp"
-#include "compiler/promotion.hpp"
+#include "compiler/type_rules.hpp"
 #include "syntax/expression.hpp"
 
 namespace cuexpr::compiler {
 
+/// One fold over the rows, which leaves a 64-bit cell.
 struct FoldPlan {
-  NodeId rows = no_node;  ///< What is folded.
+  NodeId rows = no_node;
   detail::Fold fold{};
-  DType dtype{};  ///< Of the outcome.
+  Type cell{};
+
+  bool operator==(const FoldPlan&) const = default;
 };
 
-/// `x` is not weak, and for a Count it is a bool. `float_type` is the option `dtype`.
-FoldPlan plan_fold(Graph& graph, syntax::Reducer reducer, Value x, std::optional<DType> float_type);
+/// A reduction, as folds and what is made of their cells.
+struct LoweredReduction {
+  /// The first gives the value. An integer that may wrap has more, which give its true value.
+  std::vector<FoldPlan> folds;
+  /// A mean's is its sum, in float64, with the type that the mean will have.
+  Value value;
+};
 
-/// The type of the 64-bit cell that is left by a fold whose outcome has `dtype`.
-Type folded_type(DType dtype);
+/// Gives the node that reads the cell of `folds[index]`.
+using ReadCell = std::function<NodeId(std::uint8_t index, Type cell)>;
 
-/// The outcome, from that cell. Only a mean looks at `count`.
-NodeId finish_fold(Graph& graph, syntax::Reducer reducer, Value folded, NodeId count);
+LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOptions& options,
+                                 syntax::Reducer reducer, Value x, const ReadCell& read_cell);
+
+/// The reduction's outcome. Only a mean looks at `count`.
+Value finish_reduction(Graph& graph, syntax::Reducer reducer, Value folded, NodeId count);
 
 }  // namespace cuexpr::compiler

@@ -63,6 +63,11 @@ NodeId rewrite(Graph& graph, const Node& node) {
     case Op::Where:
       if (graph.is_constant(a)) return graph[a].payload != 0 ? b : c;
       return b == c ? b : no_node;
+    case Op::AsInt64:
+    case Op::AsUInt64: {
+      const bool undoes = graph[a].is(Op::AsInt64) || graph[a].is(Op::AsUInt64);
+      return undoes ? graph.apply(node.op, graph[a].operands[0]) : no_node;
+    }
     case Op::ToInt64: {
       // Loading an integer fills the cell anyway.
       const Node source = graph[a];

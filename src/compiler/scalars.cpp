@@ -15,17 +15,11 @@
 namespace cuexpr::compiler {
 namespace {
 
-std::optional<WideInteger> multiply_exactly(WideInteger a, WideInteger b) {
-  WideInteger product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) return std::nullopt;
-  return product;
-}
-
 std::optional<WideInteger> power_exactly(WideInteger base, WideInteger exponent) {
   // Any other base overflows within 128 steps.
   if (base >= -1 && base <= 1 && exponent > 2) exponent = 2 - exponent % 2;
   std::optional<WideInteger> power = 1;
-  for (; power && exponent > 0; --exponent) power = multiply_exactly(*power, base);
+  for (; power && exponent > 0; --exponent) power = compute_exactly(Op::Multiply, *power, base);
   return power;
 }
 
@@ -57,26 +51,50 @@ bool fits(WideInteger value, Type type) {
   return type == Type::Int64 ? fits_in<std::int64_t>(value) : fits_in<std::uint64_t>(value);
 }
 
-bool can_overflow(Op op) { return compute_exactly(op, 1, 1).has_value(); }
+bool can_overflow(Op op) {
+  using enum detail::Op;
+  return std::ranges::count(std::array{Add, Subtract, Multiply, Square, Negate, Abs, Power,
+                                       FloorDivide, ShiftLeft},
+                            op) > 0;
+}
 
 std::optional<WideInteger> compute_exactly(Op op, WideInteger a, WideInteger b) {
+  using enum detail::Op;
+  WideInteger result = 0;
+  // The least WideInteger is left out, so that every value can be negated.
+  const auto unless = [&result](bool overflows) -> std::optional<WideInteger> {
+    if (overflows || result == WideInteger{1} << 127U) return std::nullopt;
+    return result;
+  };
+  const bool rounds_up =
+      (op == FloorDivide || op == Mod) && b != 0 && a % b != 0 && (a < 0) != (b < 0);
   switch (op) {
-    case Op::Add: return a + b;
-    case Op::Subtract: return a - b;
-    case Op::Multiply: return multiply_exactly(a, b);
-    case Op::Square: return multiply_exactly(a, a);
-    case Op::Negate: return -a;
-    case Op::Abs: return a < 0 ? -a : a;
-    case Op::Power: return power_exactly(a, b);
-    case Op::FloorDivide:
-      if (b == 0) return 0;
-      return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-    case Op::ShiftLeft: {
+    case Add: return unless(__builtin_add_overflow(a, b, &result));
+    case Subtract: return unless(__builtin_sub_overflow(a, b, &result));
+    case Multiply: return unless(__builtin_mul_overflow(a, b, &result));
+    case Square: return compute_exactly(Multiply, a, a);
+    case Negate: return -a;
+    case Abs: return a < 0 ? -a : a;
+    case Sign: return int{a > 0} - int{a < 0};
+    case Power: return power_exactly(a, b);
+    case FloorDivide: return b == 0 ? 0 : a / b - (rounds_up ? 1 : 0);
+    case Mod:
+    case Fmod: return b == 0 ? 0 : a % b + (rounds_up ? b : 0);
+    case Min:
+    case Fmin: return std::min(a, b);
+    case Max:
+    case Fmax: return std::max(a, b);
+    case Invert: return compute_exactly(Subtract, -1, a);
+    case BitAnd: result = a & b; return unless(false);
+    case BitOr: return a | b;
+    case BitXor: result = a ^ b; return unless(false);
+    case ShiftRight: return a >> (b < 0 || b > 127 ? 127 : b);
+    case ShiftLeft: {
       if (a == 0 || b < 0) return 0;
       const std::optional<WideInteger> scale = power_exactly(2, b);
-      return scale ? multiply_exactly(a, *scale) : std::nullopt;
+      return scale ? compute_exactly(Multiply, a, *scale) : std::nullopt;
     }
-    default: return std::nullopt;
+    default: return a;  // the rounding functions, and unary plus
   }
 }
 

@@ -25,7 +25,8 @@ bool fits(WideInteger value, Type type);
 
 /// Whether `op` can give an integer outside its operands' type.
 bool can_overflow(Op op);
-/// The true result of such an operation, or nothing if even a WideInteger cannot hold it.
+/// The true result of an arithmetic or bit operation of one or two integers, or nothing if even a
+/// WideInteger cannot hold it. An exponent must not be negative.
 std::optional<WideInteger> compute_exactly(Op op, WideInteger a, WideInteger b);
 
 /// A condition on uniform nodes. It is tested at each call, since a scalar's value never changes

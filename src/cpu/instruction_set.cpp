@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "host/per_process.hpp"
+
 namespace cuexpr::cpu {
 namespace {
 
@@ -30,8 +32,7 @@ InstructionSet widest_allowed() {
 }  // namespace
 
 InstructionSet instruction_set() {
-  static const InstructionSet chosen = std::min(widest_present(), widest_allowed());
-  return chosen;
+  return host::once_per_process([] { return std::min(widest_present(), widest_allowed()); });
 }
 
 }  // namespace cuexpr::cpu

@@ -7,6 +7,7 @@
 
 #include "cpu/instruction_set.hpp"
 #include "cpu/vector_maths.hpp"
+#include "host/per_process.hpp"
 
 namespace cuexpr::cpu {
 namespace {
@@ -147,9 +148,10 @@ LoopTable make_loop_table(std::integer_sequence<int, Index...> /*handlers*/) {
 
 template <class Cell>
 const LoopTable& loop_table_of() {
-  static const LoopTable table =
-      make_loop_table<Cell>(std::make_integer_sequence<int, detail::handler_count<sizeof(Cell)>>{});
-  return table;
+  return host::once_per_process([] {
+    return make_loop_table<Cell>(
+        std::make_integer_sequence<int, detail::handler_count<sizeof(Cell)>>{});
+  });
 }
 
 }  // namespace

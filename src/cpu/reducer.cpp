@@ -5,6 +5,7 @@
 
 #include "cpu/instruction_set.hpp"
 #include "cpu/transfers.hpp"
+#include "host/per_process.hpp"
 
 namespace cuexpr::cpu {
 namespace {
@@ -51,7 +52,7 @@ struct FoldLoops {
 };
 
 const FoldLoops& fold_loops(detail::Fold fold) {
-  static const auto table = [] {
+  const auto& table = host::once_per_process([] {
     std::array<FoldLoops, detail::fold_count> loops{};
     for (int kind = 0; kind < detail::fold_count; ++kind) {
       detail::visit_fold(static_cast<detail::Fold>(kind), [&]<class Folder>(Folder) {
@@ -64,7 +65,7 @@ const FoldLoops& fold_loops(detail::Fold fold) {
       });
     }
     return loops;
-  }();
+  });
   return table[static_cast<int>(fold)];
 }
 

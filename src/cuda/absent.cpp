@@ -20,6 +20,10 @@ int current_device() {
 
 std::optional<int> device_of(const void* /*pointer*/) { return current_device(); }
 
+std::optional<Error> fault_of_kernels() { return std::nullopt; }
+std::optional<Error> fault_of_memory() { return std::nullopt; }
+bool is_capturing(Stream /*stream*/) { return false; }
+
 DeviceScope::DeviceScope(int /*device*/) { require_gpu(); }
 DeviceScope::~DeviceScope() = default;
 

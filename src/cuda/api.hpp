@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuexpr/devices.hpp>
+#include <cuexpr/error.hpp>
 #include <cuexpr/formula.hpp>
 
 #include <cstddef>
@@ -16,16 +17,28 @@ namespace cuexpr::cuda {
 void require_gpu();
 
 int current_device();
+
+/// What keeps the current GPU from running the library's kernels, if anything.
+std::optional<Error> fault_of_kernels();
+
+/// What keeps it from lending temporary memory, if anything.
+std::optional<Error> fault_of_memory();
+
+/// Whether a CUDA graph is being captured that a wait for `stream` would spoil.
+bool is_capturing(Stream stream);
+
 /// The GPU that can use `pointer` in a kernel, or nothing for ordinary host memory.
 std::optional<int> device_of(const void* pointer);
 
-/// Whether `pointer` is into host memory that a copy engine can reach.
-bool is_pinned(const void* pointer);
+/// Whether the bytes lie in one range of host memory that a copy engine can reach. It cannot cross
+/// from one such range to the next.
+bool is_pinned(const void* first, const void* last);
 
 /// For the library's own threads. Going back to GPU 0 afterwards would create a context there.
 void select_device(int device);
 
-/// Makes a GPU current for a scope.
+/// Makes a GPU current for a scope. Meanwhile, this thread's calls of CUDA cannot spoil a graph
+/// that is being captured on a stream that they don't use.
 class DeviceScope {
  public:
   explicit DeviceScope(int device);
@@ -35,6 +48,7 @@ class DeviceScope {
 
  private:
   std::optional<int> previous_;
+  int capture_mode_ = 0;
 };
 
 void* allocate(std::size_t bytes, Stream stream);

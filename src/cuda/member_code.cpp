@@ -167,6 +167,7 @@ class MemberCode {
   MemberCode& operator=(const MemberCode&) = delete;
   ~MemberCode() {
     if (is_exiting()) return;
+    const OutsideCapture outside;
     cudaEventSynchronize(last_use_);
     cudaEventDestroy(last_use_);
   }

@@ -53,9 +53,9 @@ void find_pinned(Routes& routes, const compiler::Arguments& arguments) {
         (window.lines > 1 && !has_pitch)) {
       continue;
     }
-    const std::uint64_t last = array.address_at(window.lines - 1, window.columns - 1);
-    if (is_pinned(std::bit_cast<const void*>(array.address)) &&
-        is_pinned(std::bit_cast<const void*>(last))) {
+    const std::uint64_t end =
+        array.address_at(window.lines - 1, window.columns - 1) + array.element_bytes;
+    if (is_pinned(std::bit_cast<const void*>(array.address), std::bit_cast<const void*>(end - 1))) {
       route.way = Route::Way::Direct;
     }
   }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "cuda/api.hpp"
+#include "cuda/check.hpp"
 #include "cuda/rates.hpp"
 #include "cuda/routes.hpp"
 #include "cuda/shuttle.hpp"
@@ -162,6 +163,7 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
   host::run_on_threads(plan.threads, [&, device = current_device()](int thread) {
     try {
       select_device(device);
+      const OutsideCapture outside;
       work(thread);
     } catch (...) {
       next_piece = pieces.size();

@@ -14,7 +14,7 @@ namespace {
 class PoolAllocator final : public Allocator {
  public:
   explicit PoolAllocator(int device) : device_(device) {
-    const OutsideCapture outside;
+    if (std::optional<Error> fault = fault_of_memory()) throw std::move(*fault);
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;

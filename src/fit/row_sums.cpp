@@ -47,6 +47,8 @@ std::vector<syntax::TermId> find_parameters(const syntax::Expression& expression
 detail::FormulaState summing_formula(const Formula& model, const StartValues& start,
                                      bool is_weighted) {
   FormulaOptions options = model.options();
+  // Unasked, float64 must not round integers before a difference such as t - t0 is taken.
+  options.unbounded_integers = options.unbounded_integers || !options.dtype;
   options.dtype = options.dtype.value_or(DType::Float64);
   syntax::Expression expression =
       syntax::read_expression(model.text(), options.constants, options.functions);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "host/cpu_quota.hpp"
+#include "host/per_process.hpp"
 
 namespace cuexpr::host {
 namespace {
@@ -149,30 +150,6 @@ class Pool {
   int workers_ = 0;
 };
 
-// The pool is never destroyed, so it serves static destructors, and exit has nothing to wait for.
-// A forked child has none of its threads, and perhaps a held lock, so it starts afresh.
-constinit std::atomic<Pool*> current_pool = nullptr;
-constinit std::atomic<int> known_cores = 0;
-
-void forget_after_fork() {
-  static constinit std::atomic<bool> is_arranged = false;
-  if (is_arranged) return;
-  // Racing threads may each register this, which is harmless, unlike a lock held across a fork.
-  pthread_atfork(nullptr, nullptr, [] {
-    current_pool = nullptr;
-    known_cores = 0;
-  });
-  is_arranged = true;
-}
-
-Pool& shared_pool() {
-  Pool* pool = current_pool;
-  if (pool != nullptr) return *pool;
-  forget_after_fork();
-  auto fresh = std::make_unique<Pool>();
-  return current_pool.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
-}
-
 int usable_cores() {
   cpu_set_t allowed[8];  // one holds only 1,024 cores
   const int cores = sched_getaffinity(0, sizeof allowed, allowed) == 0
@@ -185,16 +162,13 @@ int usable_cores() {
 
 int thread_count(int asked) {
   if (asked > 0) return asked;
-  if (known_cores == 0) {
-    forget_after_fork();
-    known_cores = usable_cores();
-  }
-  return known_cores;
+  return once_per_process([] { return usable_cores(); });
 }
 
 void run_on_threads(int threads, const std::function<void(int thread)>& work) {
   if (threads > 1) {
-    shared_pool().run(threads, work);
+    // Never destroyed, so exit has no thread to wait for.
+    once_per_process([] { return Pool{}; }).run(threads, work);
   } else {
     work(0);
   }

@@ -9,6 +9,8 @@
 #include <cstring>
 
 #include "compiler/promotion.hpp"
+#include "runtime/input_names.hpp"
+#include "syntax/builtins.hpp"
 
 namespace cuexpr::runtime {
 namespace {
@@ -56,10 +58,23 @@ BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inpu
       types_(formula.expression().names.size()),
       cells_(types_.size()),
       arrays_(types_.size()) {
+  bool is_doubtful = false;
   for (const Input& input : inputs) {
-    if (const auto name = formula.find_name(input.name)) bind(*name, input);
+    if (const auto name = formula.find_name(input.name)) {
+      bind(*name, input);
+    } else {
+      is_doubtful = is_doubtful || syntax::resembles_constant(input.name);
+    }
   }
-  require_present(inputs, outputs);
+  // The usual call gives every name, and then the formula need not be walked.
+  const std::vector<syntax::FreeName>& names = formula.expression().names;
+  for (std::size_t name = 0; name < names.size(); ++name) {
+    is_doubtful = is_doubtful || (types_[name].kind == Kind::Absent && !names[name].builtin);
+  }
+  if (!is_doubtful) return;
+  std::vector<std::string_view> given(inputs.size());
+  std::ranges::transform(inputs, given.begin(), &Input::name);
+  select_inputs(formula.source(), outputs, given);
 }
 
 void BoundInputs::bind(std::uint32_t name, const Input& input) {
@@ -68,35 +83,6 @@ void BoundInputs::bind(std::uint32_t name, const Input& input) {
   types_[name] = bound.type;
   cells_[name] = bound.cell;
   arrays_[name] = bound.array;
-}
-
-void BoundInputs::require_present(const Inputs& inputs,
-                                  std::span<const compiler::OutputType> outputs) const {
-  const std::vector<syntax::FreeName>& names = formula_.expression().names;
-  const auto has_value = [&](std::uint32_t name) {
-    return types_[name].kind != Kind::Absent || names[name].builtin.has_value();
-  };
-  // The usual call gives every name, and then the formula need not be walked.
-  std::uint32_t given = 0;
-  while (given < names.size() && has_value(given)) ++given;
-  if (given == names.size()) return;
-
-  std::vector<std::uint32_t> missing = formula_.names_needed(outputs);
-  std::erase_if(missing, has_value);
-  if (missing.empty()) return;
-
-  std::vector<std::string> quoted_names(missing.size());
-  std::ranges::transform(missing, quoted_names.begin(),
-                         [&](std::uint32_t name) { return syntax::quoted(names[name].name); });
-  std::vector<std::string_view> unused;
-  for (const Input& input : inputs) {
-    if (!formula_.find_name(input.name)) unused.emplace_back(input.name);
-  }
-  const syntax::FreeName& first = names[missing.front()];
-  syntax::fail_at(formula_.text(), first.first_use, ErrorKind::Name,
-                  fmt::format("missing input{} {}", missing.size() > 1 ? "s" : "",
-                              fmt::join(quoted_names, ", ")),
-                  syntax::suggestion(first.name, unused));
 }
 
 Shape BoundInputs::shape_of(syntax::TermId term) const {

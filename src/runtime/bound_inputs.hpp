@@ -27,7 +27,7 @@ BoundInput bind_array(const ArrayView& array);
 /// A call's inputs, matched to the formula's free names and indexed as those are.
 class BoundInputs {
  public:
-  /// Throws, naming them all, if `outputs` need inputs that are missing.
+  /// Throws as `select_inputs` does.
   BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
               std::span<const compiler::OutputType> outputs);
 
@@ -47,7 +47,6 @@ class BoundInputs {
 
  private:
   void bind(std::uint32_t name, const Input& input);
-  void require_present(const Inputs& inputs, std::span<const compiler::OutputType> outputs) const;
 
   const detail::FormulaState& formula_;
   std::vector<compiler::InputType> types_;

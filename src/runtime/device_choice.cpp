@@ -36,16 +36,14 @@ bool gpu_pays(double cpu_seconds, const CallOptions& options, const GpuSeconds& 
          options.gpu_start_seconds + gpu_seconds() < cpu_seconds;
 }
 
-template <class Pays>
-bool wants_gpu(std::span<const GivenArray> arrays, const CallOptions& options, const Pays& pays) {
-  const bool wants_cpu = options.device == Device::Cpu;
+/// Whether the call is for a GPU whatever its size.
+bool needs_gpu(std::span<const GivenArray> arrays, const CallOptions& options) {
   const auto array = std::ranges::find_if(arrays, &GivenArray::is_on_device);
-  if (array != arrays.end()) {
-    if (!wants_cpu) return true;
+  if (array != arrays.end() && options.device == Device::Cpu) {
     throw Error{ErrorKind::Argument, array->label() + " is on the GPU, but the device is the CPU"};
   }
-  if (options.device != Device::Auto || options.dispatch != Dispatch::Auto) return !wants_cpu;
-  return pays(host::thread_count(options.threads)) && why_no_gpu().empty();
+  return array != arrays.end() || options.device == Device::Gpu ||
+         options.dispatch != Dispatch::Auto;
 }
 
 /// The GPU that holds the device arrays, or else the current one.
@@ -70,13 +68,30 @@ int gpu_for(std::span<const GivenArray> arrays) {
   return chosen;
 }
 
+/// `waits` names a call that waits for the GPU even if its arrays are all there, or is null.
 template <class Pays>
 std::optional<int> choose(std::span<const GivenArray> arrays, const CallOptions& options,
-                          const Pays& pays) {
+                          const char* waits, const Pays& pays) {
   check_options(options);
-  if (!wants_gpu(arrays, options, pays)) return std::nullopt;
+  const bool is_needed = needs_gpu(arrays, options);
+  if (!is_needed && (options.device == Device::Cpu || !pays(host::thread_count(options.threads)) ||
+                     !why_no_gpu().empty())) {
+    return std::nullopt;
+  }
   cuda::require_gpu();
-  return gpu_for(arrays);
+  const int gpu = gpu_for(arrays);
+  const cuda::DeviceScope scope{gpu};
+  std::optional<Error> fault = cuda::fault_of_kernels();
+  if (!fault && !is_needed) fault = cuda::fault_of_memory();
+  if (waits == nullptr && !std::ranges::all_of(arrays, &GivenArray::is_on_device)) {
+    waits = "a call with host arrays";
+  }
+  if (!fault && waits != nullptr && cuda::is_capturing(options.stream)) {
+    fault = Error{ErrorKind::Argument, fmt::format("{} cannot be captured in a CUDA graph", waits),
+                  "call it before or after the capture, or on a stream that takes no part in it"};
+  }
+  if (fault && is_needed) throw std::move(*fault);
+  return fault ? std::nullopt : std::optional{gpu};
 }
 
 }  // namespace
@@ -88,7 +103,7 @@ int checked_threads(int threads) {
 }
 
 std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
-  return choose(plan.arrays, options, [&](int threads) {
+  return choose(plan.arrays, options, nullptr, [&](int threads) {
     double on_cpu = 0;
     for (const Pass& pass : plan.passes) {
       on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
@@ -105,7 +120,7 @@ std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
 
 std::optional<int> choose_gpu(std::span<const GivenArray> arrays, const CallOptions& options,
                               const std::function<Workload(int threads)>& estimate) {
-  return choose(arrays, options, [&](int threads) {
+  return choose(arrays, options, "a batch or a fit", [&](int threads) {
     const Workload work = estimate(threads);
     return gpu_pays(work.cpu_seconds, options, [&] {
       return cuda::seconds_to_start + cuda::seconds_to_copy(work.copied_bytes, threads) +

@@ -31,15 +31,16 @@ std::string explain(const detail::FormulaState& formula, const BoundInputs& inpu
       source,
       [&](std::uint32_t name) { return inputs.array(name) != nullptr ? &stand_in : nullptr; },
       outputs};
-  const Stages stages{source.expression, shapes};
+  const Stages stages{source.expression, shapes,
+                      formula.types({inputs.types(), {outputs.begin(), outputs.end()}})};
 
   std::string text;
   std::size_t passes = 0;
   const auto list = [&](Reads reads, std::vector<compiler::OutputType> results,
                         std::span<const std::string> names) {
     compiler::Signature signature{inputs.types(), std::move(results), std::move(reads.cuts)};
-    for (const syntax::TermId cut : signature.cuts) {
-      signature.inputs.push_back(type_of_cut(source.expression.terms[cut]));
+    for (const compiler::Cut cut : signature.cuts) {
+      signature.inputs.push_back(type_of_cut(source.expression.terms[cut.term]));
     }
     if (!stages.all().empty()) {
       text += fmt::format("{}pass {} of {}\n", passes > 0 ? "\n" : "", passes + 1,
@@ -50,8 +51,8 @@ std::string explain(const detail::FormulaState& formula, const BoundInputs& inpu
   };
   for (const Stage& stage : stages.all()) {
     std::vector<compiler::OutputType> results;
-    results.reserve(stage.terms.size());
-    for (const syntax::TermId term : stage.terms) results.push_back({term, std::nullopt});
+    results.reserve(stage.cuts.size());
+    for (const auto [term, part] : stage.cuts) results.push_back({term, std::nullopt, false, part});
     list(stages.reads_of(stage), std::move(results), {});
   }
   list(stages.reads_of(outputs), {outputs.begin(), outputs.end()}, output_names);

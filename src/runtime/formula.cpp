@@ -7,6 +7,7 @@
 #include "runtime/execution.hpp"
 #include "runtime/explanation.hpp"
 #include "runtime/formula_state.hpp"
+#include "runtime/input_names.hpp"
 #include "runtime/planning.hpp"
 
 namespace cuexpr {
@@ -63,6 +64,12 @@ std::vector<std::string> Formula::constants_used() const {
   return free_names(*state_, every_output(*state_), true);
 }
 
+std::vector<std::string> Formula::inputs_among(const std::vector<std::string>& available,
+                                               const std::vector<std::string>& outputs) const {
+  const std::vector<std::string_view> given{available.begin(), available.end()};
+  return runtime::select_inputs(state_->source(), find_outputs(*state_, outputs), given);
+}
+
 std::vector<std::string> Formula::assigned_names() const {
   const std::vector<syntax::Assignment>& assignments = state_->expression().assignments;
   std::vector<std::string> names(assignments.size());
@@ -73,7 +80,21 @@ std::vector<std::string> Formula::assigned_names() const {
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
   const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
   const runtime::BoundInputs bound{*state_, inputs, outputs};
-  return {state_->result_type(bound.types(), outputs[0].term), bound.shape_of(outputs[0].term)};
+  return {state_->types({bound.types(), outputs})->results[0], bound.shape_of(outputs[0].term)};
+}
+
+std::vector<ResultInfo> Formula::results(const Inputs& inputs,
+                                         const std::vector<std::string>& outputs) const {
+  runtime::check_output_count(outputs.size());
+  const std::vector<OutputType> terms = find_outputs(*state_, outputs);
+  const runtime::BoundInputs bound{*state_, inputs, terms};
+  const auto types = state_->types({bound.types(), terms});
+  const runtime::TermShapes shapes = bound.shapes_for(terms);
+  std::vector<ResultInfo> results(terms.size());
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    results[index] = {types->results[index], shapes[terms[index].term]};
+  }
+  return results;
 }
 
 CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,

@@ -65,7 +65,9 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options,
                       : syntax::read_expression(text_, options_.constants, options_.functions)),
       sorted_names_(sorted_by_name(expression_.names)),
       sorted_assignments_(sorted_by_name(expression_.assignments)),
-      names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})) {}
+      names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})),
+      programs_(most_cached_programs(expression_)),
+      types_(most_cached_programs(expression_)) {}
 
 std::optional<std::uint32_t> FormulaState::find_name(std::string_view name) const {
   return find_by_name(expression_.names, sorted_names_, name);
@@ -99,32 +101,16 @@ std::vector<std::uint32_t> FormulaState::walk_for_names(
 
 std::shared_ptr<const cuda::Executable> FormulaState::program(
     const compiler::Signature& signature) const {
-  // Held while compiling, so that threads that arrive together share one program.
-  const std::scoped_lock lock{mutex_};
-  auto found = std::ranges::find_if(
-      programs_, [&](const auto& cached) { return cached->program.signature == signature; });
-  if (found == programs_.end()) {
-    auto compiled = std::make_shared<cuda::Executable>(compiler::compile(source(), signature));
-    if (programs_.size() == most_cached_programs(expression_)) programs_.pop_back();
-    found = programs_.insert(programs_.end(), std::move(compiled));
-  }
-  std::rotate(programs_.begin(), found, found + 1);
-  return programs_.front();
+  return programs_.get(signature, [&] {
+    return std::make_shared<cuda::Executable>(compiler::compile(source(), signature));
+  });
 }
 
-DType FormulaState::result_type(const std::vector<compiler::InputType>& inputs,
-                                syntax::TermId term) const {
-  const std::scoped_lock lock{mutex_};
-  for (const auto& [signature, dtype] : result_types_) {
-    if (signature.outputs[0].term == term && signature.inputs == inputs) return dtype;
-  }
-  compiler::Signature signature{inputs, {{term, std::nullopt}}};
-  const DType dtype = compiler::lower(source(), signature).results[0].dtype;
-  if (result_types_.size() == most_cached_programs(expression_)) {
-    result_types_.erase(result_types_.begin());
-  }
-  result_types_.emplace_back(std::move(signature), dtype);
-  return dtype;
+std::shared_ptr<const compiler::FormulaTypes> FormulaState::types(
+    const compiler::Signature& signature) const {
+  return types_.get(signature, [&] {
+    return std::make_shared<compiler::FormulaTypes>(compiler::find_types(source(), signature));
+  });
 }
 
 }  // namespace cuexpr::detail

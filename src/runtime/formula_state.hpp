@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "cuda/executable.hpp"
+#include "host/recent_cache.hpp"
 #include "syntax/expression.hpp"
 
 namespace cuexpr::detail {
@@ -42,9 +42,9 @@ class FormulaState {
   [[nodiscard]] std::shared_ptr<const cuda::Executable> program(
       const compiler::Signature& signature) const;
 
-  /// The type of a term's value, from a cache like the programs'.
-  [[nodiscard]] DType result_type(const std::vector<compiler::InputType>& inputs,
-                                  syntax::TermId term) const;
+  /// From a cache like the programs'. The signature has no cuts.
+  [[nodiscard]] std::shared_ptr<const compiler::FormulaTypes> types(
+      const compiler::Signature& signature) const;
 
  private:
   [[nodiscard]] std::vector<std::uint32_t> walk_for_names(
@@ -57,9 +57,8 @@ class FormulaState {
   std::vector<std::uint32_t> sorted_assignments_;
   std::vector<std::uint32_t> names_of_result_;
 
-  mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const cuda::Executable>> programs_;  // latest used first
-  mutable std::vector<std::pair<compiler::Signature, DType>> result_types_;
+  host::RecentCache<compiler::Signature, cuda::Executable> programs_;
+  host::RecentCache<compiler::Signature, compiler::FormulaTypes> types_;
 };
 
 }  // namespace cuexpr::detail

@@ -41,7 +41,84 @@ bool take_turns(const ArrayView& a, const ArrayView& b, std::int64_t period) {
   return one.bytes <= gap && gap + other.bytes <= period;
 }
 
+using Group = std::vector<std::size_t>;
+
+/// Cuts a group wherever a gap parts its arrays: in memory as a whole if `period` is 0, and
+/// otherwise in every `period` bytes, as the columns of a matrix are parted.
+std::vector<Group> split_at_gaps(std::span<const ArrayView* const> arrays, const Group& group,
+                                 std::int64_t period) {
+  std::vector<std::pair<Extent, std::size_t>> extents;
+  extents.reserve(group.size());
+  for (const std::size_t index : group)
+    extents.emplace_back(extent_of(*arrays[index], period), index);
+  const auto start = [](const auto& entry) { return entry.first.first; };
+  if (period != 0) {
+    const std::int64_t origin = start(std::ranges::min(extents, {}, start));
+    for (auto& [extent, index] : extents) {
+      extent.first = (extent.first - origin) % period;
+      if (extent.first + extent.bytes > period) return {group};
+    }
+  }
+  std::ranges::sort(extents, {}, start);
+  std::vector<Group> parts;
+  std::int64_t end = 0;
+  for (const auto& [extent, index] : extents) {
+    if (parts.empty() || extent.first >= end) parts.emplace_back();
+    parts.back().push_back(index);
+    end = std::max(end, extent.first + extent.bytes);
+  }
+  return parts;
+}
+
+/// Visits groups, each in rising order, such that arrays in different ones share no memory.
+void for_each_group(std::span<const ArrayView* const> arrays,
+                    const std::function<void(const Group&)>& visit) {
+  constexpr std::size_t few = 16;
+  Group group(arrays.size());
+  std::iota(group.begin(), group.end(), 0);
+  std::erase_if(group, [&](std::size_t index) { return arrays[index]->size() == 0; });
+  for (std::vector<Group> waiting;; waiting.pop_back()) {
+    std::vector<Group> parts;
+    if (group.size() > few) {
+      parts = split_at_gaps(arrays, group, 0);
+      for (const std::int64_t stride : arrays[group.front()]->strides()) {
+        if (parts.size() == 1) parts = split_at_gaps(arrays, group, std::abs(stride));
+      }
+    }
+    if (parts.size() > 1) {
+      std::ranges::move(parts, std::back_inserter(waiting));
+    } else {
+      std::ranges::sort(group);
+      visit(group);
+    }
+    if (waiting.empty()) return;
+    group = std::move(waiting.back());
+  }
+}
+
 }  // namespace
+
+void for_each_overlap(std::span<const ArrayView* const> arrays, const OverlapVisitor& visit) {
+  for_each_group(arrays, [&](const Group& group) {
+    for (auto later = group.begin(); later != group.end(); ++later) {
+      for (const std::size_t earlier : std::span{group.begin(), later}) {
+        if (may_overlap(*arrays[earlier], *arrays[*later])) visit(earlier, *later);
+      }
+    }
+  });
+}
+
+void for_each_overlap(std::span<const ArrayView* const> arrays, std::size_t count,
+                      const OverlapVisitor& visit) {
+  for_each_group(arrays, [&](const Group& group) {
+    const auto others = std::ranges::lower_bound(group, count);
+    for (const std::size_t earlier : std::span{group.begin(), others}) {
+      for (const std::size_t later : std::span{others, group.end()}) {
+        if (may_overlap(*arrays[earlier], *arrays[later])) visit(earlier, later);
+      }
+    }
+  });
+}
 
 bool may_overlap(const ArrayView& a, const ArrayView& b) {
   if (a.size() == 0 || b.size() == 0) return false;

@@ -4,9 +4,21 @@
 
 #include <cuexpr/array_view.hpp>
 
+#include <functional>
+#include <span>
+
 namespace cuexpr::runtime {
 
 bool may_overlap(const ArrayView& a, const ArrayView& b);
+using OverlapVisitor = std::function<void(std::size_t earlier, std::size_t later)>;
+
+/// Visits the places of each two arrays that may overlap, without trying every pair.
+void for_each_overlap(std::span<const ArrayView* const> arrays, const OverlapVisitor& visit);
+
+/// The same, for one of the first `count` arrays and one of the others.
+void for_each_overlap(std::span<const ArrayView* const> arrays, std::size_t count,
+                      const OverlapVisitor& visit);
+
 bool may_overlap_itself(const ArrayView& array);
 
 /// Whether each element of `output` has the very bytes of the `input` element that goes with it.

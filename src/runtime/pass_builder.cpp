@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "compiler/promotion.hpp"
+#include "host/per_process.hpp"
 
 namespace cuexpr::runtime {
 namespace {
@@ -27,10 +28,8 @@ std::uint32_t next_index(const Items& items) {
   return static_cast<std::uint32_t>(items.size());
 }
 
-/// Never destroyed, so that a call from a static destructor can use it.
 const detail::FormulaState& copying_formula() {
-  static const auto* const formula = new detail::FormulaState{"x", {}};
-  return *formula;
+  return host::once_per_process([] { return detail::FormulaState{"x", {}}; });
 }
 
 }  // namespace
@@ -41,25 +40,25 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
   // The types are not known until the program is, so a stand-in of single bytes is laid out first.
   const Strides in_elements = packed_strides(shape, 1);
   const Strided stand_in{shape, in_elements, 1};
-  const bool is_exact = std::ranges::all_of(stage.terms, [this](syntax::TermId term) {
-    const syntax::Reducer reducer = formula_.expression().terms[term].reducer;
+  const bool is_exact = std::ranges::all_of(stage.cuts, [this](compiler::Cut cut) {
+    const syntax::Reducer reducer = formula_.expression().terms[cut.term].reducer;
     return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
   });
   const Table table = stage.reduces ? Table{shape, stage.axis, is_exact, draft.layouts}
                                     : Table{shape, stand_in, draft.layouts};
   map_inputs(draft, table);
   const bool mapped = table.is_mapped(table.map(stand_in)) && !stage.reduces;
-  for (const syntax::TermId term : stage.terms) {
-    draft.signature.outputs.push_back({term, std::nullopt, mapped});
+  for (const auto [term, part] : stage.cuts) {
+    draft.signature.outputs.push_back({term, std::nullopt, mapped, part});
   }
   auto executable = compile(formula_, draft);
 
-  for (const syntax::TermId term : stage.terms) {
+  for (const compiler::Cut cut : stage.cuts) {
     const std::uint32_t output = next_index(draft.arguments.outputs);
     const compiler::Result& result = executable->program.typed.results[output];
     const int bytes = compiler::element_bytes(result.storage);
-    const Shape& own = (*shapes_)[term];
-    Kept& kept = kept_[term] =
+    const Shape& own = (*shapes_)[cut.term];
+    Kept& kept = kept_[cut] =
         allocate(own, stage.reduces ? table.folded_strides() : packed_strides(shape, bytes), bytes);
     draft.arguments.outputs.push_back(table.map({shape, kept.strides, bytes}));
     note_temporary(draft, {Argument::Kind::Output, output}, kept);
@@ -121,12 +120,12 @@ PassBuilder::Draft PassBuilder::begin(Reads reads) {
     draft.layouts.push_back(layout_of(*inputs_.array(name)));
     draft.indices.push_back(name);
   }
-  for (const syntax::TermId cut : draft.signature.cuts) read_cut(draft, cut);
+  for (const compiler::Cut cut : draft.signature.cuts) read_cut(draft, cut);
   return draft;
 }
 
-void PassBuilder::read_cut(Draft& draft, syntax::TermId cut) {
-  const syntax::Term& term = formula_.expression().terms[cut];
+void PassBuilder::read_cut(Draft& draft, compiler::Cut cut) {
+  const syntax::Term& term = formula_.expression().terms[cut.term];
   Kept& kept = kept_[cut];
   const bool is_position = term.kind == syntax::Term::Kind::Position;
   if (is_position || term.kind == syntax::Term::Kind::Length) {
@@ -144,7 +143,7 @@ void PassBuilder::read_cut(Draft& draft, syntax::TermId cut) {
     return;
   }
   draft.signature.inputs.push_back({is_position ? InputKind::Position : InputKind::Array});
-  draft.layouts.push_back({(*shapes_)[cut], kept.strides, kept.element_bytes});
+  draft.layouts.push_back({(*shapes_)[cut.term], kept.strides, kept.element_bytes});
   draft.indices.push_back(input);
   if (!is_position) note_temporary(draft, {Argument::Kind::Input, input}, kept);
 }

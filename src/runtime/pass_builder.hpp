@@ -51,7 +51,7 @@ class PassBuilder {
   };
 
   Draft begin(Reads reads);
-  void read_cut(Draft& draft, syntax::TermId cut);
+  void read_cut(Draft& draft, compiler::Cut cut);
   void map_inputs(Draft& draft, const Table& table) const;
   Kept allocate(const Shape& shape, Strides strides, int element_bytes);
   void note_temporary(Draft& draft, compiler::Argument argument, const Kept& kept) const;
@@ -63,7 +63,7 @@ class PassBuilder {
   const detail::FormulaState& formula_;
   const BoundInputs& inputs_;
   const TermShapes* shapes_;
-  std::map<syntax::TermId, Kept> kept_;
+  std::map<compiler::Cut, Kept> kept_;
   std::vector<std::pair<Kept, const ArrayView*>> deferred_;
 };
 

@@ -29,16 +29,26 @@ void check_alignment(const GivenArray& array) {
                           array.label(), name_of(view.dtype()))};
 }
 
-void check_writable(const GivenArray& output, std::span<const GivenArray> earlier) {
+void check_writable(const GivenArray& output) {
   if (!output.view->writable()) throw Error{ErrorKind::Argument, output.label() + " is read-only"};
   if (may_overlap_itself(*output.view)) {
     throw Error{ErrorKind::Argument, output.label() + " overlaps itself",
                 "its strides must give each element bytes of its own"};
   }
-  for (const GivenArray& other : earlier) {
-    if (!may_overlap(*output.view, *other.view)) continue;
-    throw Error{ErrorKind::Argument, fmt::format("{} overlaps {}", output.label(), other.label())};
-  }
+}
+
+void check_disjoint(std::span<const GivenArray> arrays) {
+  if (arrays.size() < 2) return;
+  for_each_overlap(views_of(arrays), [&](std::size_t earlier, std::size_t later) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("{} overlaps {}", arrays[later].label(), arrays[earlier].label())};
+  });
+}
+
+std::vector<const ArrayView*> views_of(std::span<const GivenArray> arrays) {
+  std::vector<const ArrayView*> views(arrays.size());
+  std::ranges::transform(arrays, views.begin(), &GivenArray::view);
+  return views;
 }
 
 bool Pass::touches_host() const {

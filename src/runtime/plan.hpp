@@ -28,8 +28,13 @@ struct GivenArray {
 };
 
 void check_alignment(const GivenArray& array);
-/// Throws unless `output` can be written, and shares no memory with the `earlier` arrays.
-void check_writable(const GivenArray& output, std::span<const GivenArray> earlier);
+/// Throws unless each element of `output` can be written.
+void check_writable(const GivenArray& output);
+
+/// Throws if any two share memory.
+void check_disjoint(std::span<const GivenArray> arrays);
+
+std::vector<const ArrayView*> views_of(std::span<const GivenArray> arrays);
 
 /// One walk over some rows.
 struct Pass {

@@ -28,10 +28,11 @@ class Planner {
     plan_.arrays.reserve(outputs.size() + names_.size());
     for (const Output& output : outputs) {
       const GivenArray array{output.name, &output.array, true};
-      check_writable(array, plan_.arrays);
+      check_writable(array);
       targets_.push_back({terms_[targets_.size()].term, &output.array});
       plan_.arrays.push_back(array);
     }
+    check_disjoint(plan_.arrays);
     for (const std::uint32_t name : names_) {
       if (const ArrayView* view = inputs_.array(name))
         plan_.arrays.push_back({inputs_.name(name), view});
@@ -44,14 +45,15 @@ class Planner {
     const auto shape_of = [](const Target& target) -> const Shape& {
       return target.array->shape();
     };
-    if (targets_.size() > 1) std::ranges::stable_sort(targets_, {}, shape_of);
-    const bool has_one_shape = shape_of(targets_.front()) == shape_of(targets_.back());
+    const bool has_one_shape =
+        std::ranges::count(targets_, shape_of(targets_.front()), shape_of) == std::ssize(targets_);
     const bool in_place = settle_overlaps(has_one_shape);
+    if (!has_one_shape) std::ranges::stable_sort(targets_, {}, shape_of);
 
     PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr};
     std::optional<Stages> stages;
-    if (shapes_) {
-      stages.emplace(formula_.expression(), *shapes_);
+    if (formula_.expression().reductions > 0) {
+      stages.emplace(formula_.expression(), *shapes_, formula_.types({inputs_.types(), terms_}));
       for (const Stage& stage : stages->all()) builder.add_stage(stage, stages->reads_of(stage));
     }
     std::size_t passes = stages ? stages->all().size() : 0;
@@ -61,7 +63,9 @@ class Planner {
       terms_.clear();
       for (const Target& target : std::span{first, last}) terms_.push_back({target.term, {}});
       if (++passes > 1) check_pass_count(formula_.expression(), passes);
-      builder.add_outputs({first, last}, stages ? stages->reads_of(terms_) : Reads{names_},
+      builder.add_outputs({first, last},
+                          stages ? stages->reads_of(terms_)
+                                 : Reads{has_one_shape ? names_ : formula_.names_needed(terms_)},
                           in_place && targets_.size() > 1);
       first = last;
     }
@@ -75,13 +79,9 @@ class Planner {
     check_output_count(outputs.size());
     std::vector<compiler::OutputType> terms(outputs.size());
     std::ranges::transform(outputs, terms.begin(), [&](const Output& output) {
-      return compiler::OutputType{formula.find_output(output.name), std::nullopt};
+      return compiler::OutputType{formula.find_output(output.name), output.array.dtype()};
     });
     return terms;
-  }
-
-  [[nodiscard]] std::span<const GivenArray> given_inputs() const {
-    return std::span{plan_.arrays}.subspan(targets_.size());
   }
 
   /// The usual call has one shape that every array fits, and then the terms need not be walked.
@@ -109,13 +109,13 @@ class Planner {
   /// any is written in place.
   bool settle_overlaps(bool has_one_shape) {
     bool in_place = false;
-    for (Target& target : targets_) {
-      for (const GivenArray& input : given_inputs()) {
-        if (!may_overlap(*input.view, *target.array)) continue;
-        const bool is_safe = has_one_shape && is_same_elements(*input.view, *target.array);
-        (is_safe ? in_place : target.is_deferred) = true;
-      }
-    }
+    for_each_overlap(
+        views_of(plan_.arrays), targets_.size(), [&](std::size_t output, std::size_t input) {
+          Target& target = targets_[output];
+          const bool is_safe =
+              has_one_shape && is_same_elements(*plan_.arrays[input].view, *target.array);
+          (is_safe ? in_place : target.is_deferred) = true;
+        });
     return in_place;
   }
 

@@ -21,7 +21,8 @@ bool needs_only_shape(const Term& term) {
 
 /// Beside the parts of reductions, a value made from one is cut where it is broadcast, so that the
 /// division in a mean, say, is not done again for each row.
-std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShapes& shapes) {
+std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShapes& shapes,
+                            const compiler::FormulaTypes& types) {
   std::vector<bool> is_cut(expression.terms.size());
   std::vector<bool> follows_reduction(is_cut.size());
   for (TermId id = 0; id < is_cut.size(); ++id) {
@@ -33,7 +34,9 @@ std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShap
     for (const TermId operand : term.inputs()) {
       if (!follows_reduction[operand]) continue;
       follows_reduction[id] = true;
-      if (element_count(shapes[operand]) < element_count(shapes[id])) is_cut[operand] = true;
+      if (element_count(shapes[operand]) < element_count(shapes[id]) && types.parts[operand] != 0) {
+        is_cut[operand] = true;
+      }
     }
   }
   return is_cut;
@@ -41,8 +44,11 @@ std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShap
 
 }  // namespace
 
-Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes)
-    : expression_(expression), is_cut_(find_cuts(expression, shapes)) {
+Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
+               std::shared_ptr<const compiler::FormulaTypes> types)
+    : expression_(expression),
+      types_(std::move(types)),
+      is_cut_(find_cuts(expression, shapes, *types_)) {
   using Key = std::tuple<std::uint32_t, bool, std::optional<std::size_t>, Shape>;
   std::map<Key, Stage> grouped;
   std::vector<std::uint32_t> rounds(is_cut_.size());  // of passes, until a term can be read
@@ -56,7 +62,7 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes)
     const std::optional<std::size_t> axis = reduces ? axis_of(term, shape) : std::nullopt;
     const auto [place, is_new] =
         grouped.try_emplace({rounds[id]++, reduces, axis, shape}, Stage{{}, &shape, reduces, axis});
-    place->second.terms.push_back(id);
+    add_parts(id, place->second.cuts);
     if (is_new) check_pass_count(expression, grouped.size());
   }
   for (auto& [key, stage] : grouped) stages_.push_back(std::move(stage));
@@ -64,8 +70,8 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes)
 
 Reads Stages::reads_of(const Stage& stage) const {
   std::vector<TermId> operands;
-  for (const TermId id : stage.terms) {
-    std::ranges::copy(expression_.terms[id].inputs(), std::back_inserter(operands));
+  for (const compiler::Cut cut : stage.cuts) {
+    std::ranges::copy(expression_.terms[cut.term].inputs(), std::back_inserter(operands));
   }
   return reach(std::move(operands));
 }
@@ -74,6 +80,10 @@ Reads Stages::reads_of(std::span<const compiler::OutputType> outputs) const {
   std::vector<TermId> terms(outputs.size());
   std::ranges::transform(outputs, terms.begin(), &compiler::OutputType::term);
   return reach(std::move(terms));
+}
+
+void Stages::add_parts(TermId term, std::vector<compiler::Cut>& cuts) const {
+  for (std::uint8_t part = 0; part < types_->parts[term]; ++part) cuts.push_back({term, part});
 }
 
 Reads Stages::reach(std::vector<TermId> terms) const {
@@ -86,7 +96,7 @@ Reads Stages::reach(std::vector<TermId> terms) const {
     seen[id] = true;
     const Term& term = expression_.terms[id];
     if (is_cut_[id]) {
-      reads.cuts.push_back(id);
+      add_parts(id, reads.cuts);
     } else if (term.kind == Term::Kind::Name) {
       reads.names.push_back(term.operands[0]);
     } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,13 +14,13 @@ namespace cuexpr::runtime {
 /// What one pass reads.
 struct Reads {
   std::vector<std::uint32_t> names;
-  std::vector<syntax::TermId> cuts{};  ///< In rising order.
+  std::vector<compiler::Cut> cuts{};  ///< In rising order.
 };
 
-/// Terms that one pass computes for later ones: reductions of one shape along one axis, or values
+/// What one pass computes for later ones: reductions of one shape along one axis, or values
 /// of one shape.
 struct Stage {
-  std::vector<syntax::TermId> terms;
+  std::vector<compiler::Cut> cuts;
   const Shape* shape = nullptr;  ///< Of the rows that it runs over.
   bool reduces = false;
   std::optional<std::size_t> axis;
@@ -28,7 +29,8 @@ struct Stage {
 class Stages {
  public:
   /// Throws if there would be too many for the formula's size.
-  Stages(const syntax::Expression& expression, const TermShapes& shapes);
+  Stages(const syntax::Expression& expression, const TermShapes& shapes,
+         std::shared_ptr<const compiler::FormulaTypes> types);
 
   /// In the order in which they must run.
   [[nodiscard]] const std::vector<Stage>& all() const { return stages_; }
@@ -37,9 +39,11 @@ class Stages {
   [[nodiscard]] Reads reads_of(std::span<const compiler::OutputType> outputs) const;
 
  private:
+  void add_parts(syntax::TermId term, std::vector<compiler::Cut>& cuts) const;
   [[nodiscard]] Reads reach(std::vector<syntax::TermId> terms) const;
 
   const syntax::Expression& expression_;
+  std::shared_ptr<const compiler::FormulaTypes> types_;
   std::vector<bool> is_cut_;
   std::vector<Stage> stages_;
 };

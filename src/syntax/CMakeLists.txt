@@ -7,6 +7,7 @@ target_sources(cuexpr PRIVATE
   error.cpp
   expression.cpp
   inliner.cpp
+  leading_minus.cpp
   lexer.cpp
   mistakes.cpp
   numbers.cpp

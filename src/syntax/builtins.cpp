@@ -6,6 +6,8 @@
 #include <numbers>
 #include <utility>
 
+#include "syntax/characters.hpp"
+
 namespace cuexpr::syntax {
 namespace {
 
@@ -43,15 +45,21 @@ constexpr auto functions = [] {
 static_assert(std::ranges::adjacent_find(functions, {}, &Function::name) == functions.end(),
               "two operations have the same name");
 
-constexpr std::pair<std::string_view, Scalar> constants[] = {
-    {"pi", std::numbers::pi},
-    {"e", std::numbers::e},
-    {"inf", std::numeric_limits<double>::infinity()},
-    {"nan", std::numeric_limits<double>::quiet_NaN()},
-    {"true", true},
-    {"True", true},
-    {"false", false},
-    {"False", false},
+struct Constant {
+  std::string_view name;
+  Scalar value;
+  std::string_view written_out;
+};
+
+constexpr Constant constants[] = {
+    {"pi", std::numbers::pi, "acos(-1)"},
+    {"e", std::numbers::e, "exp(1)"},
+    {"inf", std::numeric_limits<double>::infinity(), "(1/0)"},
+    {"nan", std::numeric_limits<double>::quiet_NaN(), "(0/0)"},
+    {"true", true, "(1 > 0)"},
+    {"True", true, "(1 > 0)"},
+    {"false", false, "(0 > 1)"},
+    {"False", false, "(0 > 1)"},
 };
 
 }  // namespace
@@ -69,10 +77,25 @@ std::vector<std::string_view> builtin_function_names() {
 }
 
 std::optional<Scalar> find_builtin_constant(std::string_view name) {
-  for (const auto& [spelling, value] : constants) {
-    if (spelling == name) return value;
-  }
-  return std::nullopt;
+  const auto* found = std::ranges::find(constants, name, &Constant::name);
+  return found != std::end(constants) ? std::optional{found->value} : std::nullopt;
+}
+
+std::string_view constant_written_out(std::string_view name) {
+  return std::ranges::find(constants, name, &Constant::name)->written_out;
+}
+
+bool differ_only_in_case(std::string_view a, std::string_view b) {
+  const auto lower = [](char letter) {
+    return letter >= 'A' && letter <= 'Z' ? to_lower(letter) : letter;
+  };
+  return std::ranges::equal(a, b, {}, lower, lower) && a != b;
+}
+
+bool resembles_constant(std::string_view name) {
+  return std::ranges::any_of(constants, [name](const Constant& constant) {
+    return differ_only_in_case(name, constant.name);
+  });
 }
 
 }  // namespace cuexpr::syntax

@@ -19,4 +19,12 @@ std::vector<std::string_view> builtin_function_names();
 
 std::optional<Scalar> find_builtin_constant(std::string_view name);
 
+/// A formula without names that has the value of the built-in constant `name`.
+std::string_view constant_written_out(std::string_view name);
+
+bool differ_only_in_case(std::string_view a, std::string_view b);
+
+/// Whether `name` differs only in case from a built-in constant.
+bool resembles_constant(std::string_view name);
+
 }  // namespace cuexpr::syntax

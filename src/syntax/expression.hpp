@@ -82,6 +82,8 @@ struct FreeName {
   Span first_use;
   /// The value of a built-in constant, used when the caller gives no input of this name.
   std::optional<Scalar> builtin;
+  /// Whether it is `e`, and is written only as in `e^x`, which leaves no doubt about its meaning.
+  bool is_exponential_base = false;
 };
 
 struct Assignment {

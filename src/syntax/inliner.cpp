@@ -52,6 +52,10 @@ class Inliner {
       expression_.result = statement_values_[index] = value;
       if (statement.kind == Statement::Kind::Assignment) assign(statement.name, expression_.result);
     }
+    if (e_ != absent) {
+      expression_.names[expression_.terms[e_].operands[0]].is_exponential_base =
+          other_uses_of_e_ <= 0;
+    }
     return std::move(expression_);
   }
 
@@ -118,6 +122,10 @@ class Inliner {
     const auto operand = [&](std::size_t index) {
       return index < arity ? values_[first + index] : 0;
     };
+    if (node.op == Op::Power && operand(0) == e_ &&
+        expression_.terms[operand(1)].kind != Term::Kind::Literal) {
+      --other_uses_of_e_;
+    }
     TermId result =
         add(Term::Kind::Operation, node.op, {operand(0), operand(1), operand(2)}, node.span);
     for (std::size_t extra = first + arity; extra < values_.size(); ++extra) {
@@ -194,6 +202,10 @@ class Inliner {
   TermId free_name(const Node& node) {
     TermId& term = appearances_[node.index].free_name;
     if (term == absent) term = add_free_name(tree_.symbols.name(node.index), node.span);
+    if (tree_.symbols.name(node.index) == "e") {
+      e_ = term;
+      ++other_uses_of_e_;
+    }
     return term;
   }
 
@@ -228,6 +240,8 @@ class Inliner {
   std::vector<TermId> values_;
   std::vector<Frame> callers_;
   std::size_t inputs_ = 0;
+  TermId e_ = absent;
+  std::int64_t other_uses_of_e_ = 0;  ///< Than as the base of an exponential.
 };
 
 }  // namespace

@@ -22,6 +22,14 @@ enum class TokenKind : std::uint8_t {
 // clang-format on
 inline constexpr std::size_t token_kind_count = static_cast<std::size_t>(TokenKind::End) + 1;
 
+/// Whether a token can start a value but not follow one, so that at a line's start it begins a new
+/// statement. `if` counts as one.
+constexpr bool only_starts_value(TokenKind kind) {
+  using enum TokenKind;
+  return kind == Number || kind == Name || kind == Open || kind == Not || kind == Bang ||
+         kind == Tilde || kind == If;
+}
+
 struct Token {
   TokenKind kind = TokenKind::End;
   bool starts_line = false;  ///< A line break parts it from the token before.

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "syntax/leading_minus.hpp"
 #include "syntax/lexer.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/mistakes.hpp"
@@ -27,6 +28,12 @@ struct Pending {
   std::uint32_t count = 0;  ///< Of operands; for a comparison, 3 if it continues a chain.
   Span span;
   Keywords keywords{};
+};
+
+/// What the statements so far have done with a name.
+struct Use {
+  bool is_read = false;
+  bool is_assigned = false;
 };
 
 class Parser {
@@ -105,23 +112,24 @@ class Parser {
   }
 
   Statement::Kind read_statement() {
-    Statement statement{.kind = classify_statement(), .parameters = node_count()};
-    is_definition_ = statement.kind != Statement::Kind::Result;
-    if (is_definition_) {
-      statement.name = symbol_at(token_.span);
+    statement_ = {.kind = classify_statement(), .parameters = node_count()};
+    may_end_at_minus_ = statement_.kind != Statement::Kind::Result;
+    if (statement_.kind != Statement::Kind::Result) {
+      statement_.name = symbol_at(token_.span);
       for (advance(); token_.kind != TokenKind::Assign; advance()) {
         if (token_.kind != TokenKind::Name) continue;
         emit(Node::Kind::Name, {}, 0, symbol_at(token_.span), token_.span);
       }
       advance();
     }
-    statement.body = node_count();
+    statement_.body = node_count();
     do {
       read_value();
     } while (read_operator());
-    statement.end = node_count();
-    tree_.statements.push_back(statement);
-    return statement.kind;
+    statement_.end = node_count();
+    if (statement_.kind == Statement::Kind::Assignment) use_of(statement_.name).is_assigned = true;
+    tree_.statements.push_back(statement_);
+    return statement_.kind;
   }
 
   [[nodiscard]] bool after_line_break() const { return token_.starts_line && depth_ == 0; }
@@ -156,7 +164,9 @@ class Parser {
       fail(name.span, "expected '(' after 'if'",
            "write if(c, a, b), or 'a if c else b' with no line break before 'if'");
     }
-    emit(Node::Kind::Name, {}, 0, symbol_at(name.span), name.span);
+    const Symbol symbol = symbol_at(name.span);
+    if (statement_.kind != Statement::Kind::Function) use_of(symbol).is_read = true;
+    emit(Node::Kind::Name, {}, 0, symbol, name.span);
   }
 
   void read_prefix_operator() {
@@ -222,20 +232,27 @@ class Parser {
          fmt::format("write {}(x, axis=0, keepdims=true)", name_at(text_, call.span)));
   }
 
-  [[nodiscard]] bool ends_statement() const {
-    switch (token_.kind) {
-      case TokenKind::End:
-      case TokenKind::Semicolon: return true;
-      case TokenKind::Number:
-      case TokenKind::Name:
-      case TokenKind::Open:
-      case TokenKind::Not:
-      case TokenKind::Bang:
-      case TokenKind::Tilde:
-      case TokenKind::If: return after_line_break();
-      case TokenKind::Minus: return after_line_break() && is_definition_ && !lexer_.space_follows();
-      default: return false;
-    }
+  bool ends_statement() {
+    if (token_.kind == TokenKind::End || token_.kind == TokenKind::Semicolon) return true;
+    if (!after_line_break()) return false;
+    if (token_.kind != TokenKind::Minus) return only_starts_value(token_.kind);
+    return !lexer_.space_follows() && std::exchange(may_end_at_minus_, false) && ends_at_minus();
+  }
+
+  bool ends_at_minus() {
+    const bool is_function = statement_.kind == Statement::Kind::Function;
+    OpenDefinition definition{tree_.symbols.name(statement_.name), is_function};
+    definition.is_assigned = [this](std::string_view name) {
+      return use_of(tree_.symbols.intern(name)).is_assigned;
+    };
+    const Use use = use_of(statement_.name);
+    definition.had_meaning = !is_function && (use.is_assigned || use.is_read);
+    return starts_statement(text_, lexer_, token_, definition);
+  }
+
+  Use& use_of(Symbol symbol) {
+    if (symbol >= uses_.size()) uses_.resize(std::max<std::size_t>(2 * symbol, 16));
+    return uses_[symbol];
   }
 
   void read_infix_operator() {
@@ -342,7 +359,9 @@ class Parser {
   std::vector<Pending> stack_;
   std::size_t depth_ = 0;  ///< Open brackets and calls.
   std::size_t operators_ = 0;
-  bool is_definition_ = false;
+  Statement statement_;  ///< The one being read.
+  bool may_end_at_minus_ = false;
+  std::vector<Use> uses_;  ///< By symbol.
 };
 
 }  // namespace

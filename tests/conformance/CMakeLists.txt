@@ -13,6 +13,7 @@ cuexpr_test_program(conformance_tests
   reference/range.cpp
   reference/reductions.cpp
   reference/tree.cpp
+  reference/true_integers.cpp
   reference/types.cpp
   harness/array_generator.cpp
   harness/array_job.cpp
@@ -33,6 +34,7 @@ cuexpr_test_program(conformance_tests
   derivatives_test.cpp
   fast_test.cpp
   huge_test.cpp
+  integers_test.cpp
   layout_test.cpp
   long_reductions_test.cpp
   nan_signs_test.cpp
@@ -59,7 +61,7 @@ else()
 endif()
 
 foreach(backend IN LISTS backends)
-  set(areas cases operations promotion scalars random spills layout shapes reductions corpus umath fast
+  set(areas cases operations promotion scalars integers random spills layout shapes reductions corpus umath fast
     derivatives)
   if(NOT backend MATCHES "cpu|nvrtc")
     list(APPEND areas huge)

@@ -27,7 +27,7 @@ const Function functions[] = {
     CUEXPR_UNARY(sin, 1),   CUEXPR_UNARY(cos, 1),   CUEXPR_UNARY(tan, 1),   CUEXPR_BINARY(atan2, 2),
     CUEXPR_UNARY(asin, 1),  CUEXPR_UNARY(acos, 1),  CUEXPR_UNARY(atan, 1),  CUEXPR_BINARY(hypot, 1),
     CUEXPR_UNARY(sinh, 2),  CUEXPR_UNARY(cosh, 2),  CUEXPR_UNARY(tanh, 2),  CUEXPR_BINARY(pow, 1),
-    CUEXPR_UNARY(asinh, 2), CUEXPR_UNARY(acosh, 2), CUEXPR_UNARY(atanh, 2), CUEXPR_UNARY(cbrt, 4),
+    CUEXPR_UNARY(asinh, 2), CUEXPR_UNARY(acosh, 2), CUEXPR_UNARY(atanh, 2), CUEXPR_UNARY(cbrt, 1),
     CUEXPR_UNARY(exp, 1),   CUEXPR_UNARY(exp2, 1),  CUEXPR_UNARY(exp10, 2), CUEXPR_UNARY(expm1, 1),
     CUEXPR_UNARY(log, 1),   CUEXPR_UNARY(log2, 2),  CUEXPR_UNARY(log10, 2), CUEXPR_UNARY(log1p, 1),
     CUEXPR_UNARY(erf, 1),   CUEXPR_UNARY(erfc, 5)};

@@ -10,10 +10,12 @@ set_tests_properties(tiers.without_nvrtc PROPERTIES ENVIRONMENT CUEXPR_NVRTC=no-
 add_executable(exit_while_compiling exit_while_compiling.cpp)
 target_include_directories(exit_while_compiling PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
 target_link_libraries(exit_while_compiling PRIVATE cuexpr)
-foreach(delay 0 20 80 400)
-  add_test(NAME jit.exit.first.${delay} COMMAND exit_while_compiling ${delay})
-  add_test(NAME jit.exit.later.${delay} COMMAND exit_while_compiling ${delay} later)
-  set_tests_properties(jit.exit.first.${delay} jit.exit.later.${delay} PROPERTIES TIMEOUT 120)
+foreach(delay 0 3 20 80 400)
+  foreach(case first.main first.other later.other)
+    string(REPLACE . ";" words ${case})
+    add_test(NAME jit.exit.${case}.${delay} COMMAND exit_while_compiling ${delay} ${words})
+    set_tests_properties(jit.exit.${case}.${delay} PROPERTIES TIMEOUT 120)
+  endforeach()
 endforeach()
 
 cuexpr_test_program(rounding_tests rounding_test.cpp)
@@ -42,6 +44,10 @@ cuexpr_wrap_cuda(faults_tests
 cuexpr_add_test(faults.gpu faults_tests)
 cuexpr_add_test(faults.first_call.gpu faults_tests --test-suite=first_call --no-skip)
 cuexpr_add_test(faults.loading faults_tests --test-suite=loading --no-skip)
+
+cuexpr_test_program(unusable_card_tests unusable_card_test.cpp)
+cuexpr_wrap_cuda(unusable_card_tests cudaDeviceGetAttribute cudaFuncGetAttributes)
+cuexpr_add_test(unusable_card.gpu unusable_card_tests)
 
 string(REGEX MATCHALL "[0-9]+" cards "${CMAKE_CUDA_ARCHITECTURES}")
 if(cards AND CUEXPR_BATCH)

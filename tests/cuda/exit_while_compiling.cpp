@@ -1,5 +1,5 @@
-// exit_while_compiling MILLISECONDS [later]  leaves main that long into a background compile that
-// never ends by itself: the first, or a later one from another thread. It must exit with 0.
+// exit_while_compiling MILLISECONDS first|later main|other  ends the process that long into a
+// background compile that never ends by itself, from the main thread or another. It must give 0.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -13,10 +13,10 @@
 #include "cuda/jit/source.hpp"
 #include "cuda/jit/worker.hpp"
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape)
   using namespace cuexpr::cuda::jit;
   const std::chrono::milliseconds delay{std::stoi(argv[1])};
-  const bool later = argc > 2;
+  const bool later = argv[2] == std::string{"later"};
   std::string text = "x";
   for (int term = 0; term < 100; ++term) text += "+sin(x*" + std::to_string(term) + ")";
   const std::string source = generate_source(cuexpr::testing::compiled(text)).text;
@@ -40,5 +40,5 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   });
   started.get_future().wait();
   std::this_thread::sleep_for(delay);
-  if (later) std::thread{[] { std::exit(0); }}.join();
+  if (argv[3] == std::string{"other"}) std::thread{[] { std::exit(0); }}.join();
 }

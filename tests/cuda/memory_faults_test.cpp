@@ -35,13 +35,15 @@ void borrow_idle_lanes(std::deque<cuda::Lane>& borrowed) {
 /// A lane has one stream and one pinned buffer.
 int streams_outside_lanes() { return holdings().streams - holdings().pinned_allocations; }
 
+/// The library keeps one stream for batches' code, from the first batch on.
+int batch_streams = 0;
+
 /// `make` gives a call with fresh objects. Returns how many failures it got round.
 int fail_each(Fault kind, const std::function<Call()>& make) {
   use_fake_nvrtc();
   const int allocations = holdings().device_allocations;
   const Doubles expected = make()();
-  const int streams = streams_outside_lanes();
-  CHECK(streams <= 1);  // the one for batches' code
+  CHECK(streams_outside_lanes() == batch_streams);
   std::deque<cuda::Lane> borrowed;
   int fallbacks = 0;
   for (int spared = 0;; ++spared) {
@@ -66,7 +68,7 @@ int fail_each(Fault kind, const std::function<Call()>& make) {
     CHECK(first_difference(call(), expected) == "");
     call = nullptr;
     CHECK(holdings().device_allocations.load() == allocations);
-    CHECK(streams_outside_lanes() == streams);
+    CHECK(streams_outside_lanes() == batch_streams);
   }
 }
 
@@ -157,6 +159,7 @@ TEST_CASE("a batch's values and losses") {
   const std::vector<std::string> texts{"x0 + x1", "sin(x0)", with_live_values(30)};
   const CallOptions options{.device = Device::Gpu, .threads = threads};
   for_each_need([&](Fault kind, Place place) {
+    batch_streams = 1;
     fail_each(kind, [&] {
       return [&, batch = Batch{texts}] {
         Arrays arrays{place, texts.size() * Arrays::rows};
@@ -200,6 +203,7 @@ TEST_CASE("a batch's fit") {
   const CallOptions options{.device = Device::Gpu, .threads = threads};
   const Doubles start{1};
   for_each_need([&](Fault kind, Place place) {
+    batch_streams = 1;
     fail_each(kind, [&] {
       return [&, batch = Batch{{"a*x0", "x0 + a"}, {.parameters = {"a"}}}] {
         Arrays arrays{place, 0};

@@ -1,5 +1,5 @@
 cuexpr_test_program(runtime_tests
-  arrays_test.cpp call_options_test.cpp formula_test.cpp refusals_test.cpp)
+  arrays_test.cpp call_options_test.cpp formula_test.cpp integers_test.cpp refusals_test.cpp)
 cuexpr_add_test(runtime runtime_tests --test-suite-exclude=gpu)
 
 # A sanitizer's shadow memory alone would exceed the cap.
@@ -9,7 +9,7 @@ set_tests_properties(limits PROPERTIES LABELS capped)
 
 if(CUEXPR_CUDA)
   cuexpr_add_test(runtime.gpu_progress runtime_tests --test-suite=gpu)
-  cuexpr_test_program(runtime_gpu_tests gpu_test.cpp staging_test.cpp working_memory_test.cpp)
+  cuexpr_test_program(runtime_gpu_tests capture_test.cpp gpu_test.cpp staging_test.cpp working_memory_test.cpp)
   target_link_libraries(runtime_gpu_tests PRIVATE CUDA::cudart_static)
   cuexpr_add_test(runtime.gpu runtime_gpu_tests)
 endif()

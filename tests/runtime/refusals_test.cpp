@@ -151,5 +151,28 @@ TEST_CASE("4,096 inputs and outputs work, and one more output is refused") {
   check_refused(Limit, {"4097 outputs", "4096"}, [&] { reverse.evaluate(inputs, outputs); });
 }
 
+TEST_CASE("among many outputs, the two that overlap are found, and an input that one covers") {
+  constexpr std::int64_t count = 100;
+  std::string text;
+  std::vector<double> matrix(2 * count, 1);
+  Outputs columns;
+  for (std::int64_t column = 0; column < count; ++column) {
+    const std::string name = "o" + std::to_string(column);
+    text += name + " = x + " + std::to_string(column) + ";";
+    columns.emplace_back(name, ArrayView{&matrix[column], {2}, Place::Host, {8 * count}});
+  }
+  const Formula formula{text};
+  // The input is a column backwards, so it must be read whole before that is written.
+  matrix[count + 50] = 7;
+  formula.evaluate({{"x", ArrayView{&matrix[count + 50], {2}, Place::Host, {-8 * count}}}},
+                   columns);
+  CHECK(std::vector{matrix[50], matrix[count + 50], matrix[99]} ==
+        std::vector<double>{57, 51, 106});
+
+  columns[70].array = columns[20].array;
+  check_refused(ErrorKind::Argument, {"'o70' overlaps the output 'o20'"},
+                [&] { formula.evaluate({{"x", 1.0}}, columns); });
+}
+
 }  // namespace
 }  // namespace cuexpr::testing

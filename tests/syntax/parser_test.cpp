@@ -168,6 +168,11 @@ TEST_CASE("a line goes on at an open bracket or beside an operator") {
       {"k = a\n- b", "(Subtract a b)"},
       {"k = a\n−\u00A0b", "(Subtract a b)"},
       {"k = a\n+b", "(Add a b)"},
+      {"k = a\n-b", "(Subtract a b)"},
+      {"k = a\n-b\n-c # k\n;", "(Subtract (Subtract a b) c)"},
+      {"j = c\nk = a\n-j\nk", "(Subtract a c)"},
+      {"k = a; k = b\n-k; k", "(Subtract b a)"},
+      {"f(v) = v\n-b\nf(a)", "(Subtract a b)"},
   });
 }
 
@@ -185,6 +190,9 @@ TEST_CASE("otherwise a line break or a semicolon ends a statement") {
   check_refusals<ErrorKind::Syntax>({
       {"a; b", "only the last statement", 1, 1},
       {"k = 1\n  sin\n(k)", "only the last statement", 2, 3},
+      {"k = 2*k\n-k", "could continue the one above", 2, 1},
+      {"j = a\nk = b\n  -j", "could continue the one above", 3, 3},
+      {"k = a\n-b\n-k", "could continue the one above", 2, 1},
       {"k = a\nif c else b", "no line break before 'if'", 2, 1},
       {"not\na", "expected a value after 'not'", 1, 4},
       {"a +\n* b", "expected a value, not '*'", 2, 1},

@@ -16,7 +16,7 @@ CUEXPR_FROM_LIBM(sinh)  CUEXPR_FROM_LIBM(cosh)  CUEXPR_FROM_LIBM(tanh)  CUEXPR_F
 CUEXPR_FROM_LIBM(asinh) CUEXPR_FROM_LIBM(acosh) CUEXPR_FROM_LIBM(atanh) CUEXPR_FROM_LIBM(fma)
 CUEXPR_FROM_LIBM(exp)   CUEXPR_FROM_LIBM(exp2)  CUEXPR_FROM_LIBM(exp10) CUEXPR_FROM_LIBM(expm1)
 CUEXPR_FROM_LIBM(log)   CUEXPR_FROM_LIBM(log2)  CUEXPR_FROM_LIBM(log10) CUEXPR_FROM_LIBM(log1p)
-CUEXPR_FROM_LIBM(sqrt)  CUEXPR_FROM_LIBM(cbrt)  CUEXPR_FROM_LIBM(fabs)  CUEXPR_FROM_LIBM(copysign)
+CUEXPR_FROM_LIBM(sqrt)  CUEXPR_FROM_LIBM(fabs)  CUEXPR_FROM_LIBM(copysign)
 CUEXPR_FROM_LIBM(floor) CUEXPR_FROM_LIBM(ceil)  CUEXPR_FROM_LIBM(trunc) CUEXPR_FROM_LIBM(rint)
 CUEXPR_FROM_LIBM(erf)   CUEXPR_FROM_LIBM(erfc)  CUEXPR_FROM_LIBM(tgamma) CUEXPR_FROM_LIBM(nextafter)
 CUEXPR_FROM_LIBM(j0)    CUEXPR_FROM_LIBM(j1)    CUEXPR_FROM_LIBM(y0)    CUEXPR_FROM_LIBM(y1)
@@ -99,6 +99,15 @@ template <class T>
 CUEXPR_INLINE T heaviside(T x, T at_zero) {
   if (x == 0) return at_zero;
   return x < 0 ? T{0} : sign(x);
+}
+
+CUEXPR_INLINE float cbrt(float x) { return ::cbrtf(x); }
+CUEXPR_INLINE double cbrt(double x) {
+#ifdef __CUDA_ARCH__
+  return ::cbrt(x);
+#else
+  return static_cast<double>(::cbrtl(x));  // glibc's is 3 ulp off in double
+#endif
 }
 
 template <class T>
@@ -256,6 +265,8 @@ CUEXPR_INLINE To saturate(From x) {
 template <class T> CUEXPR_INLINE Int32 to_int32(T x) { return saturate<Int32>(x); }
 template <class T> CUEXPR_INLINE Int64 to_int64(T x) { return saturate<Int64>(x); }
 template <class T> CUEXPR_INLINE UInt64 to_uint64(T x) { return saturate<UInt64>(x); }
+template <class T> CUEXPR_INLINE Int64 as_int64(T x) { return static_cast<Int64>(x); }
+template <class T> CUEXPR_INLINE UInt64 as_uint64(T x) { return static_cast<UInt64>(x); }
 // clang-format on
 
 /// Narrows, setting the last bit if anything is lost. Rounding that on to 16 bits gives what

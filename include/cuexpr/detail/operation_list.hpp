@@ -30,6 +30,8 @@
   X(ShiftLeft,   shift_left,    "",               "a, b",     Shift,      ints,   none,   wraps,            2, "") \
   X(ShiftRight,  shift_right,   "",               "a, b",     Shift,      ints,   none,   none,             2, "") \
   X(RoundToOdd,  round_to_odd,  "",               "x",        Cast,       all,    none,   none,             8, "") \
+  X(AsInt64,     as_int64,      "",               "x",        Cast,       ints,   none,   none,             1, "") \
+  X(AsUInt64,    as_uint64,     "",               "x",        Cast,       ints,   none,   none,             1, "") \
   X(MulAdd,      multiply_add,  "",               "a, b, c",  Float,      floats, floats, commutes,         1, "") \
   X(MulSub,      multiply_subtract, "",           "a, b, c",  Float,      floats, floats, commutes,         1, "") \
   X(SubMul,      subtract_product, "",            "a, b, c",  Float,      floats, floats, commutes,         1, "") \

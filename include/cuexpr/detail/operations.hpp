@@ -122,7 +122,9 @@ constexpr const Operation& operation(Op op) {
 constexpr Type result_type(Op op, Type type) {
   switch (op) {
     case Op::ToInt32: return Type::Int32;
+    case Op::AsInt64:
     case Op::ToInt64: return Type::Int64;
+    case Op::AsUInt64:
     case Op::ToUInt64: return Type::UInt64;
     case Op::RoundToOdd:
     case Op::ToFloat32: return Type::Float32;

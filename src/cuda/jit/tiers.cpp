@@ -57,6 +57,7 @@ void compile_unasked(const Executable& executable, int device,
 Ready compile_now(const Executable& executable) { return compile(executable, {}); }
 
 Ready use_or_request(const Executable& executable, std::int64_t rows) {
+  prepare_background();  // now, while the first call is waiting for CUDA to load kernels anyway
   Progress& progress = executable.jit;
   const std::scoped_lock lock{progress.mutex};
   Tier& tier = progress.tiers[current_device()];

@@ -3,14 +3,17 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
 #include "cuda/api.hpp"
+#include "cuda/jit/nvrtc.hpp"
 
 namespace cuexpr::cuda::jit {
 namespace {
@@ -22,7 +25,9 @@ class Worker {
   /// Never destroyed: a static destructor would run after NVRTC's own, too late to stop a compile.
   static Worker& instance() {
     static auto* const worker = [] {
-      at_main_exit(stop_for_exit);  // this alone covers the very first compile
+      at_main_exit(stop_for_exit);
+      may_compile_unasked();  // loads NVRTC, with its thousands of exit handlers
+      std::atexit(stop_for_exit);
       return new Worker;
     }();
     return *worker;
@@ -54,11 +59,25 @@ class Worker {
 
   void serve(const std::stop_token& stop) {
     while (const Task task = next_task(stop)) {
+      std::jthread renewer;
+      try {
+        renewer = std::jthread{[this](const std::stop_token& done) { renew_exit_handler(done); }};
+      } catch (const std::system_error&) {
+        continue;  // the program stays interpreted, and asks again
+      }
       task(stop);
-      // Handlers run last first, and NVRTC and the driver register theirs as each part is first
-      // used. Ours must come after those, so it is renewed until they have long been seen.
-      constexpr int most_renewals = 64;
-      if (renewals_ < most_renewals && std::atexit(stop_for_exit) == 0) ++renewals_;
+    }
+  }
+
+  /// When a thread other than the main one calls `exit`, only a handler can stop the compile, and
+  /// handlers run last first. NVRTC and the driver register theirs as each part is first used, and
+  /// tell nobody. So ours is registered again and again, until those parts have long been seen.
+  void renew_exit_handler(const std::stop_token& done) {
+    constexpr int most_renewals = 20'000;
+    for (bool is_last = false; !is_last && renewals_ < most_renewals; ++renewals_) {
+      std::this_thread::sleep_for(std::chrono::microseconds{50});
+      is_last = done.stop_requested();
+      std::atexit(stop_for_exit);
     }
   }
 
@@ -75,11 +94,13 @@ class Worker {
   std::deque<Task> tasks_;
   std::jthread thread_;
   std::atomic<pid_t> process_ = 0;
-  std::atomic<int> renewals_ = 0;
+  int renewals_ = 0;
   bool closed_ = false;
 };
 
 }  // namespace
+
+void prepare_background() { Worker::instance(); }
 
 void run_in_background(Task task) { Worker::instance().submit(std::move(task)); }
 

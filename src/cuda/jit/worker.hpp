@@ -5,6 +5,10 @@
 
 namespace cuexpr::cuda::jit {
 
+/// Loads NVRTC on this thread, the first time, which takes about 20 ms. That cannot be left to the
+/// background, where an exit would tear down a half-loaded library.
+void prepare_background();
+
 /// Queues `task` for the one background thread, or drops it if many are waiting. When the process
 /// exits, the waiting tasks are dropped, and the running one is asked to stop and is waited for.
 /// A task must not throw.

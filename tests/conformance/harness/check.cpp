@@ -100,6 +100,7 @@ Tally check(const Backend& backend, const Job& job) {
     for (const Statement& statement : read_statements(job.formula)) evaluator.run(statement);
     for (const Request& output : job.outputs) {
       const DType type = expected.emplace_back(evaluator.output(output.name)).type.dtype;
+      if (!is_float(output.dtype.value_or(type))) expected.back().require_integer();
       if (!can_store(type, output.dtype.value_or(type))) {
         throw Refusal{fmt::format("{} to {} is not same_kind", name_of(type),
                                   name_of(output.dtype.value_or(type)))};
@@ -123,6 +124,7 @@ void check_each(const Backend& backend, const Job& setting,
     try {
       evaluator.run(read_statements(expression).front());
       const Column column = evaluator.output("");
+      column.require_integer();
       const std::string name = fmt::format("out{}", index);
       all.add(name, expression, column);
       if (!column.wide) narrow.add(name, expression, column);

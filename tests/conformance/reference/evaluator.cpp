@@ -35,6 +35,72 @@ bool is_reduction(const Tree& call) {
          (call.arguments.size() == 1 || call.arguments[1].text == "=");
 }
 
+void stretch_to(const Shape& shape, Column& column) {
+  if (column.shape.empty() || column.shape == shape) return;
+  column.rows = stretch(column.rows, column.shape, shape);
+  if (!column.true_rows.empty()) column.true_rows = stretch(column.true_rows, column.shape, shape);
+}
+
+bool is_whole_literal(const Column& column) {
+  return column.type.strength == Strength::Literal &&
+         (!is_float(column.type.dtype) || !column.true_rows.empty());
+}
+
+/// An integer literal beyond int64 is a float, until something wants a uint64 that holds it.
+Column as_uint64(const Column& column) {
+  if (!is_whole_literal(column) || !is_float(column.type.dtype)) return column;
+  const TrueInteger exact = column.true_at(0);
+  const bool fits =
+      exact.known && exact.value >= 0 && exact.value <= static_cast<Wide>(highest(DType::UInt64));
+  return fits ? literal(static_cast<std::uint64_t>(exact.value)) : column;
+}
+
+/// Nothing unless an operation makes an integer of integer literals.
+std::optional<Column> compute_literals(const Operation& operation,
+                                       const std::vector<Column>& arguments) {
+  const std::string& name = operation.name();
+  const auto is_bool = [](const Column& column) { return column.type.dtype == DType::Bool; };
+  if (!std::ranges::all_of(arguments, is_whole_literal) ||
+      std::ranges::all_of(arguments, is_bool) ||
+      (operation.rule != Rule::Arithmetic && operation.rule != Rule::KeepsBools && name != "<<") ||
+      (name == "**" && arguments[1].at(0).low < 0)) {
+    return std::nullopt;
+  }
+  std::array<TrueInteger, 3> operands;
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    operands.at(index) = arguments[index].true_at(0);
+  if (name == "<<") {
+    operands[1] = operands[0].value == 0 || operands[1].value < 0
+                      ? TrueInteger{}
+                      : true_result("**", 2, {TrueInteger{2}, operands[1]});
+  }
+  TrueInteger exact = true_result(name == "<<" ? "*" : name, operation.arity, operands);
+  exact.largest = 0;
+  if (exact.known && exact.value == static_cast<std::int64_t>(exact.value)) {
+    return literal(static_cast<std::int64_t>(exact.value));
+  }
+  Column result = literal(0.0);
+  result.rows = {exact.as(DType::Float64)};
+  result.true_rows = {exact};
+  const auto is_uint64 = [](const Column& column) { return column.type.dtype == DType::UInt64; };
+  return std::ranges::any_of(arguments, is_uint64) ? as_uint64(result) : result;
+}
+
+int unsigned_bits_of(const Operation& operation, std::span<const Column> arguments) {
+  const std::string& name = operation.name();
+  const bool may_leave_range = (name == "+" && operation.arity == 2) || name == "-" ||
+                               name == "*" || name == "square" || name == "**" || name == "<<";
+  if (may_leave_range || operation.rule == Rule::Cast) return 0;
+  arguments = arguments.subspan(operation.rule == Rule::Where ? 1 : 0);
+  const int bits = std::ranges::max(arguments, {}, &Column::unsigned_bits).unsigned_bits;
+  const auto is_within = [&](const Column& column) {
+    if (!column.type.weak()) return column.unsigned_bits != 0 || column.type.dtype == DType::Bool;
+    return name == "&" || column.type.strength == Strength::Scalar ||
+           (column.at(0).low >= 0 && column.at(0).low < std::ldexp(1.0L, bits));
+  };
+  return std::ranges::all_of(arguments, is_within) ? bits : 0;
+}
+
 }  // namespace
 
 Argument Argument::array(std::string name, DType dtype, std::vector<Number> values) {
@@ -52,6 +118,13 @@ Argument Argument::typed_scalar(std::string name, DType dtype, Number value) {
 }
 
 Column convert(DType type, Column column) {
+  if (is_float(type) && !column.true_rows.empty()) {
+    std::ranges::transform(column.true_rows, column.rows.begin(), [&](const TrueInteger& row) {
+      return row.as(is_float(column.type.dtype) ? column.type.dtype : type);
+    });
+    column.true_rows.clear();
+    column.fault = nullptr;
+  }
   if (column.type.dtype == type) return column;
   if (column.type.weak() && is_integer(type)) {
     const Number value = column.at(0).low;
@@ -79,6 +152,9 @@ Evaluator::Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& 
       column = convert(*dtype_, std::move(column));
     }
     column.wide = is_wide(column.type);
+    if (kind_of(input.type.dtype) == Kind::Unsigned && bits_of(input.type.dtype) < 64) {
+      column.unsigned_bits = bits_of(input.type.dtype);
+    }
     define(input.name, std::move(column));
   }
 }
@@ -98,7 +174,7 @@ void Evaluator::run(const Statement& statement) {
 }
 
 Column Evaluator::output(const std::string& name) const {
-  const Column& column = *scope_.values.at(name);
+  const Column column = dtype_ ? *scope_.values.at(name) : as_uint64(*scope_.values.at(name));
   const bool takes_option = dtype_ && column.type.weak() && is_float(column.type.dtype);
   Column result = convert(takes_option ? *dtype_ : widen(column.type.dtype), column);
   result.type.strength = Strength::Typed;
@@ -163,6 +239,7 @@ Column Evaluator::call(const std::string& name, std::vector<Column> arguments) c
     }
     return folded;
   }
+  if (const auto exact = compute_literals(*operation, arguments)) return *exact;
   if (operation->name() == "**") return power(*operation, std::move(arguments));
   return compute(*operation, std::move(arguments));
 }
@@ -171,11 +248,19 @@ Column Evaluator::power(const Operation& operation, std::vector<Column> argument
   Signature signature = signature_of(operation, types_of(arguments), dtype_);
   const bool fixed = arguments[1].type.strength == Strength::Literal && arguments[1].at(0).exact();
   const Number exponent = arguments[1].type.weak() ? arguments[1].at(0).low : 0;
-  if (arguments[1].type.weak() && exponent < 0 && !is_float(signature.result.dtype)) {
-    if (!fixed) throw Refusal{"an integer to a negative scalar power"};
+  if (fixed && exponent < 0 && !is_float(signature.result.dtype)) {
     signature.operands = signature.result.dtype = DType::Float64;
   }
-  if (!is_float(signature.result.dtype)) return compute(operation, std::move(arguments));
+  if (!is_float(signature.result.dtype)) {
+    const Column& raised_to = arguments[1];
+    if (!raised_to.type.weak() &&
+        (kind_of(raised_to.type.dtype) == Kind::Signed || !raised_to.true_rows.empty())) {
+      return signed_power(operation, std::move(arguments));
+    }
+    Column result = compute(operation, std::move(arguments));
+    if (exponent < 0) result.fault = "an integer to a negative scalar power";
+    return result;
+  }
 
   const Number count = std::abs(exponent);
   const bool multiplies = count == 1 || count == 2 || count == 3 || count == 4;
@@ -193,43 +278,83 @@ Column Evaluator::power(const Operation& operation, std::vector<Column> argument
   return exponent < 0 ? step("/", {literal(1), product}) : product;
 }
 
-Column Evaluator::compute(const Operation& operation, std::vector<Column> arguments) const {
-  const Signature signature = signature_of(operation, types_of(arguments), dtype_);
-  const Type result = signature.result;
-  const bool can_overflow = operation.rule == Rule::Arithmetic || operation.name() == "*";
-  if (result.weak() && is_integer(result.dtype) && can_overflow) {
-    const Signature in_floats{.operands = DType::Float64,
-                              .result = {.dtype = DType::Float64, .strength = result.strength}};
-    Column estimate = compute_as(operation, in_floats, arguments);
-    const Number value = estimate.at(0).low;
-    if (std::isfinite(value) && (value < lowest(DType::Int64) || value > highest(DType::Int64))) {
-      if (result.strength == Strength::Scalar) throw Refusal{"scalar arithmetic overflows"};
-      return estimate;
+/// A whole result is exact, and any other is as good as `pow`, or a little better.
+Column Evaluator::signed_power(const Operation& operation, std::vector<Column> arguments) const {
+  Column result = compute_as(operation, {DType::Float64, {DType::Float64}}, arguments);
+  for (Column& argument : arguments) stretch_to(result.shape, argument);
+  for (std::size_t row = 0; row < result.rows.size(); ++row) {
+    const TrueInteger exponent = arguments[1].true_at(row);
+    const TrueInteger whole = true_result("**", 2, {arguments[0].true_at(row), exponent});
+    if (whole.as(DType::Float64).exact()) {
+      result.rows[row] = whole.as(DType::Float64);
+    } else if (!exponent.known || std::abs(static_cast<Number>(exponent.value)) > 0x1p53L) {
+      result.rows[row] = Range::anything();  // as a float, the exponent has lost its parity
+    } else if (Range& range = result.rows[row]; range.known) {
+      range = {Range::around(DType::Float64, range.low, 4).low,
+               Range::around(DType::Float64, range.high, 4).high};
     }
   }
-  return compute_as(operation, signature, std::move(arguments));
+  return result;
+}
+
+Column Evaluator::compute(const Operation& operation, std::vector<Column> arguments) const {
+  const bool is_arithmetic = operation.rule == Rule::Arithmetic ||
+                             operation.rule == Rule::KeepsBools || operation.rule == Rule::Where;
+  if (!is_arithmetic || std::ranges::count(types_of(arguments), DType::UInt64, &Type::dtype) > 0) {
+    std::ranges::transform(arguments, arguments.begin(), as_uint64);
+  }
+  const Signature signature = signature_of(operation, types_of(arguments), dtype_);
+  const int unsigned_bits =
+      signature.result.dtype == DType::Int64 ? unsigned_bits_of(operation, arguments) : 0;
+  if (operation.name() == "~" && unsigned_bits != 0) {
+    return compute(*find_operation("xor", 2), {arguments[0], literal((1LL << unsigned_bits) - 1)});
+  }
+
+  Column result = compute_as(operation, signature, std::move(arguments));
+  result.unsigned_bits = unsigned_bits;
+  if (result.type.strength == Strength::Scalar && !result.true_rows.empty() &&
+      result.fault == nullptr) {
+    const TrueInteger exact = result.true_at(0);
+    const bool wraps = !exact.known || static_cast<Number>(exact.value) != result.at(0).low;
+    if (wraps && result.at(0).known) result.fault = "scalar arithmetic overflows";
+  }
+  return result;
 }
 
 Column Evaluator::compute_as(const Operation& operation, const Signature& signature,
                              std::vector<Column> arguments) const {
   const DType type = signature.operands.value_or(signature.result.dtype);
+  const Rule rule = operation.rule;
+  const bool gives_integer = is_integer(signature.result.dtype);
+  const bool keeps_truth = gives_integer && (rule == Rule::Arithmetic || rule == Rule::KeepsBools ||
+                                             rule == Rule::Where);
+  const bool compares_integers =
+      rule == Rule::Comparison && std::ranges::all_of(arguments, [](const Column& column) {
+        return !is_float(column.type.dtype) || !column.true_rows.empty();
+      });
   Column result{.type = signature.result,
                 .rows = {},
                 .wide = is_wide({.dtype = type, .strength = signature.result.strength})};
   std::size_t rows = 1;
   for (Column& argument : arguments) {
-    const bool is_condition = operation.rule == Rule::Where && &argument == arguments.data();
-    if (signature.operands && !is_condition) argument = convert(type, std::move(argument));
+    const bool is_condition = rule == Rule::Where && &argument == arguments.data();
+    const bool is_tested = is_condition || rule == Rule::Test || operation.name() == "bool";
+    result.wide = result.wide || (!keeps_truth && !argument.true_rows.empty());
+    if (is_tested && !argument.true_rows.empty()) {
+      argument = convert(DType::Float64, std::move(argument));
+    } else if (gives_integer && (!keeps_truth || (argument.type.weak() && !result.type.weak()))) {
+      argument.require_integer();
+    }
+    const bool converts = signature.operands ? !is_condition && !compares_integers : is_float(type);
+    if (converts) argument = convert(type, std::move(argument));
+    if (keeps_truth && argument.fault != nullptr) result.fault = argument.fault;
     rows = std::max(rows, argument.rows.size());
     result.has_rows = result.has_rows || argument.has_rows;
     result.wide = result.wide || argument.wide;
     result.shape = broadcast(result.shape, argument.shape).value();
   }
   if (!result.shape.empty()) rows = count_of(result.shape);
-  for (Column& argument : arguments) {
-    if (argument.shape.empty() || argument.shape == result.shape) continue;
-    argument.rows = stretch(argument.rows, argument.shape, result.shape);
-  }
+  for (Column& argument : arguments) stretch_to(result.shape, argument);
 
   const MathsLibrary library = result.has_rows ? library_ : MathsLibrary::Glibc;
   result.rows.reserve(rows);
@@ -237,6 +362,22 @@ Column Evaluator::compute_as(const Operation& operation, const Signature& signat
     std::array<Range, 3> operands{};
     for (std::size_t index = 0; index < operation.arity; ++index) {
       operands.at(index) = arguments[index].at(row);
+    }
+    std::array<TrueInteger, 3> integers{};
+    for (std::size_t index = 0; index < operation.arity && (keeps_truth || compares_integers);
+         ++index) {
+      const bool is_condition = rule == Rule::Where && index == 0;
+      integers.at(index) = is_condition ? TrueInteger{operands[0].low != 0, operands[0].exact()}
+                                        : arguments[index].true_at(row);
+    }
+    if (keeps_truth)
+      result.true_rows.push_back(true_result(operation.name(), operation.arity, integers));
+    if (compares_integers) {
+      const auto& [a, b, unused] = integers;
+      operands = {a.known && b.known
+                      ? Range::exactly(int{a.value > b.value} - int{a.value < b.value})
+                      : Range::anything(),
+                  Range::exactly(0)};
     }
     const Range value = apply(operation, type, operands, library);
     // Integer operations wrap, so they cannot carry a range along.

@@ -12,6 +12,7 @@
 
 #include "conformance/reference/range.hpp"
 #include "conformance/reference/tree.hpp"
+#include "conformance/reference/true_integers.hpp"
 #include "conformance/reference/types.hpp"
 
 namespace cuexpr::conformance {
@@ -42,6 +43,20 @@ struct Column {
   bool wide = false;
   /// Empty for flat arrays, whose rows repeat.
   Shape shape{};
+  /// Beside the rows of a computed integer, and of an integer literal that is typed as a float.
+  std::vector<TrueInteger> true_rows{};
+  /// Why it cannot be used as an integer, if it can only be used as a float.
+  const char* fault = nullptr;
+  /// The width that `~` keeps, or 0.
+  int unsigned_bits = 0;
+
+  [[nodiscard]] TrueInteger true_at(std::size_t row) const {
+    return true_rows.empty() ? TrueInteger::of(at(row)) : true_rows[row % true_rows.size()];
+  }
+  /// Throws the fault, if there is one.
+  void require_integer() const {
+    if (fault != nullptr) throw Refusal{fault};
+  }
 
   /// Rows repeat, so that a long array costs the reference no more than a short one.
   [[nodiscard]] const Range& at(std::size_t row) const { return rows[row % rows.size()]; }
@@ -75,6 +90,8 @@ class Evaluator {
   [[nodiscard]] Column reduction(const Tree& tree, const Scope& scope) const;
   [[nodiscard]] Column call(const std::string& name, std::vector<Column> arguments) const;
   [[nodiscard]] Column power(const Operation& operation, std::vector<Column> arguments) const;
+  [[nodiscard]] Column signed_power(const Operation& operation,
+                                    std::vector<Column> arguments) const;
   [[nodiscard]] Column compute(const Operation& operation, std::vector<Column> arguments) const;
   [[nodiscard]] Column compute_as(const Operation& operation, const Signature& signature,
                                   std::vector<Column> arguments) const;

@@ -138,7 +138,7 @@ const std::vector<Operation>& maths_operations() {
       {{"log1p"}, 1, Float, Monotonic, [](Row x) { return std::log1p(x.a); }, {1, 1}, {1, 1}},
       {{"logaddexp"}, 2, Float, Monotonic, log_add_exp, {1, 1}, {2, 1}, log_add_exp_slack},
       {{"rsqrt"}, 1, Float, Monotonic, [](Row x) { return 1 / std::sqrt(x.a); }, {1, 1}, {2, 1}},
-      {{"cbrt"}, 1, Float, Monotonic, [](Row x) { return std::cbrt(x.a); }, {1, 4}, {1, 1}},
+      {{"cbrt"}, 1, Float, Monotonic, [](Row x) { return std::cbrt(x.a); }, {1, 1}, {1, 1}},
       {{"**", "^", "pow", "power"}, 2, Arithmetic, Monotonic, power, {1, 1}, {4, 2}},
       {{"hypot"}, 2, Float, Monotonic, [](Row x) { return std::hypot(x.a, x.b); }, {1, 1}, {3, 2}},
       {{"sigmoid"}, 1, Float, Monotonic,

@@ -95,6 +95,24 @@ Number reduce_lane(const Reduction& reduction, DType type, Lane lane) {
   return name == "var" ? variance : convert(type, std::sqrt(static_cast<double>(variance)));
 }
 
+/// For a lane of integers, of which the result is the sum, the product, an extreme or its index.
+TrueInteger true_reduction(std::string_view name, const std::vector<TrueInteger>& lane) {
+  if (is_total(name)) {
+    TrueInteger total{name == "prod" ? 1 : 0};
+    for (const TrueInteger& value : lane)
+      total = true_result(name == "prod" ? "*" : "+", 2, {total, value});
+    return total;
+  }
+  if (!std::ranges::all_of(lane, &TrueInteger::known)) return {.known = false};
+  const auto picked = name.ends_with("min")
+                          ? std::ranges::min_element(lane, {}, &TrueInteger::value)
+                          : std::ranges::max_element(lane, {}, &TrueInteger::value);
+  // Beyond 64 bits, extremes are told apart only as floats.
+  if (std::abs(static_cast<Number>(picked->value)) >= 0x1p62L && picked->largest != 0)
+    return {.known = false};
+  return is_index(name) ? TrueInteger{picked - lane.begin()} : *picked;
+}
+
 /// The first axis that is reduced, and the one after the last.
 std::pair<std::size_t, std::size_t> reduced_axes(std::optional<int> axis, const Shape& shape) {
   if (!axis) return {0, shape.size()};
@@ -115,9 +133,13 @@ Shape Reduction::shape_from(Shape operand) const {
 
 Column reduce(const Reduction& reduction, Column operand, std::optional<DType> dtype_option) {
   const DType type = result_type(reduction, operand.type.dtype, dtype_option);
-  if (!is_index(reduction.name) && !is_test(reduction.name)) {
-    operand = convert(type, std::move(operand));
+  if (!is_index(reduction.name)) {
+    operand = convert(is_test(reduction.name) ? DType::Float64
+                      : is_float(type)        ? type
+                                              : widen(operand.type.dtype),
+                      std::move(operand));
   }
+  const bool is_of_integers = !is_float(operand.type.dtype) && type != DType::Bool;
   const auto [first, last] = reduced_axes(reduction.axis, operand.shape);
   const std::size_t length = count_of(std::span{operand.shape}.subspan(first, last - first));
   const std::size_t inner = count_of(std::span{operand.shape}.subspan(last));
@@ -130,15 +152,27 @@ Column reduce(const Reduction& reduction, Column operand, std::optional<DType> d
   result.rows.resize(count_of(result.shape));
   for (std::size_t row = 0; row < result.rows.size(); ++row) {
     Lane lane(length);
+    std::vector<TrueInteger> integers;
     bool exact = true;
     for (std::size_t at = 0; at < length; ++at) {
-      const Range& value = operand.rows[((((row / inner) * length) + at) * inner) + (row % inner)];
+      const std::size_t place = ((((row / inner) * length) + at) * inner) + (row % inner);
+      const Range& value = operand.rows[place];
+      if (is_of_integers) integers.push_back(operand.true_at(place));
       lane[at] = value.low;
       exact = exact && value.exact();
     }
     result.rows[row] =
         exact ? Range::exactly(reduce_lane(reduction, type, std::move(lane))) : Range::anything();
+    if (!is_of_integers) continue;
+    const TrueInteger whole = true_reduction(reduction.name, integers);
+    if (is_index(reduction.name)) {
+      result.rows[row] = whole.as(DType::Float64);
+    } else {
+      result.true_rows.push_back(whole);
+    }
   }
+  if (!is_index(reduction.name)) result.fault = operand.fault;
+  if (reduction.picks() && !is_index(reduction.name)) result.unsigned_bits = operand.unsigned_bits;
   return result;
 }
 
