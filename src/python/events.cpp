@@ -4,7 +4,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <string>
+#include <thread>
 
 namespace cuexpr::python {
 namespace {
@@ -33,7 +35,15 @@ class OnGpu {
   bool is_other_;
 };
 
+bool is_capturing(Stream stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &capture));
+  return capture != cudaStreamCaptureStatusNone;
+}
+
 }  // namespace
+
+void select_gpu(int device) { check(cudaSetDevice(device)); }
 
 int current_gpu() {
   int device = 0;
@@ -43,9 +53,7 @@ int current_gpu() {
 
 Event::Event(int device, Stream stream) : device_(device) {
   const OnGpu scope{device};
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &capture));
-  is_captured_ = capture != cudaStreamCaptureStatusNone;
+  is_captured_ = is_capturing(stream);
   check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
   const cudaError_t status = cudaEventRecord(event_, stream);
   if (status != cudaSuccess) cudaEventDestroy(event_);
@@ -53,6 +61,18 @@ Event::Event(int device, Stream stream) : device_(device) {
 }
 
 Event::~Event() { cudaEventDestroy(event_); }
+
+void Event::record(Stream stream) {
+  const OnGpu scope{device_};
+  if (is_capturing(stream)) return;
+  check(cudaEventRecord(event_, stream));
+  is_captured_ = false;
+}
+
+void Event::wait() const {
+  // Polling costs a waiter less than cudaEventBlockingSync would cost every record.
+  while (!done()) std::this_thread::sleep_for(std::chrono::microseconds{100});
+}
 
 void Event::precede(Stream stream) const {
   const OnGpu scope{device_};

@@ -11,6 +11,12 @@ Event::Event(int /*device*/, Stream /*stream*/) : device_(current_gpu()) {}
 
 Event::~Event() = default;
 
+void select_gpu(int /*device*/) { current_gpu(); }
+
+void Event::record(Stream /*stream*/) {}
+
+void Event::wait() const {}
+
 void Event::precede(Stream /*stream*/) const {}
 
 bool Event::done() const { return true; }

@@ -38,11 +38,14 @@ void construct(Formula* self, const nb::bytes& text, const nb::dict& constants,
   new (self) Formula{{text.c_str(), text.size()}, formula_options(constants, dtype, fast)};
 }
 
-nb::tuple describe_result(const Formula& formula, const nb::dict& values, std::string_view output) {
+nb::list describe_results(const Formula& formula, const nb::dict& values, const Names& outputs) {
   const Inputs inputs = read_inputs(values);
-  const ResultInfo result = formula.result(inputs, output);
-  return nb::make_tuple(tuple_of(result.shape), name_of(result.dtype),
-                        prefers_fortran_order(inputs));
+  const bool in_fortran_order = prefers_fortran_order(inputs);
+  nb::list layouts;
+  for (const ResultInfo& result : formula.results(inputs, outputs)) {
+    layouts.append(nb::make_tuple(tuple_of(result.shape), name_of(result.dtype), in_fortran_order));
+  }
+  return layouts;
 }
 
 void evaluate(const Formula& formula, const nb::dict& values, const nb::dict& targets,
@@ -84,7 +87,8 @@ void bind_formula(nb::module_& module) {
            [](const Formula& self, const Names& outputs) { return self.variables(outputs); })
       .def("constants_used", &Formula::constants_used)
       .def("assigned_names", &Formula::assigned_names)
-      .def("result", &describe_result)
+      .def("inputs_among", &Formula::inputs_among)
+      .def("results", &describe_results)
       .def("evaluate", &evaluate)
       .def("fit", &fit_formula)
       .def("warm_up", &warm_up)
@@ -112,7 +116,13 @@ void bind_devices(nb::module_& module) {
                           std::uintptr_t stream) { new (self) Event{device, stream_at(stream)}; })
       .def("precede",
            [](const Event& self, std::uintptr_t stream) { self.precede(stream_at(stream)); })
-      .def("done", &Event::done);
+      .def("record", [](Event& self, std::uintptr_t stream) { self.record(stream_at(stream)); })
+      .def("done", &Event::done)
+      .def("wait", [](const Event& self) {
+        const WithoutGil released;
+        self.wait();
+      });
+  module.def("select_gpu", &select_gpu);
   module.def("gpus", &list_gpus);
 }
 

@@ -32,7 +32,7 @@ struct Numpy {
 };
 
 struct Cupy {
-  nb::handle array, current_stream, hold, dlpack, stream_keyword, unordered, pointer;
+  nb::handle array, current_stream, hold, dlpack, stream_keyword, unordered, pointer, strides;
 };
 
 // Not function statics: their guard could deadlock with the GIL.
@@ -42,12 +42,12 @@ Cupy cupy;
 /// The arrays of one call.
 class Operands {
  public:
-  std::optional<ArrayView> read(nb::handle value) {
+  std::optional<ArrayView> read(nb::handle value, bool is_given = true) {
     if (value.type().is(numpy->array)) {
       owners_.append(value);  // another thread may empty the dictionary
       return read_numpy(value);
     }
-    if (value.type().is(cupy.array)) return read_cupy(value);
+    if (value.type().is(cupy.array)) return read_cupy(value, is_given);
     if (!nb::isinstance(value, numpy->scalar)) return std::nullopt;
     owners_.append(value);
     std::optional<ArrayView> view = read_numpy(value);
@@ -59,7 +59,7 @@ class Operands {
   [[nodiscard]] nb::handle gpu_arrays() const { return gpu_arrays_; }
 
  private:
-  std::optional<ArrayView> read_cupy(nb::handle array) {
+  std::optional<ArrayView> read_cupy(nb::handle array, bool is_given) {
     // The call runs on CuPy's current stream, so CuPy is asked not to order anything.
     PyObject* arguments[] = {array.ptr(), cupy.unordered.ptr()};
     const nb::object capsule = nb::steal(
@@ -71,13 +71,32 @@ class Operands {
     std::optional<Tensor> tensor = read_capsule(capsule);
     if (!gpu_) gpu_ = current_gpu();
     if (!tensor || tensor->device != *gpu_) return std::nullopt;
-    gpu_arrays_.append(array);
+    // DLPack counts strides in elements, and CuPy rounds those that aren't whole.
+    for (const nb::handle stride : array.attr(cupy.strides)) {
+      if (nb::cast<std::int64_t>(stride) %
+              static_cast<std::int64_t>(size_of(tensor->view.dtype())) !=
+          0)
+        return std::nullopt;
+    }
+    if (is_given) gpu_arrays_.append(array);
     return std::move(tensor->view);
   }
 
   nb::list owners_, gpu_arrays_;
   std::optional<int> gpu_;
 };
+
+/// Whether a key might be meant by the built-in constant `name`. The general way decides.
+bool has_lookalike(nb::handle inputs, const std::string& name) {
+  Py_ssize_t place = 0;
+  for (PyObject* key = nullptr; PyDict_Next(inputs.ptr(), &place, &key, nullptr) != 0;) {
+    if (PyUnicode_Check(key) && PyUnicode_IS_ASCII(key) &&
+        PyOS_stricmp(static_cast<const char*>(PyUnicode_DATA(key)), name.c_str()) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
 
 nb::object allocate(nb::handle array_type, const ResultInfo& result, bool in_fortran_order) {
   const nb::handle dtype = numpy->dtypes[static_cast<std::size_t>(result.dtype)];
@@ -106,7 +125,7 @@ nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions opt
   for (const Name& name : names_) {
     const nb::handle value = PyDict_GetItem(inputs.ptr(), name.key.ptr());
     if (!value.is_valid()) {
-      if (name.is_required) return nb::none();
+      if (name.is_required || has_lookalike(inputs, name.text)) return nb::none();
     } else if (const std::optional<Scalar> number = read_number(value, name.text)) {
       values.emplace_back(name.text, *number);
     } else if (std::optional<ArrayView> array = operands.read(value)) {
@@ -120,7 +139,7 @@ nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions opt
                           ? allocate(operands.gpu() ? cupy.array : numpy->array,
                                      formula_.result(values), prefers_fortran_order(values))
                           : nb::borrow(out);
-  std::optional<ArrayView> target = operands.read(result);
+  std::optional<ArrayView> target = operands.read(result, !out.is_none());
   if (!target) return nb::none();
   Outputs outputs;
   outputs.emplace_back("", std::move(*target));
@@ -129,7 +148,7 @@ nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions opt
   if (operands.gpu()) stream = nb::cast<std::uintptr_t>(cupy.current_stream().attr(cupy.pointer));
   options.stream = stream_at(stream);
   run(formula_, values, outputs, std::move(options));
-  if (stream != 0) cupy.hold(operands.gpu_arrays(), *operands.gpu(), stream);
+  if (operands.gpu()) cupy.hold(operands.gpu_arrays(), *operands.gpu(), stream);
   return result;
 }
 
@@ -140,7 +159,8 @@ void enable_cupy_shortcut(nb::handle module, nb::handle hold) {
           .dlpack = keep_name("__dlpack__"),
           .stream_keyword = keep(nb::make_tuple(keep_name("stream"))),
           .unordered = keep(nb::int_(-1)),
-          .pointer = keep_name("ptr")};
+          .pointer = keep_name("ptr"),
+          .strides = keep_name("strides")};
 }
 
 }  // namespace cuexpr::python

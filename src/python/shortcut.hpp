@@ -32,7 +32,7 @@ class Shortcut {
 };
 
 /// Until this is called, CuPy arrays go the general way. `hold(arrays, device, stream)` is to keep
-/// arrays alive for the work that is queued on a stream other than the default.
+/// the arrays' memory for the work that is queued on the stream.
 void enable_cupy_shortcut(nb::handle module, nb::handle hold);
 
 }  // namespace cuexpr::python

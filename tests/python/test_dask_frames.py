@@ -76,3 +76,13 @@ def test_text_column_is_refused_before_computing(frame):
 def test_unrelated_rows_are_not_paired(frame, text, make, message):
     with pytest.raises(cuexpr.Error, match=message):
         cuexpr.evaluate(text, {"x": frame.x, "y": make()}).compute()
+
+
+@pytest.mark.parametrize("outputs", [None, ["keep"]])
+def test_a_result_filters_its_own_frame(outputs):
+    frame = dd.from_pandas(pd.DataFrame({"a": range(10), "b": range(0, 1000, 100)}), npartitions=3)
+    mask = cuexpr.evaluate("keep = a > 4", frame, outputs=outputs)
+    mask = mask["keep"] if outputs else mask
+    assert frame[mask].b.sum().compute() == 3500
+    assert frame[~mask].b.sum().compute() == 1000
+    assert mask.compute().name == mask.name == (outputs and "keep")

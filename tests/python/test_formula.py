@@ -3,6 +3,7 @@
 import gc
 import pickle
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,9 +66,39 @@ def test_a_formula_pickles_with_its_options():
     np.testing.assert_array_equal(copy(x=X), 2 * X.astype("float32"), strict=True)
 
 
+def test_pickles_of_format_1_open():
+    """The file was made by cuexpr 0.1.0, at commit 15145d9."""
+    stored = pickle.loads((Path(__file__).parents[1] / "data/pickles/format_1.pickle").read_bytes())
+    formula, batch, x = stored["formula"], stored["batch"], np.array([1.0, 2.0])
+    assert (
+        repr(formula) == "Formula('r = k*x; r + 1', constants={'k': 2}, dtype='float32', fast=True)"
+    )
+    np.testing.assert_array_equal(formula(x=x), np.float32([3, 5]), strict=True)
+    assert stored["two_readings"](x=x).tolist() == [-2, -4]
+    np.testing.assert_array_equal(
+        batch.evaluate({"x": x}, [3]), [[3.5, 6.5], [np.nan] * 2, [-2, -4]]
+    )
+    assert list(batch.skipped) == [1]
+
+
+@pytest.mark.parametrize("name", ["E", "PI"])
+def test_a_constant_that_looks_like_an_unused_input_is_asked_about(name):
+    text, inputs = f"{name.lower()}*m", {name: X, "m": X}
+    for call in (
+        lambda: cuexpr.evaluate(text, inputs),
+        lambda: cuexpr.evaluate(f"r = {text}", inputs, outputs=["r"]),
+        lambda: cuexpr.evaluate(text, np.rec.fromarrays([X, X], names=[name, "m"])),
+        lambda: cuexpr.Batch([text, name]).evaluate(inputs),
+        lambda: cuexpr.fit(f"k*{text}", inputs, X, {"k": 1}),
+    ):
+        with pytest.raises(cuexpr.FormulaError, match=f"built-in constant, or the input '{name}'"):
+            call()
+    np.testing.assert_allclose(cuexpr.evaluate("e^m", inputs), np.exp(X))
+
+
 def test_a_later_pickle_format_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_formula, "_PICKLE_FORMAT", 99)
+        patch.setattr("cuexpr._pickles.FORMAT", 99)
         pickled = pickle.dumps(cuexpr.Formula("x"))
     with pytest.raises(cuexpr.Error, match="format 99"):
         pickle.loads(pickled)

@@ -109,3 +109,91 @@ def test_optional_libraries_are_not_imported():
         print({"cupy", "torch", "jax", "pandas", "dask"} & set(sys.modules))
     """
     assert output_of(script) == "set()"
+
+
+def test_a_child_forked_while_threads_are_calling_can_call():
+    script = """
+        formula = cuexpr.Formula("+".join(f"sin({n}*x)*y" for n in range(300)))
+        batch = cuexpr.Batch([formula.text] * 4)
+        # More kinds of call than are kept compiled, so that a lock is nearly always held.
+        arrays = [np.ones(3, code) for code in "bhilBHfd"]
+        def churn(call):
+            while True:
+                for x in arrays:
+                    for y in arrays:
+                        call({"x": x, "y": y}, device="cpu")
+        for call in formula.evaluate, batch.evaluate:
+            threading.Thread(target=churn, args=[call], daemon=True).start()
+        statuses = set()
+        for _ in range(40):
+            if (child := os.fork()) == 0:
+                signal.alarm(10)
+                inputs = {"x": np.zeros(2), "y": np.ones(2)}
+                os._exit(int(formula.evaluate(inputs).any() or batch.evaluate(inputs).any()))
+            statuses.add(os.waitpid(child, 0)[1])
+        print(statuses)
+    """
+    assert output_of(script) == "{0}"
+
+
+@pytest.mark.parametrize("start", ["heavy(device='gpu')", "import cupy; cupy.ones(3).get()"])
+def test_a_child_of_a_process_that_used_the_gpu_uses_the_cpu(start):
+    load("cupy")
+    script = f"""
+        def heavy(**options):
+            text = "sin(" * 40 + "x" + ")" * 40
+            return cuexpr.evaluate(text, {{"x": np.zeros(2**21)}}, threads=1, **options)
+        {start}
+        if os.fork() == 0:
+            print(heavy().any(), cuexpr.last_call().device, cuexpr.gpus())
+            try:
+                heavy(device="gpu")
+            except cuexpr.Error as error:
+                print("forked" in str(error), flush=True)
+            os._exit(0)
+        os.wait()
+        heavy()
+        print(cuexpr.last_call().device)
+    """
+    assert output_of(script).split() == ["False", "cpu", "[]", "True", "gpu"]
+
+
+def test_a_tensor_outlives_an_external_stream():
+    load("torch-cuda")
+    script = """
+        import cupy, torch
+        x, stream = torch.ones(4, device="cuda"), cupy.cuda.runtime.streamCreate()
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream)):
+            print(cuexpr.evaluate("sum(x)", {"x": x}).item())
+        cupy.cuda.runtime.streamDestroy(stream)
+        del x
+        time.sleep(0.1)
+        print(torch.ones(4, device="cuda").sum().item())
+    """
+    assert output_of(script).split() == ["4.0", "4.0"]
+
+
+def test_an_imported_tensor_under_torchs_asynchronous_allocator():
+    load("torch-cuda")
+    script = """
+        os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "backend:cudaMallocAsync"
+        import cupy, torch
+        x = torch.from_dlpack(cupy.ones(4))
+        print(torch.cuda.get_allocator_backend(), cuexpr.evaluate("sum(x)", {"x": x}).item())
+    """
+    assert output_of(script) == "cudaMallocAsync 4.0"
+
+
+def test_a_jax_result_stays_on_its_cpu_device():
+    load("jax-cpu")
+    script = """
+        import jax
+        jax.config.update("jax_num_cpu_devices", 2)
+        x = jax.device_put(np.ones(3, "float32"), jax.devices("cpu")[1])
+        print(cuexpr.evaluate("2*x", {"x": x}).devices() == x.devices())
+        try:
+            cuexpr.evaluate("x + 1", {"x": x.astype("uint32")})
+        except cuexpr.Error as error:
+            print("jax_enable_x64" in str(error))
+    """
+    assert output_of(script).split() == ["True", "True"]

@@ -7,7 +7,6 @@ always be right, and must go wrong once the protection is taken out, or the race
 import itertools
 import time
 import types
-import weakref
 
 import pytest
 
@@ -36,6 +35,7 @@ class CupyStreams:
     def __init__(self):
         self.cupy = load("cupy").module
         self.kernel = self.cupy.RawKernel(SLEEP_SOURCE, "sleep_for")
+        self.default_stream = self.cupy.cuda.Stream.null
         self.synchronize = self.cupy.cuda.runtime.deviceSynchronize
 
     def stream(self):
@@ -55,6 +55,7 @@ class TorchStreams:
     def __init__(self):
         self.torch = load("torch-cuda").module
         self.stream = self.torch.cuda.Stream
+        self.default_stream = self.torch.cuda.default_stream()
         self.using = self.torch.cuda.stream
         self.synchronize = self.torch.cuda.synchronize
 
@@ -190,9 +191,10 @@ def test_two_libraries_on_their_own_streams(patch, kinds, is_late):
         check_race(race, lambda: remove_ordering(patch))
 
 
-def test_a_dropped_input_is_not_recycled_before_it_is_read(gpu, patch):
+@pytest.mark.parametrize("on_default", [False, True], ids=["own-stream", "default-stream"])
+def test_a_dropped_input_is_not_recycled_before_it_is_read(gpu, patch, on_default):
     def race(value):
-        home, away = gpu.stream(), gpu.stream()
+        home, away = gpu.stream(), gpu.default_stream if on_default else gpu.stream()
         with gpu.using(home):
             x, out = gpu.full(value), gpu.full(0.0)
         gpu.synchronize()
@@ -225,14 +227,14 @@ def test_the_host_does_not_wait(gpu):
 
 def test_a_held_array_is_released_without_another_call():
     gpu = CupyStreams()
-    with gpu.stream():
-        x = gpu.full(1.0)
-        add(x)
-        gpu.synchronize()
-    reference = weakref.ref(x)
-    del x
+    pool = gpu.cupy.cuda.MemoryPool()
+    with gpu.stream(), gpu.cupy.cuda.using_allocator(pool.malloc):
+        gpu.sleep()
+        add(gpu.full(1.0))
+    assert pool.used_bytes() > 0
+    gpu.synchronize()
     for _ in range(1000):
-        if reference() is None:
+        if pool.used_bytes() == 0:
             return
         time.sleep(0.01)
     pytest.fail("the array is still held")
@@ -293,4 +295,26 @@ class TestJax:
             self.gpu.synchronize()
             return holds(out, value) and holds(recycled[0], -1.0)
 
-        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.hold", lambda *_: None))
+        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.protect", lambda *_: None))
+
+    def test_an_input_can_be_donated_to_the_next_step(self, monkeypatch):
+        step = self.jax.jit(lambda x: -x, donate_argnums=0)
+
+        def race(value):
+            x, out, away = self.full(value), self.gpu.full(0.0), self.gpu.stream()
+            self.gpu.synchronize()
+            with away:
+                self.gpu.sleep()
+                add(x, out=out)
+            negated = step(x)
+            self.gpu.synchronize()
+            return x.is_deleted() and holds(out, value) and holds(negated, -value)
+
+        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.protect", lambda *_: None))
+
+    def test_a_result_can_be_donated_too(self):
+        step, x = self.jax.jit(lambda x: 2 * x, donate_argnums=0), self.full(0.0)
+        for _ in range(10):
+            x = step(add(x, 1.0))
+            recycled = [self.full(-1.0) for _ in range(4)]
+        assert holds(x, 2046.0) and holds(recycled[0], -1.0)

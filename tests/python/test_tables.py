@@ -154,3 +154,17 @@ cuexpr.evaluate("x + y", {"x": [1, 2], "y": numpy.ma.masked_equal([1, 2], 2)})
 assert not {"pandas", "polars", "pyarrow", "dask"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_nan_in_a_nullable_result_is_missing():
+    frame = pd.DataFrame({"a": [0, 1, None], "b": [0, 2, 3]}, dtype="Int64")
+    result = cuexpr.evaluate("a/b", frame)
+    assert result.isna().tolist() == [True, False, True]
+    assert result.fillna(-1).tolist() == [-1, 0.5, -1]
+
+
+def test_a_full_reduction_of_a_table_is_a_scalar():
+    frame = pd.DataFrame({"a": [1, 2]})
+    for table in frame, frame.astype("Int64"), frame.to_records(), {"a": frame.a}:
+        total = cuexpr.evaluate("sum(a)", table)
+        assert (type(total), total) == (np.int64, 3)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from . import _core
+from . import _core, _pickles
 from ._call import Call
 from ._errors import Error, FormulaError
 from ._fit import BatchFit, fit_options, unpack_fits
@@ -12,7 +12,6 @@ from ._formula import Device
 from ._options import formula_options
 from ._rows import TARGET, VALUES, WEIGHTS, Names, call_on_rows, comparison, values_in_order
 
-_PICKLE_FORMAT = 1
 _WORKING_BYTES = _core.default_working_bytes
 
 
@@ -167,12 +166,11 @@ class Batch:
         return f"<Batch of {len(self)} formula{'' if len(self) == 1 else 's'}{options}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return _PICKLE_FORMAT, self._formulas, self._options
+        return _pickles.FORMAT, self._formulas, self._options
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        if state[0] != _PICKLE_FORMAT:
-            raise Error(f"the batch was pickled in format {state[0]}, by a later cuexpr")
-        Batch.__init__(self, state[1], **state[2])
+        _pickles.check_format(state[0], "batch")
+        Batch.__init__(self, [_pickles.migrated(text, state[0]) for text in state[1]], **state[2])
 
     def _call(
         self, inputs: Any, compared: Mapping[str, Any], values: Any, out: Any, stream: Any

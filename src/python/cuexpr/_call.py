@@ -24,6 +24,7 @@ class _Operand:
     library: Library
     gpu: int | None
     export: Any = None
+    is_given: bool = True
 
 
 def _operand(array: Any, label: str, is_output: bool) -> _Operand:
@@ -61,6 +62,7 @@ class Call:
                 self.values[name] = plain_number(value)
             else:
                 self._inputs[name] = _operand(value, input_label(name), False)
+        self._input_arrays = {operand.label: operand.array for operand in self._inputs.values()}
         self._others = [_operand(array, label, False) for label, array in (others or {}).items()]
         self._outputs = {
             name: _operand(array, _output_label(name), True) for name, array in out.items()
@@ -90,10 +92,7 @@ class Call:
         This comes before `perform`, since a recycled block may still be in use on its stream.
         """
         if name not in self._outputs:
-            lead = self._lead
-            array = lead.library.allocate(Layout(*describe(self.values, *arguments)), lead.array)
-            self._outputs[name] = _Operand(_output_label(name), array, lead.library, lead.gpu)
-            self._export(self._outputs[name])
+            self._allocate(name, Layout(*describe(self.values, *arguments)))
         return self._outputs[name].export
 
     def perform(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -113,16 +112,27 @@ class Call:
     def result(self, name: str) -> Any:
         """What the caller gets for an output, after `perform`."""
         out = self._outputs[name]
-        return out.library.finish(out.array, out.export, self._stream)
+        return out.library.finish(out.array, out.export, self._lead.array, self._stream)
 
     def targets(self, formula: _core.Formula, names: list[str]) -> dict[str, Any]:
-        return {name: self.output(name, formula.result, name) for name in names}
+        if lacking := [name for name in names if name not in self._outputs]:
+            for name, layout in zip(lacking, formula.results(self.values, lacking), strict=True):
+                self._allocate(name, Layout(*layout))
+        return {name: self._outputs[name].export for name in names}
 
     def run(
         self, formula: _core.Formula, names: list[str], options: _core.CallOptions
     ) -> dict[str, Any]:
         self.perform(formula.evaluate, self.targets(formula, names), options)
         return {name: self.result(name) for name in names}
+
+    def _allocate(self, name: str, layout: Layout) -> None:
+        lead = self._lead
+        lead.library.check_result(layout.dtype, self._input_arrays)
+        array = lead.library.allocate(layout, lead.array)
+        made = _Operand(_output_label(name), array, lead.library, lead.gpu, is_given=False)
+        self._outputs[name] = made
+        self._export(made)
 
     def _operands(self) -> list[_Operand]:
         return [*self._inputs.values(), *self._others, *self._outputs.values()]
@@ -155,5 +165,6 @@ class Call:
             if operand.gpu is not None:
                 groups.setdefault(operand.library, []).append(operand)
         for library, group in groups.items():
-            arrays = [operand.array for operand in group]
-            library.protect(arrays, [operand.export for operand in group], gpu, self._stream)
+            given = [operand.array for operand in group if operand.is_given]
+            made = [operand.array for operand in group if not operand.is_given]
+            library.protect(given, made, gpu, self._stream)

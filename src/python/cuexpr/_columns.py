@@ -11,16 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import Error
-from ._libraries import is_plain
+from ._libraries import is_instance, is_plain
 from ._options import input_label
+from ._plain_data import as_array, refuse_unknown
 
 Mask = NDArray[np.bool_]
-
-
-def is_instance(value: object, module: str, *classes: str) -> bool:
-    """Never imports the module: a value can't be of its classes unless the user already has."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
 
 
 @dataclass
@@ -68,7 +63,9 @@ def wrap(values: Any, missing: Mask | None, columns: Mapping[str, Column], name:
             return sys.modules["pyarrow"].array(values, mask=missing)
     if missing is not None:
         return np.ma.MaskedArray(values, missing)[()]
-    return np.ma.MaskedArray(values) if "numpy.ma" in by_library and values.ndim else values
+    if values.ndim == 0:
+        return values[()]
+    return np.ma.MaskedArray(values) if "numpy.ma" in by_library else values
 
 
 def _unwrap_one(label: str, value: Any) -> Column:
@@ -88,7 +85,7 @@ def _unwrap_one(label: str, value: Any) -> Column:
         return _from_polars(label, value)
     if is_instance(value, "pyarrow", "Array", "ChunkedArray"):
         return _from_arrow(label, value)
-    if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
+    if type(value).__module__.startswith("dask"):
         raise Error(f"{label} is lazy, but no Dask array or series: compute it first")
     if hasattr(type(value), "columns"):
         raise Error(f"{label} is a whole table: pass one of its columns")
@@ -108,29 +105,13 @@ def _if_any(mask: Any) -> Mask | None:
 
 
 def _from_numpy(label: str, value: Any) -> Column:
-    if isinstance(value, list | tuple):
-        value = _from_sequence(label, value)
+    value = as_array(label, value)
     values = np.asarray(value)
     if values.dtype.kind not in "biuf" and values.dtype.name != "bfloat16":
         raise _not_numbers(label, "text" if values.dtype.kind in "SUT" else values.dtype)
     if isinstance(value, np.ma.MaskedArray):
         return Column(values, _if_any(np.ma.getmask(value)), "numpy.ma", nullable=True)
     return Column(values)
-
-
-def _from_sequence(label: str, items: Any) -> Any:
-    if items and isinstance(items[0], list | tuple):
-        items = [_from_sequence(label, r) if isinstance(r, list | tuple) else r for r in items]
-    try:
-        # np.asarray would drop the masks of the items.
-        masked = any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, items)))
-        values = np.ma.stack(items) if masked else np.asarray(items)
-    except ValueError as error:
-        raise Error(f"{label} is not an array: {error}") from None
-    if values.dtype != object or masked:
-        return values
-    missing = np.array([item is None for item in values.flat]).reshape(values.shape)
-    return np.ma.MaskedArray(np.where(missing, False, values).tolist(), missing)
 
 
 def _from_pandas(label: str, array: Any) -> Column:
@@ -144,7 +125,9 @@ def _from_pandas(label: str, array: Any) -> Column:
         missing = _if_any(array.isna())
         filling = {} if missing is None else {"na_value": dtype.type(0)}
         return Column(array.to_numpy(dtype, **filling), missing, nullable=True)
-    return _from_numpy(label, array)
+    if not isinstance(array, arrays.NumpyExtensionArray | arrays.SparseArray):
+        raise refuse_unknown(label, type(array))
+    return _from_numpy(label, np.asarray(array))
 
 
 def _from_polars(label: str, series: Any) -> Column:
@@ -186,5 +169,8 @@ def _to_pandas(
         arrays = pandas.arrays
         by_kind = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
         mask = np.zeros(len(values), bool) if missing is None else missing
+        if values.dtype.kind == "f":
+            # In a nullable column, isna, dropna and fillna see only the mask.
+            mask = mask | np.isnan(values)
         values = by_kind.get(values.dtype.kind, arrays.IntegerArray)(values, mask)
     return pandas.Series(values, index=index, name=name, copy=False)

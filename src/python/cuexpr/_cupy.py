@@ -1,23 +1,29 @@
 """CuPy's arrays."""
 
+import operator
 from typing import Any
 
 import cupy
 
 from . import _core
+from ._errors import Error
 from ._holding import hold
 from ._library import Layout, Library, refuse_type
-from ._options import DEFAULT_STREAM, stream_handle
+from ._options import stream_handle
 
 
 def _hold(arrays: list[Any], gpu: int, stream: int) -> None:
-    hold(arrays, sum(array.nbytes for array in arrays), gpu, stream)
+    hold(arrays, operator.attrgetter("data"), gpu, stream)
 
 
 class Cupy(Library):
     def check(self, array: Any, label: str, is_output: bool) -> None:
         if array.dtype.kind == "c":
             raise refuse_type(label, array.dtype)
+        # DLPack counts strides in elements, and CuPy rounds those that aren't whole.
+        axes = zip(array.shape, array.strides, strict=True)
+        if any(length > 1 and stride % array.itemsize for length, stride in axes):
+            raise Error(f"{label} has a stride that a GPU cannot use for {array.dtype}")
 
     def gpu_of(self, array: Any) -> int:
         return int(array.device.id)
@@ -32,11 +38,8 @@ class Cupy(Library):
         with like.device:
             return cupy.empty(layout.shape, layout.dtype, "F" if layout.in_fortran_order else "C")
 
-    def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
-        # The pool reuses a block at once on the stream that allocated it, and doesn't say which
-        # that was. The default stream needs no holding: other blocking streams wait for it.
-        if self.current_stream(gpu) != DEFAULT_STREAM or stream != DEFAULT_STREAM:
-            _hold(arrays, gpu, stream)
+    def protect(self, given: list[Any], made: list[Any], gpu: int, stream: int) -> None:
+        _hold(given, gpu, stream)
 
 
 CUPY = Cupy()

@@ -13,10 +13,11 @@ import dask.array as da
 import numpy as np
 
 from . import _dask_arrays
-from ._columns import Column, is_instance, unwrap
+from ._columns import Column, unwrap
 from ._dask_blocks import RULES, Piece, Reduction
 from ._errors import Error
 from ._formula import Formula
+from ._libraries import is_instance
 from ._outline import LAST_STATEMENT, Outline
 
 
@@ -49,6 +50,13 @@ def _is_lazy(value: object) -> bool:
     return isinstance(value, da.Array) or _is_series(value)
 
 
+def _named(result: Any, name: str | None) -> Any:
+    if not _is_series(result):
+        return result
+    # With Dask's own rename on top of a mask, its optimiser takes the mask for the filtered rows.
+    return result.map_partitions(lambda part: part.rename(name), meta=result._meta.rename(name))
+
+
 def _as_dask(column: Column) -> Any:
     values = column.values
     if isinstance(values, bool | int | float):
@@ -66,6 +74,7 @@ def _sample(name: str, value: Any) -> Any:
     if _is_series(value):
         return np.ones(1, unwrap({name: value._meta})[name].values.dtype)
     if isinstance(value, da.Array):
+        unwrap({name: value._meta})  # refuses blocks that carry more than numbers
         return np.ones([0 if length == 0 else 1 for length in value.shape], value.dtype)
     return value
 
@@ -99,12 +108,7 @@ class _Builder:
         by_root: dict[int, Any] = {}
         for named in passes.values():
             by_root |= {named[name]: result for name, result in self._map(named).items()}
-        return {
-            output: by_root[root].rename(output or None)
-            if _is_series(by_root[root])
-            else by_root[root]
-            for output, root in roots.items()
-        }
+        return {output: _named(by_root[root], output or None) for output, root in roots.items()}
 
     def _leaves(self, roots: Mapping[str, int]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The Dask collections that the roots read, and the plain numbers."""

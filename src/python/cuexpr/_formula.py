@@ -5,10 +5,9 @@ import pickle
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-import numpy as np
-
-from . import _core
+from . import _core, _pickles
 from ._call import Call
+from ._columns import unwrap
 from ._devices import CallInfo
 from ._errors import Error
 from ._libraries import is_plain
@@ -17,7 +16,6 @@ from ._options import formula_options, output_names, plain_constants
 Device = Literal["auto", "gpu", "cpu"]
 Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
 
-_PICKLE_FORMAT = 1
 _WORKING_BYTES = _core.default_working_bytes
 
 
@@ -141,12 +139,11 @@ class Formula:
         return f"Formula({self._text!r}{options})"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return _PICKLE_FORMAT, self._text, self._options
+        return _pickles.FORMAT, self._text, self._options
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        if state[0] != _PICKLE_FORMAT:
-            raise Error(f"the formula was pickled in format {state[0]}, by a later cuexpr")
-        Formula.__init__(self, state[1], **state[2])
+        _pickles.check_format(state[0], "formula")
+        Formula.__init__(self, _pickles.migrated(state[1], state[0]), **state[2])
 
     @property
     def _overridable(self) -> list[str]:
@@ -157,18 +154,22 @@ class Formula:
         """The variables that these outputs need."""
         return self._core.variables_for(output_names(outputs))
 
+    def _inputs_among(self, available: Iterable[Any], outputs: Iterable[str] | None) -> list[str]:
+        """Those that the outputs read. Raises if a name is missing or in doubt."""
+        names = [name for name in available if isinstance(name, str)]
+        return self._core.inputs_among(names, output_names(outputs))
+
     def _used(self, inputs: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
         needed = self._core.variables_for(names)
-        used = {name: inputs[name] for name in needed if name in inputs}
-        if len(used) < len(needed):
-            # The call will fail, and suggests one of the other names for a misspelt one.
-            return {name: 0 for name in inputs if isinstance(name, str)}
-        return used | {name: inputs[name] for name in self._overridable if name in inputs}
+        # The other names matter only beside a built-in constant, or to suggest one for a slip.
+        if self._overridable or not all(name in inputs for name in needed):
+            needed = self._inputs_among(inputs, names)
+        return {name: inputs[name] for name in needed}
 
     def _rehearsal(self, inputs: Mapping[str, Any], names: list[str]) -> Call:
         """A call of which only the types and shapes matter."""
-        used = self._used(inputs, names).items()
-        return Call({name: v if is_plain(v) else np.asarray(v) for name, v in used}, {}, None)
+        columns = unwrap(self._used(inputs, names))
+        return Call({name: column.values for name, column in columns.items()}, {}, None)
 
 
 def _given_outputs(out: Any, are_named: bool, names: list[str]) -> Mapping[str, Any]:
@@ -178,9 +179,8 @@ def _given_outputs(out: Any, are_named: bool, names: list[str]) -> Mapping[str, 
         raise Error("out must be a dict of arrays with the option outputs, and an array without")
     if not are_named:
         return {"": out}
-    for name in out:
-        if name not in names:
-            raise Error(f"out has an array for {name!r}, which is not among the outputs")
+    for name in out.keys() - names:
+        raise Error(f"out has an array for {name!r}, which is not among the outputs")
     return dict(out)
 
 

@@ -1,5 +1,6 @@
 """JAX's arrays."""
 
+import functools
 import math
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from . import _core
 from ._errors import Error
-from ._holding import hold
 from ._library import Layout, Library, refuse_type
 from ._options import LEGACY_STREAM, stream_handle
 
@@ -31,6 +31,16 @@ class _Written:
         written = _core.Event(self.__dlpack_device__()[1], self._stream)
         written.precede(stream_handle(stream or LEGACY_STREAM))
         return self._buffer.__dlpack__(stream=self._stream or LEGACY_STREAM)
+
+
+@functools.cache
+def _token(device: Any) -> Any:
+    with jax.ensure_compile_time_eval():
+        return jax.device_put(np.zeros(1, np.int32), device)
+
+
+# To JAX this reads the arrays, and cannot start before the token is ready.
+_use_after = jax.jit(lambda token, *arrays: token + 1, keep_unused=True)
 
 
 class Jax(Library):
@@ -57,6 +67,18 @@ class Jax(Library):
             return array.__dlpack__()
         return array.__dlpack__(stream=stream or LEGACY_STREAM)
 
+    def check_result(self, dtype: str, inputs: dict[str, Any]) -> None:
+        narrowed = np.dtype(jax.dtypes.canonicalize_dtype(dtype))
+        if narrowed.kind == "f" or narrowed.name == dtype:
+            return
+        for label, array in inputs.items():
+            given = str(array.dtype).removeprefix("torch.")
+            if given in ("uint32", "int64", "uint64") and given != narrowed.name:
+                raise Error(
+                    f"JAX would narrow the {dtype} result to {narrowed}, which cannot hold the "
+                    f"{given} of {label}; turn on jax_enable_x64, or cast the result with int32()"
+                )
+
     def allocate(self, layout: Layout, like: Any) -> Any:
         # Unless 64-bit types are enabled, JAX cannot hold them, and the store narrows.
         dtype = np.dtype(jax.dtypes.canonicalize_dtype(layout.dtype))
@@ -67,14 +89,20 @@ class Jax(Library):
         memory = np.empty(math.prod(layout.shape) * dtype.itemsize + _HOST_ALIGNMENT, np.uint8)
         return np.ndarray(layout.shape, dtype, memory, -memory.ctypes.data % _HOST_ALIGNMENT)
 
-    def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
-        # A capsule keeps the buffer even if its array is deleted.
-        hold(exports, sum(array.nbytes for array in arrays), gpu, stream)
+    def protect(self, given: list[Any], made: list[Any], gpu: int, stream: int) -> None:
+        # JAX is told of the use, and then keeps the memory as it would for a step of its own.
+        # Holding a capsule instead would forbid donating the array to the next step.
+        arrays = [*given, *made]
+        token = _token(next(iter(arrays[0].devices())))
+        with jax.ensure_compile_time_eval():
+            _use_after(jax.dlpack.from_dlpack(_Written(token, stream)), *arrays)
 
-    def finish(self, array: Any, export: Any, stream: int) -> Any:
-        if isinstance(array, np.ndarray):
-            return jax.dlpack.from_dlpack(array)
-        return jax.dlpack.from_dlpack(_Written(array, stream)) if array.size else array
+    def finish(self, array: Any, export: Any, like: Any, stream: int) -> Any:
+        if not isinstance(array, np.ndarray):
+            return jax.dlpack.from_dlpack(_Written(array, stream)) if array.size else array
+        result = jax.dlpack.from_dlpack(array)
+        (device,) = like.devices()
+        return result if result.devices() == {device} else jax.device_put(result, device)
 
 
 JAX = Jax()

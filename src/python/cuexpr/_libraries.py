@@ -9,6 +9,12 @@ from ._library import NUMPY, Library
 from ._options import Number
 
 
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """Never imports the module: a value can't be of its classes unless the user already has."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
+
+
 def library_of(value: object) -> Library | None:
     """None for all but plain arrays and NumPy's scalars: a subclass may mean more than its data."""
     kind: type = type(value)
@@ -23,11 +29,11 @@ def is_plain(value: object) -> bool:
 def _library_of_type(kind: type) -> Library | None:
     if kind in (np.ndarray, np.memmap) or issubclass(kind, np.generic):
         return NUMPY
-    if (cupy := sys.modules.get("cupy")) and issubclass(kind, cupy.ndarray):
+    if (cupy := sys.modules.get("cupy")) and kind is cupy.ndarray:
         from ._cupy import CUPY
 
         return CUPY
-    if (torch := sys.modules.get("torch")) and issubclass(kind, torch.Tensor):
+    if (torch := sys.modules.get("torch")) and kind in (torch.Tensor, torch.nn.Parameter):
         from ._torch import TORCH
 
         return TORCH

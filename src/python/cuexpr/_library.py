@@ -31,14 +31,20 @@ class Library:
         """The array as the core takes it: a NumPy array or a DLPack capsule."""
         raise NotImplementedError
 
+    def check_result(self, dtype: str, inputs: dict[str, Any]) -> None:
+        """Raises if the library has no type for a result of the `inputs`, which are by label."""
+
     def allocate(self, layout: Layout, like: Any) -> Any:
         """An uninitialised array, on the same device as `like`."""
         raise NotImplementedError
 
-    def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
-        """Keeps GPU arrays' memory from being reused until the work on `stream` is done."""
+    def protect(self, given: list[Any], made: list[Any], gpu: int, stream: int) -> None:
+        """Keeps GPU arrays' memory from being reused until the work on `stream` is done.
 
-    def finish(self, array: Any, export: Any, stream: int) -> Any:
+        Those in `made` come from `allocate`, on a current stream that now waits for that work.
+        """
+
+    def finish(self, array: Any, export: Any, like: Any, stream: int) -> Any:
         """What the caller gets for an output, whose writing is queued on `stream`."""
         return array
 
@@ -62,7 +68,7 @@ class Numpy(Library):
     def allocate(self, layout: Layout, like: Any) -> Any:
         return np.empty(layout.shape, layout.dtype, "F" if layout.in_fortran_order else "C")
 
-    def finish(self, array: Any, export: Any, stream: int) -> Any:
+    def finish(self, array: Any, export: Any, like: Any, stream: int) -> Any:
         if export is not array:
             array[...] = export
         return array

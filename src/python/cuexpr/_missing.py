@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._columns import Column, Mask, is_instance
+from ._columns import Column, Mask
 from ._errors import Error
+from ._libraries import is_instance
 from ._outline import Outline
 
 if TYPE_CHECKING:

@@ -26,6 +26,7 @@ class Names:
         self.needed = [name for name in variables if name not in parameters]
         self.usable = self.needed + [name for name in constants if name not in parameters]
         self.parameters = parameters
+        self.has_constants = bool(constants)
 
 
 def call_on_rows(
@@ -50,8 +51,9 @@ def call_on_rows(
     labelled = {input_label(name): read[name] for name in used}
     labelled |= {**compared, **{label: read[name] for label, name in named.items()}}
     plain = _plain(labelled)
-    # By the names alone, the library suggests one for a misspelt input, and refuses a parameter's.
-    if all(name in present for name in names.needed):
+    # By the names alone, the library suggests one for a misspelt input, asks about one that looks
+    # like a built-in constant, and refuses a parameter's.
+    if all(name in present for name in names.needed) and not names.has_constants:
         present = {name: 0 for name in names.parameters if name in present}
     inputs = present | {name: plain[input_label(name)] for name in used}
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _missing
-from ._columns import is_instance, unwrap, wrap
+from ._columns import unwrap, wrap
 from ._errors import Error
-from ._outline import LAST_STATEMENT, Outline
+from ._libraries import is_instance
+from ._outline import LAST_STATEMENT
 
 if TYPE_CHECKING:
     from ._formula import Formula
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 def evaluate_table(
     formula: Formula, inputs: Any, *, out: Any, outputs: Sequence[str] | None, **call_options: Any
 ) -> Any:
-    used = read_columns(inputs, _used_names(formula, inputs, outputs))
+    used = read_columns(inputs, formula._inputs_among(column_names(inputs), outputs))
     if any(is_dask(value) for value in used.values()):
         from ._dask import evaluate_lazily
 
@@ -82,26 +83,15 @@ def column_names(table: Any) -> list[Any]:
     )
 
 
-def _used_names(formula: Formula, table: Any, outputs: Sequence[str] | None) -> list[str]:
-    present = {name: 0 for name in column_names(table) if isinstance(name, str)}
-    names = list(formula._names_for(outputs))
-    if any(name not in present for name in names):
-        # This raises the library's error, which suggests one of the names that it is given.
-        formula.evaluate(present, outputs=outputs)
-    if any(name in present for name in formula._overridable):
-        outline = Outline(formula)
-        roots = (outline.outputs[name] for name in outputs or [LAST_STATEMENT])
-        names = [name for name in outline.inputs_of(roots) if name in present]
-    return names
-
-
 def read_columns(table: Any, names: list[str]) -> dict[str, Any]:
-    counts = Counter(column_names(table))
+    headings = column_names(table)
+    counts = Counter(headings)
     for name in names:
         if counts[name] > 1:
             raise Error(f"the table has {counts[name]} columns named {name!r}: rename all but one")
     if is_instance(table, "polars", "LazyFrame"):
         # By position, since Polars takes some names for patterns.
-        places = [column_names(table).index(name) for name in names]
+        place_of = {heading: place for place, heading in enumerate(headings)}
+        places = [place_of[name] for name in names]
         table = table.select(sys.modules["polars"].nth(places)).collect() if names else {}
     return {name: table[name] for name in names}

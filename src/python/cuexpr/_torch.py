@@ -6,6 +6,7 @@ import torch
 import torch.utils.dlpack
 
 from ._errors import Error
+from ._holding import hold
 from ._library import Layout, Library, refuse_type
 from ._options import stream_handle
 
@@ -17,6 +18,17 @@ class Torch(Library):
                 f"{label} needs gradients, which formulas don't record; "
                 "detach it, or call under torch.no_grad()"
             )
+        if torch.jit.is_tracing():
+            raise Error(f"{label} is being traced, but torch.jit.trace cannot record a formula")
+        if torch._C._functorch.is_functorch_wrapped_tensor(array):
+            raise Error(f"{label} is being transformed; call outside torch.func and torch.vmap")
+        if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            raise Error(
+                f"{label} has a forward-mode tangent, which formulas don't carry; pass "
+                "unpack_dual(x).primal, and use diff in the formula"
+            )
+        if any(getattr(array, "names", ())):
+            raise Error(f"{label} has named dimensions; align them, and pass x.rename(None)")
         if array.is_complex() or array.is_quantized:
             raise refuse_type(label, array.dtype)
         if array.layout != torch.strided or array.is_nested:
@@ -44,13 +56,12 @@ class Torch(Library):
         axes = tuple(reversed(range(len(layout.shape))))
         return torch.empty_permuted(layout.shape, axes, **options)
 
-    def protect(self, arrays: list[Any], exports: list[Any], gpu: int, stream: int) -> None:
-        # The current stream already waits for `stream`, and unlike it is never destroyed.
-        current = torch.cuda.current_stream(gpu)
-        for array in arrays:
-            array.record_stream(current)
+    def protect(self, given: list[Any], made: list[Any], gpu: int, stream: int) -> None:
+        # Not by record_stream, which touches the stream again when the tensor is freed, however
+        # long after the stream was destroyed, and which some allocators refuse foreign memory.
+        hold(given, torch.Tensor.untyped_storage, gpu, stream)
 
-    def finish(self, array: Any, export: Any, stream: int) -> Any:
+    def finish(self, array: Any, export: Any, like: Any, stream: int) -> Any:
         # Autograd then notices if a tensor that it saved has been overwritten.
         torch.autograd.graph.increment_version(array)
         return array
