@@ -20,41 +20,49 @@ constexpr std::size_t length_offset = magic.size() + 2;
 constexpr std::size_t max_dimensions = 32;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-struct TypeCode {
-  std::string_view code;
+struct NpyType {
   DType dtype;
+  std::string_view code;     // as numpy.save writes it
+  std::string_view aliases;  // what NumPy also takes for it on 64-bit Linux, each between spaces
 };
 
-constexpr auto type_codes = std::to_array<TypeCode>({
-    {"b1", DType::Bool},
-    {"i1", DType::Int8},
-    {"i2", DType::Int16},
-    {"i4", DType::Int32},
-    {"i8", DType::Int64},
-    {"u1", DType::UInt8},
-    {"u2", DType::UInt16},
-    {"u4", DType::UInt32},
-    {"u8", DType::UInt64},
-    {"f2", DType::Float16},
-    {"f4", DType::Float32},
-    {"f8", DType::Float64},
+constexpr auto npy_types = std::to_array<NpyType>({
+    {DType::Bool, "b1", " ? bool bool_ bool8 "},
+    {DType::Int8, "i1", " b int8 byte "},
+    {DType::Int16, "i2", " h int16 short "},
+    {DType::Int32, "i4", " i int32 intc "},
+    {DType::Int64, "i8", " l q n p int64 int int_ int0 intp long longlong "},
+    {DType::UInt8, "u1", " B uint8 ubyte "},
+    {DType::UInt16, "u2", " H uint16 ushort "},
+    {DType::UInt32, "u4", " I uint32 uintc "},
+    {DType::UInt64, "u8", " L Q N P uint64 uint uint0 uintp ulong ulonglong "},
+    {DType::Float16, "f2", " e float16 half "},
+    {DType::Float32, "f4", " f float32 single "},
+    {DType::Float64, "f8", " d float64 float float_ double "},
 });
 
+// NumPy reads the size in a code such as "f8" as C reads a number, so "f08" is the same type.
+bool is_spelling_of(std::string_view spelling, const NpyType& type) {
+  const bool is_code = spelling.size() > 1 && spelling.front() == type.code.front() &&
+                       spelling.back() == type.code.back() &&
+                       spelling.find_first_not_of(" +0", 1) == spelling.size() - 1;
+  return is_code || (spelling.find(' ') == std::string_view::npos &&
+                     type.aliases.find(fmt::format(" {} ", spelling)) != std::string_view::npos);
+}
+
 struct RefusedType {
-  std::string_view code_prefix;
   std::string_view name;
+  std::array<std::string_view, 7> prefixes;
 };
 
 constexpr auto refused_types = std::to_array<RefusedType>({
-    {"O", "object"},
-    {"U", "text"},
-    {"S", "text"},
-    {"c", "complex"},
-    {"f12", "long double"},
-    {"f16", "long double"},
-    {"M", "datetime"},
-    {"m", "timedelta"},
-    {"V", "void (raw bytes)"},
+    {"object", {"O", "object"}},
+    {"text", {"U", "S", "T", "a", "str", "bytes", "unicode"}},
+    {"complex", {"c", "F", "D", "G"}},
+    {"long double", {"f12", "f16", "g", "float96", "float128", "longdouble"}},
+    {"datetime", {"M", "datetime"}},
+    {"timedelta", {"m", "timedelta"}},
+    {"void (raw bytes)", {"V", "void"}},
 });
 
 class DictionaryParser {
@@ -101,12 +109,18 @@ class DictionaryParser {
       header_.byte_swapped = code[0] == (native_order == '<' ? '>' : '<');
       code.remove_prefix(1);
     }
-    for (const RefusedType& type : refused_types) {
-      if (code.starts_with(type.code_prefix)) throw refused(type.name);
+    if (code.starts_with("()")) code.remove_prefix(2);  // a subarray without axes
+    for (const NpyType& type : npy_types) {
+      if (!is_spelling_of(code, type)) continue;
+      header_.dtype = type.dtype;
+      return;
     }
-    const auto* type = std::ranges::find(type_codes, code, &TypeCode::code);
-    if (type == type_codes.end()) throw damaged(fmt::format("unknown type '{}'", description));
-    header_.dtype = type->dtype;
+    for (const RefusedType& type : refused_types) {
+      for (const std::string_view prefix : type.prefixes) {
+        if (!prefix.empty() && code.starts_with(prefix)) throw refused(type.name);
+      }
+    }
+    throw damaged(fmt::format("unknown type '{}'", description));
   }
 
   void parse_shape() {
@@ -209,8 +223,8 @@ NpyHeader parse_npy_header(std::string_view file, const std::string& path) {
 }
 
 std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_order) {
-  const auto* type = std::ranges::find(type_codes, dtype, &TypeCode::dtype);
-  if (type == type_codes.end()) {
+  const auto* type = std::ranges::find(npy_types, dtype, &NpyType::dtype);
+  if (type == npy_types.end()) {
     throw Error(ErrorKind::Type, fmt::format("the .npy format has no {} type", name_of(dtype)));
   }
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': {}, }}",

@@ -27,9 +27,9 @@ def npy_bytes(array: Any, version: tuple[int, int] = (1, 0)) -> bytes:
     return stream.getvalue()
 
 
-def header_of(shape: tuple[int, ...]) -> bytes:
+def header_of(shape: tuple[int, ...], descr: str = "<f8") -> bytes:
     stream = io.BytesIO()
-    fields = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    fields = {"descr": descr, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, fields)
     return stream.getvalue()
 
@@ -54,6 +54,16 @@ def test_every_type_and_layout(cuexpr: Command, code: str, byte_order: str, fort
     for source in ["x.npy", "stored.npz:x", "deflated.npz:x"]:
         cuexpr.output("x", f"x={source}", "-o", "out.npy")
         assert_array_equal(np.load("out.npy"), x)
+
+
+def test_every_spelling_of_a_type_that_numpy_reads(cuexpr: Command) -> None:
+    letters = [order + letter for order in ["", *"<>=|"] for letter in "?bBhHiIlLqQpPefd"]
+    names = [name for name, kind in np.sctypeDict.items() if np.dtype(kind).str[1:] in TYPES]
+    for spelling in [*letters, *names, "<f08", "()f4"]:
+        values = np.array([0, 1, -2]).astype(spelling)
+        Path("x.npy").write_bytes(header_of((3,), spelling) + values.tobytes())
+        cuexpr.output("x", "x=x.npy", "-o", "out.npy")
+        assert_array_equal(np.load("out.npy"), np.load("x.npy"), err_msg=spelling)
 
 
 def test_outputs_of_different_shapes_and_types_share_an_archive(cuexpr: Command) -> None:
