@@ -4,6 +4,7 @@
 
 #include <cuexpr/error.hpp>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -26,6 +27,15 @@ void report_lost_mapping(int /*signal_number*/) {
   _exit(1);
 }
 
+// A file would otherwise get the number of a closed standard stream, and with it the stream's
+// text. Each placeholder is opened the wrong way round, so that using the stream still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    if (open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream) _exit(1);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -34,6 +44,7 @@ int main(int argc, char** argv) {
   constexpr int bad_usage = 2;
   constexpr int no_fit = 3;
 
+  occupy_closed_streams();
   // A closed pipe ends the program quietly, whatever its parent chose. A file size limit is
   // reported like a full disk.
   std::signal(SIGPIPE, SIG_DFL);

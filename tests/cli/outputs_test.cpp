@@ -88,6 +88,17 @@ TEST_CASE_FIXTURE(Shell, "standard output is written where it stands, and checke
   check_error("cuexpr functions >/dev/full", 1, "No space left");
 }
 
+TEST_CASE_FIXTURE(Shell, "no file takes the place of a closed standard stream") {
+  write("t.csv", "x\n1\n");
+  for (const std::string closed : {"2>&-", "<&- 2>&-", ">&- 2>&-", "<&- >&- 2>&-"}) {
+    check_silent("cuexpr eval x -i t.csv unused=1 -o o.csv " + closed);
+    CHECK(read("o.csv") == "result\n1\n");
+  }
+  CHECK(output_of("cuexpr eval x -i t.csv unused=1 2>&-") == "result\n1\n");
+  check_error("cuexpr eval x -i t.csv >&-", 1, "cannot write '/dev/stdout'");
+  check_error("cuexpr eval x -i - -o o.csv <&-", 1, "cannot read 'standard input'");
+}
+
 TEST_CASE_FIXTURE(Shell, "a closed pipe ends the command quietly") {
   const std::string pipeline = "cuexpr eval x x=linspace:0:1:1000000 | head -n 1";
   CHECK(output_of(pipeline) == "0\n");
