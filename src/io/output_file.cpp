@@ -32,6 +32,10 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
+std::string path_in_proc(const Descriptor& file) {
+  return "/proc/self/fd/" + std::to_string(file.number());
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -60,8 +64,13 @@ OutputFile::OutputFile(std::string path, int open_descriptor)
 
 OutputFile OutputFile::standard_output() { return {"/dev/stdout", STDOUT_FILENO}; }
 
+// Not every file system has nameless files, and giving one a name takes /proc.
 void OutputFile::open_temporary(mode_t permissions) {
-  temporary_.emplace(target_.parent_path());
+  const fs::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
+  temporary_.emplace(folder);
+  descriptor_ = Descriptor{open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, permissions)};
+  is_nameless_ = descriptor_ && access(path_in_proc(descriptor_).c_str(), F_OK) == 0;
+  if (is_nameless_) return;
   descriptor_ =
       Descriptor{open(temporary_->path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions)};
   if (!descriptor_) throw write_error(path_, system_cause());
@@ -99,6 +108,8 @@ void OutputFile::reserve(std::size_t bytes) const {
   if (!descriptor_.has_room_for(bytes)) {
     throw write_error(path_, "its disk has no room for " + std::to_string(bytes) + " bytes");
   }
+  // A file with a name would outlive kill -9, and keep all the room that it had claimed.
+  if (!is_nameless_) return;
   // Only for speed: if it fails, the writes will say whether that matters.
   struct stat written{};
   fstat(descriptor_.number(), &written);
@@ -106,6 +117,11 @@ void OutputFile::reserve(std::size_t bytes) const {
 }
 
 void OutputFile::commit() {
+  // A link cannot replace a file, so a nameless one goes by way of the temporary name too.
+  if (is_nameless_ && linkat(AT_FDCWD, path_in_proc(descriptor_).c_str(), AT_FDCWD,
+                             temporary_->path(), AT_SYMLINK_FOLLOW) != 0) {
+    throw write_error(path_, system_cause());
+  }
   if (!descriptor_.close() ||
       (temporary_ && std::rename(temporary_->path(), target_.c_str()) != 0)) {
     throw write_error(path_, system_cause());

@@ -13,8 +13,9 @@
 
 namespace cuexpr::io {
 
-/// A file that appears whole or not at all. It is written under a temporary name beside its target
-/// and renamed by `commit`; until then an earlier file is untouched, and can be read as an input.
+/// A file that appears whole or not at all. It is written in its target's folder, without a name
+/// if the file system allows and otherwise under a temporary one, and takes its place at `commit`.
+/// Until then an earlier file is untouched, and can be read as an input.
 ///
 /// Symbolic links are followed, and a replaced file's permissions are kept. Devices, pipes and
 /// open descriptors such as /dev/stdout cannot be replaced, and are written directly.
@@ -43,6 +44,7 @@ class OutputFile {
   std::filesystem::path target_;  // at the end of its symbolic links
   std::optional<TemporaryFile> temporary_;
   Descriptor descriptor_;
+  bool is_nameless_ = false;
 };
 
 }  // namespace cuexpr::io

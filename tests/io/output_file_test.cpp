@@ -59,10 +59,11 @@ TEST_CASE_FIXTURE(ScratchFolder, "an earlier file is replaced only by a commit")
 
 TEST_CASE_FIXTURE(ScratchFolder, "a signal leaves the earlier file and no temporary") {
   write("a", "earlier");
-  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
     const int status = status_of_child([&] {
       std::signal(signal_number, SIG_DFL);  // doctest has handlers of its own
       io::OutputFile file{path("a")};
+      file.reserve(1 << 20);
       file.write("later");
       std::raise(signal_number);
     });
@@ -70,6 +71,16 @@ TEST_CASE_FIXTURE(ScratchFolder, "a signal leaves the earlier file and no tempor
     CHECK(read("a") == "earlier");
     CHECK(names() == Names{"a"});
   }
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "a signal removes a temporary file that has a name") {
+  const int status = status_of_child([&] {
+    std::signal(SIGTERM, SIG_DFL);
+    const io::TemporaryFile temporary{path(".")};
+    if (creat(temporary.path(), 0600) >= 0) std::raise(SIGTERM);
+  });
+  CHECK(WIFSIGNALED(status));
+  CHECK(names().empty());
 }
 
 TEST_CASE_FIXTURE(ScratchFolder, "an ignored signal stays ignored") {

@@ -23,6 +23,13 @@ def cuexpr(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Command]
         path.unlink()
 
 
+def has_open_file_in(folder: Path, pid: int) -> bool:
+    try:
+        return any(link.readlink().parent == folder for link in Path(f"/proc/{pid}/fd").iterdir())
+    except FileNotFoundError:  # a descriptor was closed meanwhile
+        return False
+
+
 @pytest.mark.parametrize("layout", ["plain", "fortran", "big-endian", "stored", "deflated"])
 def test_large_inputs_broadcast(cuexpr: Command, layout: str) -> None:
     x = np.add.outer(np.arange(ROWS) % 5.0, np.arange(COLUMNS) % 3.0)
@@ -86,13 +93,14 @@ def test_a_full_disk_is_an_error_and_leaves_the_earlier_file(cuexpr: Command) ->
     assert cuexpr.names() == ["a.npz"]
 
 
-def test_ctrl_c_leaves_the_earlier_file(cuexpr: Command) -> None:
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_leaves_only_the_earlier_file(cuexpr: Command, ending: signal.Signals) -> None:
     Path("a.txt").write_text("earlier")
     with cuexpr.start("x", "x=linspace:0:1:1e15", "-o", "a.txt", limits="-f 1000000") as process:
-        while len(cuexpr.names()) == 1:
+        while not has_open_file_in(cuexpr.folder, process.pid):
             assert process.poll() is None
-        process.send_signal(signal.SIGINT)
-        assert process.wait() == -signal.SIGINT
+        process.send_signal(ending)
+        assert process.wait() == -ending
     assert Path("a.txt").read_text() == "earlier"
     assert cuexpr.names() == ["a.txt"]
 
