@@ -23,8 +23,9 @@ inline Error read_error(const std::string& path, const std::string& cause,
   return error_quoting_file(ErrorKind::File, "cannot read '" + path + "': " + cause, hint);
 }
 
-inline Error write_error(const std::string& path, const std::string& cause) {
-  return error_quoting_file(ErrorKind::File, "cannot write '" + path + "': " + cause);
+inline Error write_error(const std::string& path, const std::string& cause,
+                         std::string_view hint = {}) {
+  return error_quoting_file(ErrorKind::File, "cannot write '" + path + "': " + cause, hint);
 }
 
 }  // namespace cuexpr::io

@@ -5,10 +5,29 @@
 #include <minizip/zip.h>
 
 #include <cassert>
+#include <cctype>
 #include <exception>
 #include <utility>
 
 namespace cuexpr::io {
+namespace {
+
+// Whoever unpacks the archive takes a member's name for a path, on Windows too, where "C:" starts
+// one. A NUL would cut the name short.
+void check_member_name(const std::string& name, const std::string& path) {
+  constexpr std::size_t max_name_bytes = 1000;
+  if (name.size() > max_name_bytes) {
+    throw write_error(path, "an array's name is over 1000 bytes long");
+  }
+  const bool has_drive =
+      name.find(':') == 1 && std::isalpha(static_cast<unsigned char>(name.front())) != 0;
+  if (has_drive || name.find_first_of(std::string_view{"/\\\0", 3}) != std::string::npos) {
+    throw write_error(path, "the name '" + excerpt(name) + "' would be a path inside the archive",
+                      "name the result without '/', '\\' or a drive such as 'C:'");
+  }
+}
+
+}  // namespace
 
 // minizip writes through these callbacks. No exception may cross its C frames, so one is kept
 // until it has returned.
@@ -72,10 +91,7 @@ void NpzWriter::add(const std::string& name, const ArrayView& array) {
 void NpzWriter::begin(const std::string& name, DType dtype, const Shape& shape,
                       bool fortran_order) {
   constexpr uLong utf8_name_flag = 1U << 11U;
-  constexpr std::size_t max_name_bytes = 1000;
-  if (name.size() > max_name_bytes) {
-    throw write_error(archive_->file->path(), "an array's name is over 1000 bytes long");
-  }
+  check_member_name(name, archive_->file->path());
   const std::string header = format_npy_header(dtype, shape, fortran_order);
   const std::size_t bytes = header.size() + required_bytes(dtype, shape);
   archive_->file->reserve(bytes);

@@ -28,6 +28,17 @@ TEST_CASE("an error shows a table's control characters as escapes") {
                     Contains("'\\x9bm\u00a3' on line 2, column 2 ('\\x07')"));
 }
 
+TEST_CASE("no array's name becomes a path inside an archive") {
+  const ScratchFolder folder;
+  io::OutputFile file{folder.path("a.npz")};
+  io::NpzWriter writer{file};
+  const std::vector<double> values{1};
+  for (const std::string& name : Names{"../../e", "/e", "km/h", "..\\e", "C:e", {"e\0f", 3}}) {
+    CHECK_THROWS_WITH(writer.add(name, values), doctest::Contains("would be a path"));
+  }
+  for (const char* name : {"..", "ratio 1:2", "v1.2"}) CHECK_NOTHROW(writer.add(name, values));
+}
+
 TEST_CASE("an error lists an archive's keys escaped and cut short") {
   const ScratchFolder folder;
   const std::string path = folder.path("a.npz");
