@@ -59,7 +59,8 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std:
   check_sources(bindings);
   for (const Binding& binding : bindings) names.erase(binding.name);
   if (archive) {
-    for (const std::string& key : io::npz_keys(*archive)) {
+    const io::NpzReader reader{*archive};
+    for (const std::string& key : reader.keys()) {
       if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
     }
   }

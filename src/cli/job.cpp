@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -103,7 +104,7 @@ Job prepare_job(const Arguments& arguments) {
 }
 
 void bind_archive(Job& job, const std::string& path) {
-  const std::vector<std::string> keys = io::npz_keys(path);
+  const std::vector<std::string> keys = io::NpzReader{path}.keys();
   std::set<std::string> unbound = used_names(job);
   for (const Binding& binding : job.bindings) unbound.erase(binding.name);
   for (const std::string& key : keys) {
@@ -128,6 +129,10 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues range
     loaded.inputs.emplace_back(name, array.view);
     loaded.owners.push_back(array.owner);
   };
+  std::map<std::string, io::NpzReader> archives;
+  const auto archive = [&archives](const std::string& path) -> const io::NpzReader& {
+    return archives.try_emplace(path, path).first->second;
+  };
   auto later_ranges = std::ranges::count_if(bindings, [](const Binding& binding) {
     return std::holds_alternative<Range>(binding.source);
   });
@@ -138,7 +143,7 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues range
       const void* no_data = nullptr;
       loaded.inputs.emplace_back(name, ArrayView{no_data, *dtype, {0}, Place::Host});
     } else if (const auto* file = std::get_if<NpyFile>(&source)) {
-      add(name, file->key ? io::read_npz(file->path, *file->key) : io::read_npy(file->path));
+      add(name, file->key ? archive(file->path).read(*file->key) : io::read_npy(file->path));
     } else {
       const auto make = ranges == RangeValues::Filled ? range_values : range_without_values;
       add(name, make(std::get<Range>(source), --later_ranges));

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "io/host_array.hpp"
+#include "io/input_file.hpp"
 #include "io/output_file.hpp"
+#include "io/zip_directory.hpp"
 
 #include <cuexpr/array_view.hpp>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,12 +17,26 @@
 
 namespace cuexpr::io {
 
-/// The names of the arrays in a .npz file, none of which is read. Throws Error.
-std::vector<std::string> npz_keys(const std::string& path);
+/// A .npz file whose directory has been read. It holds no descriptor. Every function throws Error.
+class NpzReader {
+ public:
+  explicit NpzReader(std::string path);
 
-/// One array of a .npz file, as `read_npy` would give it, once its checksum has been checked.
-/// A stored member is mapped in place, and a deflated one goes to scratch space. Throws Error.
-HostArray read_npz(const std::string& path, const std::string& key);
+  /// The names of the arrays, in the file's order.
+  [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+  /// Every member by its name, also those that are not arrays.
+  [[nodiscard]] const std::map<std::string, ZipMember>& members() const { return members_; }
+
+  /// One array, as `read_npy` would give it, once its checksum has been checked. A stored member
+  /// is mapped in place, and a deflated one goes to scratch space.
+  [[nodiscard]] HostArray read(const std::string& key) const;
+
+ private:
+  std::string path_;
+  MappedFile file_;
+  std::vector<std::string> keys_;
+  std::map<std::string, ZipMember> members_;
+};
 
 /// Writes arrays one after another, uncompressed, as numpy.savez does. Every function throws Error.
 class NpzWriter {

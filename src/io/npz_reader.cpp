@@ -99,16 +99,6 @@ HostArray inflated_array(std::string_view bytes, const ZipMember& member,
   return npy_array_in_place(header, array);
 }
 
-std::vector<std::string> keys_of(const std::vector<ZipMember>& members) {
-  std::vector<std::string> keys;
-  for (const ZipMember& member : members) {
-    if (member.name.ends_with(member_suffix)) {
-      keys.push_back(member.name.substr(0, member.name.size() - member_suffix.size()));
-    }
-  }
-  return keys;
-}
-
 std::string key_list(const std::vector<std::string>& keys) {
   constexpr std::size_t max_listed = 12;
   if (keys.empty()) return "it holds no arrays";
@@ -121,31 +111,33 @@ std::string key_list(const std::vector<std::string>& keys) {
 
 }  // namespace
 
-std::vector<std::string> npz_keys(const std::string& path) {
-  return keys_of(zip_members(map_file(path).bytes, path));
+NpzReader::NpzReader(std::string path) : path_(std::move(path)), file_(map_file(path_)) {
+  for (const ZipMember& member : zip_members(file_.bytes, path_)) {
+    if (member.name.ends_with(member_suffix)) {
+      keys_.push_back(member.name.substr(0, member.name.size() - member_suffix.size()));
+    }
+    members_[member.name] = member;  // Of members with one name, NumPy reads the last.
+  }
 }
 
-HostArray read_npz(const std::string& path, const std::string& key) {
-  const MappedFile file = map_file(path);
-  const std::vector<ZipMember> members = zip_members(file.bytes, path);
-  // Of members with one name, NumPy reads the last.
-  const auto member = std::ranges::find(members.rbegin(), members.rend(),
-                                        key + std::string{member_suffix}, &ZipMember::name);
-  if (member == members.rend()) {
-    throw read_error(path, fmt::format("it has no array '{}'", key), key_list(keys_of(members)));
+HostArray NpzReader::read(const std::string& key) const {
+  const auto found = members_.find(key + std::string{member_suffix});
+  if (found == members_.end()) {
+    throw read_error(path_, fmt::format("it has no array '{}'", key), key_list(keys_));
   }
-  const std::string label = path + ':' + key;
-  if (member->is_encrypted) throw read_error(label, "it is encrypted");
-  const std::string_view bytes = zip_member_bytes(file.bytes, *member, label);
-  if (member->method == Z_DEFLATED) return inflated_array(bytes, *member, label);
-  if (member->method != 0) {
+  const ZipMember& member = found->second;
+  const std::string label = path_ + ':' + key;
+  if (member.is_encrypted) throw read_error(label, "it is encrypted");
+  const std::string_view bytes = zip_member_bytes(file_.bytes, member, label);
+  if (member.method == Z_DEFLATED) return inflated_array(bytes, member, label);
+  if (member.method != 0) {
     throw read_error(label, "it is neither stored nor deflated",
                      "write it with numpy.savez or numpy.savez_compressed");
   }
   const NpyHeader header = parse_npy_header(bytes, label);
   check_npy_size(header, bytes.size(), label);
-  check_checksum(extend_checksum(0, bytes), *member, label);
-  return npy_array(header, bytes.substr(header.data_offset), file.owner);
+  check_checksum(extend_checksum(0, bytes), member, label);
+  return npy_array(header, bytes.substr(header.data_offset), file_.owner);
 }
 
 }  // namespace cuexpr::io

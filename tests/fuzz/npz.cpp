@@ -7,13 +7,14 @@
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace cuexpr;
   const std::string path = fuzzing::file_holding({data, size});
-  std::vector<std::string> keys;
-  if (!fuzzing::succeeds([&] { keys = io::npz_keys(path); })) return 0;
+  std::optional<io::NpzReader> archive;
+  if (!fuzzing::succeeds([&] { archive.emplace(path); })) return 0;
 
+  std::vector<std::string> keys = archive->keys();
   keys.emplace_back("absent");
   for (const std::string& key : keys) {
     std::optional<io::HostArray> array;
-    if (fuzzing::succeeds([&] { array = io::read_npz(path, key); })) {
+    if (fuzzing::succeeds([&] { array = archive->read(key); })) {
       fuzzing::read_elements(array->view);
     }
   }

@@ -60,7 +60,7 @@ TEST_CASE("the corpus's files read as its index says" * doctest::test_suite("cor
     const auto read = [&] {
       const std::string& member = entry.at(Member);
       return member.empty() ? io::read_npy(path)
-                            : io::read_npz(path, member.substr(0, member.rfind(".npy")));
+                            : io::NpzReader{path}.read(member.substr(0, member.rfind(".npy")));
     };
     if (entry.at(Type).starts_with('[')) {
       check_file_error(path, "structured", read);

@@ -1,4 +1,5 @@
 // A file's own names for its columns and arrays may be empty, long, or full of control characters.
+#include <tuple>
 #include <vector>
 
 #include "io/npz.hpp"
@@ -50,7 +51,7 @@ TEST_CASE("an error lists an archive's keys escaped and cut short") {
   writer.finish();
   file.commit();
   const std::string list = "it holds '\\x1b[2J', '" + std::string(40, 'k') + "...'";
-  CHECK_THROWS_WITH(io::read_npz(path, "x"), doctest::Contains(list.c_str()));
+  CHECK_THROWS_WITH(std::ignore = io::NpzReader{path}.read("x"), doctest::Contains(list.c_str()));
 }
 
 }  // namespace
