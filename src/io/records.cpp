@@ -69,14 +69,23 @@ RecordReader::RecordReader(std::string_view text, char delimiter, std::string na
     : rest_(text), name_(std::move(name)), next_line_(first_line), delimiter_(delimiter) {}
 
 bool RecordReader::next() {
-  while (!rest_.empty()) {
-    line_ = next_line_;
-    if (!split_plain()) split_quoted();
-    // "" is how a lone column writes an empty cell.
-    if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return true;
-    if (std::ranges::any_of(cells_, [](auto cell) { return !trimmed(cell).empty(); })) return true;
+  while (next_even_if_blank()) {
+    if (!is_blank()) return true;
   }
   return false;
+}
+
+bool RecordReader::next_even_if_blank() {
+  if (rest_.empty()) return false;
+  line_ = next_line_;
+  if (!split_plain()) split_quoted();
+  return true;
+}
+
+bool RecordReader::is_blank() const {
+  // "" is how a lone column writes an empty cell.
+  if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return false;
+  return std::ranges::all_of(cells_, is_blank_cell);
 }
 
 void RecordReader::skip_lines(std::int64_t count) {

@@ -12,6 +12,8 @@ namespace cuexpr::io {
 /// A cell without the spaces, tabs and no-break spaces around it.
 std::string_view trimmed(std::string_view cell);
 
+inline bool is_blank_cell(std::string_view cell) { return cell.empty() || trimmed(cell).empty(); }
+
 /// Goes through the records of a text, past blank ones. Lines end in LF, CRLF or CR.
 class RecordReader {
  public:
@@ -21,8 +23,11 @@ class RecordReader {
 
   /// False at the end. Throws Error for bad quotes, and can then go on from the next line.
   bool next();
+  /// As `next`, but it stops at a blank record too.
+  bool next_even_if_blank();
   void skip_lines(std::int64_t count);
 
+  [[nodiscard]] bool is_blank() const;
   /// The cells, unquoted but perhaps not trimmed. They last until `next`.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
   /// Empty beyond the last, since rows may leave out the unnamed columns at a header's end.

@@ -102,11 +102,10 @@ void Table::check_width(const RecordReader& row) const {
   const std::span cells{row.cells()};
   const std::span headings{layout_.headings};
   if (cells.size() == headings.size()) return;
-  const auto is_blank = [](std::string_view cell) { return trimmed(cell).empty(); };
   const bool is_longer = cells.size() > headings.size();
   if (cells.size() == layout_.usual_width &&
-      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank)
-                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank))) {
+      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank_cell)
+                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank_cell))) {
     return;
   }
   throw read_error(

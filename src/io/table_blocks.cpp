@@ -23,6 +23,14 @@ namespace {
 constexpr std::size_t table_block_bytes = std::size_t{1} << 18;
 constexpr int most_table_threads = 8;  // more would only wait for the one that spools the columns
 
+// Where a block ends: after a line break, unless the line is as long as a block itself.
+std::size_t block_stop(std::string_view body, std::size_t start) {
+  const std::string_view reach = body.substr(0, start + 2 * table_block_bytes);
+  const std::size_t line_end = reach.find_first_of("\r\n", start + table_block_bytes);
+  if (line_end == std::string_view::npos) return reach.size();
+  return line_end + (body.substr(line_end).starts_with("\r\n") ? 2 : 1);
+}
+
 std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
   if (kind == CellValue::Kind::OutOfRange) return "is out of float64's range";
   if (kind != CellValue::Kind::Text) return "mixes true and false with numbers";
@@ -44,7 +52,8 @@ struct Table::Block {
   std::vector<CellValue> cells{};  // row by row
   std::int64_t rows = 0;
   std::int64_t lines = 0;
-  std::int64_t blank_lines = 0;
+  std::int64_t blank_lines = 0;  // above the last row
+  std::int64_t blank_lines_at_end = 0;
   std::string_view last_row{};
 };
 
@@ -57,10 +66,12 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
   block.cells.reserve(table_block_bytes / 8);
   const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
   RecordReader row{layout_.body.substr(start), layout_.delimiter, name_, first_line};
-  while (block.end < stop) {
-    const bool has_row = row.next();
+  while (block.end < stop && row.next_even_if_blank()) {
     block.end = layout_.body.size() - row.rest().size();
-    if (!has_row) break;
+    if (row.is_blank()) {
+      ++block.blank_lines_at_end;
+      continue;
+    }
     check_width(row);
     for (const std::size_t position : positions) {
       const std::string_view cell = row.cell(position);
@@ -68,10 +79,10 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
       read_cell(cell, decimal.value_or('.'), block.cells.emplace_back());
     }
     ++block.rows;
-    block.blank_lines += row.line() - first_line - block.lines;
-    block.lines = row.next_line() - first_line;
+    block.blank_lines += std::exchange(block.blank_lines_at_end, 0);
     block.last_row = row.raw();
   }
+  block.lines = row.next_line() - first_line;
   return block;
 }
 
@@ -90,10 +101,6 @@ TableColumns Table::read(const std::vector<std::string>& names,
   const std::vector<std::size_t> positions = positions_of(names);
   const std::string_view body = layout_.body;
   const int threads = std::min(threads_ > 0 ? threads_ : cpu_threads(), most_table_threads);
-  const auto stop_after = [body](std::size_t start) {
-    const std::string_view reach = body.substr(0, start + 2 * table_block_bytes);
-    return std::min(reach.find('\n', start + table_block_bytes), reach.size() - 1) + 1;
-  };
   const auto guess = [&](std::size_t start, std::size_t stop, std::optional<char> decimal,
                          std::vector<CellValue> storage) {
     try {
@@ -108,10 +115,11 @@ TableColumns Table::read(const std::vector<std::string>& names,
   TableColumns table;
   std::string_view last_row;
   std::int64_t line = layout_.body_line;
+  std::int64_t blank_lines_at_end = 0;
   std::vector<CellValue> spent;  // fresh memory for each block would cost a page fault every 4 KiB
   std::deque<std::future<std::optional<Block>>> guesses;
   for (std::size_t done = 0, stop = 0, guessed = 0; stop < body.size();) {
-    stop = stop_after(stop);
+    stop = block_stop(body, stop);
     std::optional<Block> block;
     if (!guesses.empty()) {
       block = guesses.front().get();
@@ -125,9 +133,9 @@ TableColumns Table::read(const std::vector<std::string>& names,
     }
     for (guessed = std::max(guessed, stop);
          threads > 1 && guessed < body.size() && std::ssize(guesses) < 2 * threads;
-         guessed = stop_after(guessed)) {
+         guessed = block_stop(body, guessed)) {
       guesses.push_back(std::async(std::launch::async | std::launch::deferred, guess, guessed,
-                                   stop_after(guessed), decimal_, std::exchange(spent, {})));
+                                   block_stop(body, guessed), decimal_, std::exchange(spent, {})));
     }
 
     Block& parsed = block.value();
@@ -140,7 +148,9 @@ TableColumns Table::read(const std::vector<std::string>& names,
     table.rows += parsed.rows;
     done = parsed.end;
     line += parsed.lines;
+    if (parsed.rows > 0) table.blank_lines += std::exchange(blank_lines_at_end, 0);
     table.blank_lines += parsed.blank_lines;
+    blank_lines_at_end += parsed.blank_lines_at_end;
     if (parsed.rows > 0) last_row = parsed.last_row;
     spent = std::move(parsed.cells);
     progress(static_cast<double>(done) / static_cast<double>(body.size()));

@@ -114,6 +114,21 @@ TEST_CASE("line breaks in quotes do not mislead the threads that parse") {
   check_refused(table + "1\n", "x --threads 4", "line 400002 has 1 cell");
 }
 
+TEST_CASE("runs of blank rows that span many blocks keep the count of lines") {
+  for (const std::string line_end : {"\n", "\r\n", "\r"}) {
+    std::string blanks;
+    for (int row = 0; row < 300'000; ++row) blanks += ",,," + line_end;
+    const std::string table = std::string{"x,a,b,c\n1,,,\n"}.append(blanks).append("2,,,\n");
+    for (const std::string threads : {"1", "4"}) {
+      check_values(table + blanks, "x --threads " + threads, "1\n2\n");
+      check_refused(table + blanks + "z,,,", "x --threads " + threads, "'z' on line 600004,");
+    }
+  }
+  const std::string blanks(1'000'000, '\n');
+  CHECK(contains(outcome_for("x\n1\n" + blanks + "2\n" + blanks, "x --threads 4").errors,
+                 " 1000000 rows left out as blank"));
+}
+
 TEST_CASE("a broken table is refused, with the place") {
   for (const char* cell :
        {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23", "-", "."}) {
