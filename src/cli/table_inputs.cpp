@@ -155,6 +155,7 @@ TableInputs read_table_inputs(const Arguments& arguments, const Job& job, Progre
   io::TableSettings settings = table_settings(arguments.table);
   settings.threads = static_cast<int>(arguments.call_options.threads);
   std::vector<std::string> wanted = job.formula.variables(job.outputs);
+  NameSet variables{wanted.begin(), wanted.end()};
   const NameUses uses = name_uses(job.formula, job.outputs);
   NameSet used = uses.all;
   std::optional<Formula> where;
@@ -162,15 +163,13 @@ TableInputs read_table_inputs(const Arguments& arguments, const Job& job, Progre
     where.emplace(*arguments.table.where, arguments.formula_options);
     used.merge(name_uses(*where, {""}).all);
     for (std::string& name : where->variables({""})) {
-      if (std::ranges::count(wanted, name) == 0) wanted.push_back(std::move(name));
+      if (variables.insert(name).second) wanted.push_back(std::move(name));
     }
   }
   used.insert(wanted.begin(), wanted.end());
   const Inputs scalars = used_scalars(parse_bindings(arguments.bindings), used);
-  for (const Input& scalar : scalars) {
-    std::erase(wanted, scalar.name);
-    used.erase(scalar.name);
-  }
+  for (const Input& scalar : scalars) used.erase(scalar.name);
+  std::erase_if(wanted, [&used](const std::string& name) { return !used.contains(name); });
 
   TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted}, scalars};
   for (const Input& scalar : scalars) {
@@ -179,7 +178,7 @@ TableInputs read_table_inputs(const Arguments& arguments, const Job& job, Progre
            fmt::format("the input '{}' hides the column of that name", scalar.name).c_str());
   }
   for (const std::string& name : used) {
-    const bool is_constant = std::ranges::count(wanted, name) == 0;
+    const bool is_constant = !variables.contains(name);
     if (is_constant && inputs.table.has_column(name)) wanted.push_back(name);
   }
   io::TableColumns read =

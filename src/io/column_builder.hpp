@@ -13,6 +13,9 @@ namespace cuexpr::io {
 /// Collects a column's cells. Its type is settled at the end, by all of them.
 class ColumnBuilder {
  public:
+  explicit ColumnBuilder(SpoolSpace& space)
+      : values_(space), missing_rows_(space), negative_zeros_(space) {}
+
   /// False if the cell is no value, or is a bool among numbers or a number among bools.
   [[nodiscard]] bool add(const CellValue& cell);
   TableColumn finish(std::string name);

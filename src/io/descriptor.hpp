@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -31,6 +32,17 @@ class Descriptor {
       const ssize_t count = ::write(number_, bytes.data(), bytes.size());
       if (count < 0) return false;
       bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return true;
+  }
+
+  /// As `write`, but at an offset. It doesn't change where `write` goes on.
+  [[nodiscard]] bool write_at(std::uint64_t offset, std::string_view bytes) const noexcept {
+    while (!bytes.empty()) {
+      const ssize_t count = pwrite(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0) return false;
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+      offset += static_cast<std::uint64_t>(count);
     }
     return true;
   }

@@ -91,16 +91,9 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(descriptor_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0) {
-      throw write_error(path_,
-                        errno == ESPIPE ? "this format needs a file, not a pipe" : system_cause());
-    }
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-    offset += static_cast<std::uint64_t>(count);
-  }
+  if (descriptor_.write_at(offset, bytes)) return;
+  throw write_error(path_,
+                    errno == ESPIPE ? "this format needs a file, not a pipe" : system_cause());
 }
 
 void OutputFile::reserve(std::size_t bytes) const {

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace cuexpr::io {
@@ -20,24 +19,29 @@ ScratchFile::ScratchFile() {
   unlink(path.c_str());
 }
 
-void ScratchFile::write(std::string_view bytes) {
-  if (!descriptor_.write(bytes)) fail(system_cause());
+void ScratchFile::write_at(std::size_t offset, std::string_view bytes) {
+  if (!descriptor_.write_at(offset, bytes)) fail(system_cause());
 }
 
-HostArray ScratchFile::array(DType dtype, const Shape& shape) const {
-  const std::size_t length = std::max<std::size_t>(required_bytes(dtype, shape), 1);
-  const auto written = static_cast<std::size_t>(lseek(descriptor_.number(), 0, SEEK_CUR));
-  if (length > written && !descriptor_.has_room_for(length - written)) {
+HostArray ScratchFile::array_at(std::size_t offset, DType dtype, const Shape& shape) const {
+  const std::size_t length = required_bytes(dtype, shape);
+  void* data = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_.number(),
+                    static_cast<off_t>(offset));
+  if (data == MAP_FAILED) fail(system_cause());
+  return {ArrayView{data, dtype, shape, Place::Host},
+          std::shared_ptr<void>(data, [length](void* start) { munmap(start, length); })};
+}
+
+HostArray ScratchFile::new_array(DType dtype, const Shape& shape) const {
+  const std::size_t length = required_bytes(dtype, shape);
+  if (!descriptor_.has_room_for(length)) {
     fail(fmt::format("there is no room for {} values of shape {}", name_of(dtype),
                      shape_text(shape)));
   }
   // The blocks are claimed now, because a full disk under a mapping raises SIGBUS.
   errno = posix_fallocate(descriptor_.number(), 0, static_cast<off_t>(length));
   if (errno != 0) fail(system_cause());
-  void* data = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_.number(), 0);
-  if (data == MAP_FAILED) fail(system_cause());
-  return {ArrayView{data, dtype, shape, Place::Host},
-          std::shared_ptr<void>(data, [length](void* start) { munmap(start, length); })};
+  return array_at(0, dtype, shape);
 }
 
 void ScratchFile::fail(const std::string& cause) const {
@@ -47,8 +51,9 @@ void ScratchFile::fail(const std::string& cause) const {
 
 HostArray scratch_array(DType dtype, const Shape& shape) {
   constexpr std::size_t max_bytes_in_memory = std::size_t{16} << 20U;
-  return required_bytes(dtype, shape) <= max_bytes_in_memory ? allocate_array(dtype, shape)
-                                                             : ScratchFile{}.array(dtype, shape);
+  return required_bytes(dtype, shape) <= max_bytes_in_memory
+             ? allocate_array(dtype, shape)
+             : ScratchFile{}.new_array(dtype, shape);
 }
 
 }  // namespace cuexpr::io

@@ -16,10 +16,12 @@ class ScratchFile {
  public:
   ScratchFile();
 
-  /// Appends, without buffering.
-  void write(std::string_view bytes);
-  /// The start of the file as a writable array. The file is lengthened if it is too short.
-  [[nodiscard]] HostArray array(DType dtype, const Shape& shape) const;
+  /// Writes without buffering. What lies between the writes takes no room.
+  void write_at(std::size_t offset, std::string_view bytes);
+  /// Written bytes as a writable array, which outlives this object. `offset` starts a page.
+  [[nodiscard]] HostArray array_at(std::size_t offset, DType dtype, const Shape& shape) const;
+  /// Lengthens an empty file to hold a writable array, which outlives this object.
+  [[nodiscard]] HostArray new_array(DType dtype, const Shape& shape) const;
 
  private:
   [[noreturn]] void fail(const std::string& cause) const;

@@ -1,9 +1,24 @@
 #include "io/spool.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace cuexpr::io {
+
+SpoolSpace::SpoolSpace(std::size_t spools, std::size_t most_bytes) {
+  constexpr std::size_t bytes_in_all_buffers = std::size_t{16} << 20;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  buffer_bytes_ = std::min(buffer_bytes_, std::max(bytes_in_all_buffers / (spools + 1), page));
+  region_bytes_ = (most_bytes / page + 1) * page;
+}
+
+std::size_t SpoolSpace::claim_region() {
+  if (!file_) file_.emplace();
+  return region_bytes_ * regions_++;
+}
 
 void Spool::append(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -15,26 +30,26 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::make_room() {
-  constexpr std::size_t max_buffer_bytes = std::size_t{1} << 17;
-  if (buffer_.size() >= max_buffer_bytes) return flush();
+  if (buffer_.size() >= space_->buffer_bytes_) return flush();
   buffer_.resize(std::max<std::size_t>(2 * buffer_.size(), 1024));
 }
 
 void Spool::flush() {
-  if (!file_) file_.emplace();
-  file_->write({buffer_.data(), used_});
+  assert(flushed_ + used_ <= space_->region_bytes_);
+  if (flushed_ == 0) region_ = space_->claim_region();
+  space_->file_->write_at(region_ + flushed_, {buffer_.data(), used_});
   flushed_ += std::exchange(used_, 0);
 }
 
 HostArray Spool::finish(DType dtype) {
   const Shape shape{static_cast<std::int64_t>((flushed_ + used_) / size_of(dtype))};
-  if (!file_) {
+  if (flushed_ == 0) {
     HostArray array = allocate_array(dtype, shape);
     std::copy_n(buffer_.data(), used_, writable_data<char>(array));
     return array;
   }
   flush();
-  return file_->array(dtype, shape);
+  return space_->file_->array_at(region_, dtype, shape);
 }
 
 }  // namespace cuexpr::io

@@ -5,7 +5,8 @@
 #include "io/spool.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -24,7 +25,8 @@ MappedFile table_text(const std::string& path, const std::string& name) {
   }
   const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   if (!file) throw read_error(name, system_cause());
-  Spool spool;
+  SpoolSpace space;
+  Spool spool{space};
   std::vector<char> block(std::size_t{1} << 16);
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
     if (count < 0) throw read_error(name, system_cause());
@@ -45,6 +47,20 @@ std::string headings_hint(const TableLayout& layout) {
                      layout.headings.size() > most_listed ? " and more" : "");
 }
 
+std::string unknown_columns_hint(const TableLayout& layout, const std::vector<std::string>& names) {
+  std::map<std::string, std::string_view> by_loose_name;
+  for (const std::string& heading : layout.headings) {
+    by_loose_name.emplace(loose_name(heading), heading);
+  }
+  std::vector<std::string_view> similar;
+  for (const std::string& name : names) {
+    const auto match = by_loose_name.find(loose_name(name));
+    if (match != by_loose_name.end()) similar.push_back(match->second);
+  }
+  if (similar.empty()) return headings_hint(layout);
+  return fmt::format("did you mean `{}`?", fmt::join(similar, "` and `"));
+}
+
 }  // namespace
 
 Table::Table(const std::string& path, const TableSettings& settings,
@@ -60,40 +76,38 @@ Table::Table(const std::string& path, const TableSettings& settings,
     throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
   }
   layout_ = find_layout(text, name_, settings, wanted);
+  for (const std::string& heading : layout_.headings) {
+    positions_.emplace(heading, positions_.size());
+  }
 }
 
 bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
 
-bool Table::has_column(const std::string& name) const {
-  return std::ranges::find(layout_.headings, name) != layout_.headings.end();
-}
+bool Table::has_column(const std::string& name) const { return positions_.contains(name); }
 
 RecordReader Table::rows() const {
   return {layout_.body, layout_.delimiter, name_, layout_.body_line};
 }
 
 std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& names) const {
-  const std::vector<std::string>& headings = layout_.headings;
   std::vector<std::size_t> positions;
-  std::string unknown;
-  std::string similar;
+  std::vector<std::string> unknown;
   for (const std::string& name : names) {
-    if (std::ranges::count(headings, name) > 1) {
+    if (positions_.count(name) > 1) {
       throw read_error(
           name_, fmt::format("line {} has more than one column '{}'", layout_.header_line, name),
           "rename one of them");
     }
-    positions.push_back(std::ranges::find(headings, name) - headings.begin());
-    if (positions.back() < headings.size()) continue;
-    unknown += fmt::format("{}'{}'", unknown.empty() ? "" : " or ", name);
-    const auto match = std::ranges::find(headings, loose_name(name), loose_name);
-    if (match == headings.end()) continue;
-    similar += fmt::format("{}`{}`", similar.empty() ? "" : " and ", *match);
+    if (has_column(name)) {
+      positions.push_back(positions_.find(name)->second);
+    } else {
+      unknown.push_back(name);
+    }
   }
   if (unknown.empty()) return positions;
   throw error_quoting_file(
-      ErrorKind::Name, fmt::format("'{}' has no column {}", name_, unknown),
-      similar.empty() ? headings_hint(layout_) : "did you mean " + similar + "?");
+      ErrorKind::Name, fmt::format("'{}' has no column '{}'", name_, fmt::join(unknown, "' or '")),
+      unknown_columns_hint(layout_, unknown));
 }
 
 // Some programs end the header, or every row, with a delimiter. One row alone that has an extra

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -71,6 +72,7 @@ class Table {
   std::string name_;
   MappedFile file_;
   TableLayout layout_;
+  std::multimap<std::string, std::size_t> positions_;  // of each heading
   std::optional<char> decimal_;
   int threads_;
 };

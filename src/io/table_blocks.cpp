@@ -31,6 +31,11 @@ std::size_t block_stop(std::string_view body, std::size_t start) {
   return line_end + (body.substr(line_end).starts_with("\r\n") ? 2 : 1);
 }
 
+// A row has a delimiter or a line end after each cell, and at least one other byte.
+std::size_t most_rows(const TableLayout& layout) {
+  return layout.body.size() / (std::min(layout.usual_width, layout.headings.size()) + 1) + 1;
+}
+
 std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
   if (kind == CellValue::Kind::OutOfRange) return "is out of float64's range";
   if (kind != CellValue::Kind::Text) return "mixes true and false with numbers";
@@ -111,7 +116,8 @@ TableColumns Table::read(const std::vector<std::string>& names,
     }
   };
 
-  std::vector<ColumnBuilder> builders(names.size());
+  SpoolSpace space{names.size(), most_rows(layout_) * sizeof(double)};
+  std::vector<ColumnBuilder> builders(names.size(), ColumnBuilder{space});
   TableColumns table;
   std::string_view last_row;
   std::int64_t line = layout_.body_line;

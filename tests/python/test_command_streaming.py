@@ -82,6 +82,26 @@ def test_an_endless_range_starts_at_once_and_ends_with_its_pipe(cuexpr: Command)
         assert process.wait() == -signal.SIGPIPE
 
 
+def test_many_columns_arrays_and_results_take_few_descriptors(cuexpr: Command) -> None:
+    def run(*words: str) -> None:
+        process = cuexpr.start(*words, limits="-n 32")
+        assert process.communicate() == ("", "")
+        assert process.returncode == 0
+
+    names = [f"c{i}" for i in range(100)]
+    values = np.random.default_rng(1).integers(0, 10, (len(names), 20_000))
+    np.savetxt("t.csv", values.T, "%d", ",", header=",".join(names), comments="")
+    doubles = "; ".join(f"{name} = 2*{name}" for name in names)
+    run(doubles, "-i", "t.csv", "--outputs", ",".join(names), "-o", "a.npz")
+    with np.load("a.npz") as results:
+        for name, column in zip(names, values, strict=True):
+            assert_array_equal(results[name], 2 * column)
+            np.save(name, 2 * column)
+    for inputs in (["-i", "a.npz"], [f"{name}={name}.npy" for name in names]):
+        run("+".join(names), *inputs, "-o", "sum.npy")
+        assert_array_equal(np.load("sum.npy"), 2 * values.sum(axis=0))
+
+
 def test_a_full_disk_is_an_error_and_leaves_the_earlier_file(cuexpr: Command) -> None:
     Path("a.npz").write_text("earlier")
     words = ["x=linspace:0:1:1e7", "-o", "a.npz"]
