@@ -97,6 +97,7 @@ void keep_rows(io::TableColumn& column, const bool* kept) {
   switch (column.values.view.dtype()) {
     case DType::Bool: keep_rows<bool>(column.values, kept); break;
     case DType::Int64: keep_rows<std::int64_t>(column.values, kept); break;
+    case DType::UInt64: keep_rows<std::uint64_t>(column.values, kept); break;
     default: keep_rows<double>(column.values, kept);
   }
   if (!column.missing) return;
@@ -153,6 +154,7 @@ Inputs TableInputs::inputs() const {
 
 TableInputs read_table_inputs(const Arguments& arguments, const Job& job, ProgressLine& progress) {
   io::TableSettings settings = table_settings(arguments.table);
+  settings.may_round = arguments.formula_options.dtype.has_value();
   settings.threads = static_cast<int>(arguments.call_options.threads);
   std::vector<std::string> wanted = job.formula.variables(job.outputs);
   NameSet variables{wanted.begin(), wanted.end()};
@@ -245,8 +247,8 @@ void report_reading_notes(const TableInputs& inputs) {
                      rows_text(inputs.blank_lines)));
   }
   for (const io::TableColumn& column : inputs.columns) {
-    if (!column.is_rounded) continue;
-    note(fmt::format("'{}' has whole numbers beyond int64, so it is float64", column.name));
+    if (!column.has_oversized) continue;
+    note(fmt::format("'{}' has whole numbers beyond 64 bits, so it is float64", column.name));
   }
   if (inputs.undecided_rows > 0) {
     note(fmt::format("--where dropped {} with an empty cell", rows_text(inputs.undecided_rows)));

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <string>
 
 namespace cuexpr::io {
@@ -24,6 +25,22 @@ bool spells(std::string_view cell, std::string_view word) {
                             [](unsigned char letter) { return std::tolower(letter); });
 }
 
+// Completes a Real whose digits have no fraction, or one of zeros.
+void read_whole_number(std::string_view digits, bool has_mark, CellValue& value) {
+  std::uint64_t magnitude = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), magnitude).ec != std::errc{}) {
+    if (!has_mark) value.kind = CellKind::Oversized;
+    return;
+  }
+  const double rounded = std::abs(value.real);
+  value.is_rounded = rounded >= 0x1p64 || static_cast<std::uint64_t>(rounded) != magnitude;
+  constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63U;
+  const bool is_negative = std::signbit(value.real);
+  if (has_mark || (is_negative && magnitude > sign_bit)) return;
+  value.kind = is_negative || magnitude < sign_bit ? CellKind::Integer : CellKind::Unsigned;
+  value.integer = static_cast<std::int64_t>(is_negative ? 0 - magnitude : magnitude);
+}
+
 // A number as C writes it. These functions fill `value` in place, and leave it as Text on failure:
 // copying what was just stored stalls the processor for as long as the parsing takes.
 void read_plain_number(std::string_view text, CellValue& value) {
@@ -32,14 +49,16 @@ void read_plain_number(std::string_view text, CellValue& value) {
   const auto [stop, error] = std::from_chars(start, end, value.real);
   // from_chars would also take "nan(any text)".
   if (stop != end || error == std::errc::invalid_argument || text.ends_with(')')) return;
-  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
   if (error != std::errc{}) {
     value.kind = CellKind::OutOfRange;
-  } else if (leading_digits(magnitude) < magnitude.size()) {
-    value.kind = CellKind::Real;
-  } else {
-    const bool fits = std::from_chars(start, end, value.integer).ec == std::errc{};
-    value.kind = fits ? CellKind::Integer : CellKind::LongInteger;
+    return;
+  }
+  value.kind = CellKind::Real;
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::string_view fraction = magnitude.substr(leading_digits(magnitude));
+  if (fraction.empty() ||
+      (fraction.front() == '.' && fraction.find_first_not_of('0', 1) == std::string_view::npos)) {
+    read_whole_number(magnitude, !fraction.empty(), value);
   }
 }
 
@@ -99,13 +118,13 @@ bool read_short_number(std::string_view text, char decimal, CellValue& value) {
   };
   take_digits();
   if (place == text.size()) {
-    value = {CellKind::Integer, is_negative ? -digits : digits, static_cast<double>(digits)};
+    value = {CellKind::Integer, false, is_negative ? -digits : digits, static_cast<double>(digits)};
   } else {
     if (text[place] != decimal || text.size() == 1) return false;
     const std::size_t decimals = text.size() - ++place;
     take_digits();
     if (place != text.size()) return false;
-    value = {CellKind::Real, 0, static_cast<double>(digits) / powers_of_ten[decimals]};
+    value = {CellKind::Real, false, 0, static_cast<double>(digits) / powers_of_ten[decimals]};
   }
   if (is_negative) value.real = -value.real;
   return true;
@@ -130,7 +149,7 @@ void read_ungrouped_number(std::string_view text, char decimal, CellValue& value
   if (cell.empty()) {
     value = {CellKind::Empty};
   } else if (spells(cell, "true") || spells(cell, "false")) {
-    value = {CellKind::Bool, spells(cell, "true") ? 1 : 0};
+    value = {CellKind::Bool, false, spells(cell, "true") ? 1 : 0};
   } else {
     read_respelled_number(cell, decimal, value);
   }

@@ -11,19 +11,19 @@ struct CellValue {
     Empty,
     Bool,
     Integer,
-    Real,
-    LongInteger,  ///< Beyond int64, and rounded into `real`.
+    Unsigned,   ///< From 2^63 to 2^64 - 1, with its bits in `integer`.
+    Real,       ///< Also a whole number with a decimal mark, or between -2^64 and -2^63.
+    Oversized,  ///< A whole number beyond 64 bits, which only `real` holds.
     OutOfRange,
     Text,
   };
 
   Kind kind = Kind::Text;
+  bool is_rounded = false;   ///< It is a whole number of up to 64 bits, and `real` differs from it.
   std::int64_t integer = 0;  ///< Also a bool's value.
   double real = 0;           ///< Also an integer's value, which keeps the sign of "-0".
 
-  [[nodiscard]] bool is_number() const {
-    return kind == Kind::Integer || kind == Kind::Real || kind == Kind::LongInteger;
-  }
+  [[nodiscard]] bool is_number() const { return kind >= Kind::Integer && kind <= Kind::Oversized; }
 };
 
 /// `decimal` is '.' or ','. The other one, a space or an apostrophe may group thousands.

@@ -14,11 +14,14 @@ std::span<std::int64_t> words_of(const HostArray& array) {
 }  // namespace
 
 TableColumn ColumnBuilder::finish(std::string name) {
-  HostArray values = values_.finish(first_real_ >= 0 ? DType::Float64 : DType::Int64);
+  const DType integers = is_unsigned_ ? DType::UInt64 : DType::Int64;
+  HostArray values = values_.finish(first_real_ >= 0 ? DType::Float64 : integers);
   const std::span<std::int64_t> words = words_of(values);
   if (first_real_ >= 0) {
     for (std::int64_t& word : words.first(static_cast<std::size_t>(first_real_))) {
-      word = std::bit_cast<std::int64_t>(static_cast<double>(word));
+      word = std::bit_cast<std::int64_t>(is_unsigned_
+                                             ? static_cast<double>(static_cast<std::uint64_t>(word))
+                                             : static_cast<double>(word));
     }
     const HostArray zeros = negative_zeros_.finish(DType::Int64);
     for (const std::int64_t row : words_of(zeros)) words[row] = std::bit_cast<std::int64_t>(-0.0);
@@ -28,7 +31,7 @@ TableColumn ColumnBuilder::finish(std::string name) {
     values = std::move(bools);
   }
 
-  TableColumn column{std::move(name), std::move(values), std::nullopt, is_rounded_};
+  TableColumn column{std::move(name), std::move(values), std::nullopt, has_oversized_};
   const HostArray missing_rows = missing_rows_.finish(DType::Int64);
   if (missing_rows.view.size() > 0) {
     bool* missing =

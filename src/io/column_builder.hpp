@@ -20,23 +20,45 @@ class ColumnBuilder {
   [[nodiscard]] bool add(const CellValue& cell);
   TableColumn finish(std::string name);
 
+  /// The row that made the column float64, or -1.
+  [[nodiscard]] std::int64_t first_real() const { return first_real_; }
+  /// The first row whose whole number float64 would round, or -1.
+  [[nodiscard]] std::int64_t first_rounded() const { return first_rounded_; }
+
  private:
-  Spool values_;  // int64 before `first_real_`, and float64 from there on
+  /// Takes note of a whole number's sign, and returns whether one integer type still holds all.
+  bool fits_integers(const CellValue& cell);
+
+  Spool values_;  // integers before `first_real_`, and float64 from there on
   Spool missing_rows_;
-  Spool negative_zeros_;  // the rows that hold "-0" as an int64
+  Spool negative_zeros_;  // the rows that hold "-0" as an integer
   std::int64_t rows_ = 0;
   std::int64_t first_real_ = -1;
+  std::int64_t first_rounded_ = -1;
   bool has_bools_ = false;
   bool has_numbers_ = false;
-  bool is_rounded_ = false;
+  bool has_negatives_ = false;  // this and the next are of the integers only
+  bool is_unsigned_ = false;
+  bool has_oversized_ = false;
 };
+
+inline bool ColumnBuilder::fits_integers(const CellValue& cell) {
+  if (cell.kind == CellValue::Kind::Unsigned) {
+    is_unsigned_ = !has_negatives_;
+    return is_unsigned_;
+  }
+  if (cell.kind != CellValue::Kind::Integer) return false;
+  has_negatives_ |= cell.integer < 0;
+  return !(has_negatives_ && is_unsigned_);
+}
 
 inline bool ColumnBuilder::add(const CellValue& cell) {
   using enum CellValue::Kind;
   if (cell.is_number()) {
     has_numbers_ = true;
-    if (cell.kind == LongInteger) is_rounded_ = true;
-    if (cell.kind != Integer && first_real_ < 0) first_real_ = rows_;
+    if (cell.kind == Oversized) has_oversized_ = true;
+    if (cell.is_rounded && first_rounded_ < 0) first_rounded_ = rows_;
+    if (first_real_ < 0 && !fits_integers(cell)) first_real_ = rows_;
   } else if (cell.kind == Bool) {
     has_bools_ = true;
   } else if (cell.kind == Empty) {

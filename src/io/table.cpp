@@ -68,6 +68,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
     : name_(path == "-" ? "standard input" : path),
       file_(table_text(path, name_)),
       decimal_(settings.decimal),
+      may_round_(settings.may_round),
       threads_(settings.threads) {
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);

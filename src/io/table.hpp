@@ -17,12 +17,14 @@
 
 namespace cuexpr::io {
 
+class ColumnBuilder;
+
 /// A column's arrays are writable, and spooled, so they can be larger than memory.
 struct TableColumn {
   std::string name;
-  HostArray values;                  ///< bool, int64 or float64. An empty cell holds 0.
+  HostArray values;                  ///< bool, int64, uint64 or float64. An empty cell holds 0.
   std::optional<HostArray> missing;  ///< True for each empty cell, if there is any.
-  bool is_rounded = false;           ///< It holds a whole number beyond int64.
+  bool has_oversized = false;        ///< It holds a whole number beyond 64 bits.
 };
 
 struct TableColumns {
@@ -62,6 +64,8 @@ class Table {
                                                  std::optional<char> decimal,
                                                  const std::vector<std::size_t>& positions,
                                                  std::vector<CellValue> storage) const;
+  [[nodiscard]] RecordReader row_at(std::int64_t index) const;
+  void check_exactness(const ColumnBuilder& column, std::size_t position) const;
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
   void check_width(const RecordReader& row) const;
@@ -74,6 +78,7 @@ class Table {
   TableLayout layout_;
   std::multimap<std::string, std::size_t> positions_;  // of each heading
   std::optional<char> decimal_;
+  bool may_round_;
   int threads_;
 };
 

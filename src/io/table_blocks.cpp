@@ -91,9 +91,30 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
   return block;
 }
 
-void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
+RecordReader Table::row_at(std::int64_t index) const {
   RecordReader row = rows();
-  for (std::int64_t i = 0; i <= row_index; ++i) row.next();
+  for (std::int64_t i = 0; i <= index; ++i) row.next();
+  return row;
+}
+
+void Table::check_exactness(const ColumnBuilder& column, std::size_t position) const {
+  if (may_round_ || column.first_real() < 0 || column.first_rounded() < 0) return;
+  const RecordReader cause = row_at(column.first_real());
+  const std::string_view cell = trimmed(cause.cell(position));
+  const CellValue::Kind kind = cell_value(cell, decimal_.value_or('.')).kind;
+  const bool mixes_signs = kind == CellValue::Kind::Integer || kind == CellValue::Kind::Unsigned;
+  throw read_error(
+      name_,
+      fmt::format("{} would be rounded: the column is float64, since {}",
+                  describe_cell(row_at(column.first_rounded()), position),
+                  mixes_signs ? "it has both negative numbers and ones beyond int64"
+                              : fmt::format("it has '{}' on line {}", excerpt(cell), cause.line())),
+      "--dtype float64 accepts the rounding; to keep every digit, the column may hold only empty "
+      "cells and whole numbers that all fit int64 or all fit uint64");
+}
+
+void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
+  const RecordReader row = row_at(row_index);
   const std::string_view cell = row.cell(position);
   const char decimal = decimal_.value_or('.');
   throw read_error(name_,
@@ -166,6 +187,7 @@ TableColumns Table::read(const std::vector<std::string>& names,
     table.ends_in_total = std::ranges::any_of(row.cells(), is_total_label);
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
+    check_exactness(builders[i], positions[i]);
     table.columns.push_back(builders[i].finish(names[i]));
   }
   return table;

@@ -15,7 +15,8 @@ struct TableSettings {
   std::optional<char> delimiter;
   std::optional<char> decimal;
   std::optional<std::int64_t> skip_rows;
-  int threads = 0;  ///< The most that parse; 0 for every core.
+  bool may_round = false;  ///< A column of floats may round its large whole numbers.
+  int threads = 0;         ///< The most that parse; 0 for every core.
 };
 
 struct TableLayout {

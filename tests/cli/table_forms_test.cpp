@@ -98,12 +98,38 @@ TEST_CASE("a column's type comes from all of its cells") {
   check_values("n\n9007199254740993\n", "'n + 2'", "9007199254740995\n");
   check_values("on,n\nTRUE,1\nfalse,2\n", "'~on'", "false\ntrue\n");
   check_values("x\n-0\n0.5\n", "'1/x'", "-inf\n2\n");
-  CHECK(contains(outcome_for("n\n9223372036854775808\n", "n").errors, "beyond int64"));
 
   std::string table = "x\n";
   for (int row = 0; row < 100'000; ++row) table += "4294967296\n";
   check_values(table, "'max(x*x)'", "0\n");
   check_values(table + "2.5\n", "'max(x*x)'", "1.8446744073709552e+19\n");
+}
+
+TEST_CASE("whole numbers of up to 64 bits keep every digit") {
+  const std::string ids = "id,k\n18446744073709551615,1\n,2\n9223372036854775809,3\n7,4\n";
+  check_values(ids, "id", "18446744073709551615\n\"\"\n9223372036854775809\n7\n");
+  check_values(ids, "id --where 'k > 2'", "9223372036854775809\n7\n");
+  check_values(ids, "k --where 'id == 9223372036854775809'", "3\n");
+  check_values("n\n-9223372036854775808\n9223372036854775807\n", "n",
+               "-9223372036854775808\n9223372036854775807\n");
+  check_values("n;k\n18.446.744.073.709.551.615;1\n-0;2\n", "n", "18446744073709551615\n0\n");
+}
+
+TEST_CASE("a whole number that its column cannot keep is an error, unless a type is chosen") {
+  for (const std::string other : {"nan", "1.5", "1e3", "100000000000000000000"}) {
+    check_refused("n\n9007199254740993\n" + other, "n", "'9007199254740993' on line 2, column 1");
+    check_refused("n\n" + other + "\n-9007199254740993", "n", "it has '" + other + "' on line 2");
+  }
+  for (const std::string cells :
+       {"-1\n9223372036854775809", "18446744073709551615\n-1", "-9223372036854775809",
+        "9007199254740993.00", "9007199254740993\n-1\n9223372036854775808"}) {
+    check_refused("n\n" + cells, "n", "--dtype float64");
+  }
+  check_values("n\n9007199254740993\n0.5\n", "n --dtype float64", "9007199254740992\n0.5\n");
+  check_values("n\n9007199254740994\nnan\n", "n", "9007199254740994\nnan\n");
+  check_values("n\n9223372036854775808\n-1\n", "n", "9.223372036854776e+18\n-1\n");
+  check_values("n\n-1\n9223372036854775808\n", "n", "-1\n9.223372036854776e+18\n");
+  CHECK(contains(outcome_for("n\n18446744073709551617\n", "n").errors, "beyond 64 bits"));
 }
 
 TEST_CASE("line breaks in quotes do not mislead the threads that parse") {
