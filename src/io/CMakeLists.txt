@@ -19,6 +19,7 @@ add_library(cuexpr_io STATIC
   spool.cpp
   table.cpp
   table_blocks.cpp
+  table_decimal_mark.cpp
   table_layout.cpp
   temporary_file.cpp
   text.cpp

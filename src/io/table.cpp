@@ -1,6 +1,5 @@
 #include "io/table.hpp"
 
-#include "io/cell_value.hpp"
 #include "io/file_error.hpp"
 #include "io/spool.hpp"
 
@@ -135,56 +134,6 @@ void Table::check_width(const RecordReader& row) const {
 std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {
   return fmt::format("'{}' on line {}, column {} ('{}'),", excerpt(trimmed(row.cell(position))),
                      row.line(), position + 1, layout_.headings[position]);
-}
-
-std::optional<char> Table::mark_of_first_rows() const {
-  RecordReader row = rows();
-  bool has_point = false;
-  bool has_comma = false;
-  for (int count = 0; count < 1000 && row.next(); ++count) {
-    for (const std::string_view cell : row.cells()) {
-      const MarkEvidence evidence = mark_evidence(cell);
-      has_point = has_point || evidence == MarkEvidence::Point;
-      has_comma = has_comma || evidence == MarkEvidence::Comma;
-    }
-  }
-  if (has_point == has_comma) return std::nullopt;
-  return has_point ? '.' : ',';
-}
-
-char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
-  std::string doubtful_point;
-  std::string doubtful_comma;
-  for (RecordReader row = rows(); row.next();) {
-    check_width(row);
-    for (const std::size_t position : positions) {
-      const MarkEvidence evidence = mark_evidence(row.cell(position));
-      if (evidence == MarkEvidence::None) continue;
-      if (evidence == MarkEvidence::Point) return '.';
-      if (evidence == MarkEvidence::Comma) return ',';
-      std::string& first = evidence == MarkEvidence::PointOrNot ? doubtful_point : doubtful_comma;
-      if (first.empty()) first = describe_cell(row, position);
-    }
-  }
-  // Unused columns may be versions or lists, so they can confirm that a mark is a decimal one, but
-  // never that it groups thousands. Semicolons come from places where 1.234 is a whole number.
-  const std::optional<char> elsewhere = mark_of_first_rows();
-  if (doubtful_point.empty() && doubtful_comma.empty()) return '.';
-  if (doubtful_point.empty() && elsewhere == ',') return ',';
-  if (doubtful_comma.empty() && (elsewhere ? elsewhere == '.' : layout_.delimiter != ';')) {
-    return '.';
-  }
-  const bool is_comma = !doubtful_comma.empty();
-  throw read_error(
-      name_,
-      fmt::format("{} is ambiguous: its {} may be a decimal mark or group thousands",
-                  is_comma ? doubtful_comma : doubtful_point, is_comma ? "comma" : "point"),
-      "name the decimal mark with --decimal , or --decimal .");
-}
-
-char Table::decimal_mark() const {
-  if (decimal_) return *decimal_;
-  return layout_.delimiter == ',' ? '.' : mark_of_first_rows().value_or('.');
 }
 
 }  // namespace cuexpr::io

@@ -69,7 +69,6 @@ class Table {
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
   void check_width(const RecordReader& row) const;
-  [[nodiscard]] std::optional<char> mark_of_first_rows() const;
   [[nodiscard]] char find_decimal_mark(const std::vector<std::size_t>& positions) const;
   [[nodiscard]] std::string describe_cell(const RecordReader& row, std::size_t position) const;
 

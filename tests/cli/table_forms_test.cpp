@@ -87,11 +87,53 @@ TEST_CASE("a mark that may group thousands is settled by other cells, or by the 
   check_refused("x,version\n\"1,234\",1.5\n", "x", "ambiguous");
   check_refused("x;y\n1.234;2\n", "x", "ambiguous");
   check_values("x,y\n1.234,2\n", "x", "1.234\n");
-  check_values("x;y\n1,234;2,5\n", "x", "1.234\n");
+  check_values("x;y\n1,234;2,5\n", "x --where 'y > 0'", "1.234\n");
   check_values("x;y\n1.234;0\n1.234,5;0\n1 000;0\n", "x", "1234\n1234.5\n1000\n");
   check_values("x,y\n\"1,234\",0\n\"1,234,567.5\",0\n", "x", "1234\n1234567.5\n");
   check_values("x\n1,5\n2\n", "x", "1.5\n2\n");
   check_refused("x;y\n1,5;0\n2.5;0\n", "x", "line 3, column 1 ('x'), is not a number with");
+}
+
+TEST_CASE("an unused column never settles the decimal mark") {
+  for (const char delimiter : {';', '\t', '|'}) {
+    for (std::string table : {
+             "month;x\n01.2024;1.234\n02.2024;2.500\n03.2024;900\n",
+             "month;x\n10.2024;1.234\n11.2024;3.400\n",
+             "time;x\n31.01.2024 10:00;1.234\n01.02.2024 11:00;3.400\n",
+             "version;x\n1.2;1.234\n1.10;2.497\n2.0;903\n",
+             "version;price;x\n1.2;0,50 EUR;1.234\n1.10;3 EUR;3.400\n",
+         }) {
+      std::ranges::replace(table, ';', delimiter);
+      check_refused(table, "'sum(x)'", "--decimal");
+      check_values(table, "'sum(x)' --decimal ,", "4634\n");
+    }
+    check_refused(std::string{"list"} + delimiter + "x\n1,2" + delimiter + "1,234\n", "x",
+                  "--decimal");
+  }
+  check_refused("version,price,x\n1.2,\"0,5\",1.234\n", "x", "--decimal");
+  check_refused("x\n1.234\n2.500\n900\n", "x", "--decimal");
+}
+
+TEST_CASE("three decimals need no option in a file that shows no sign of grouping") {
+  check_values("month,x\n01.2024,1.250\n02.2024,900\n", "x", "1.25\n900\n");
+  check_values("day\tn\tx\n2024-01-02\t900\t1.234\n2024-01-03\t7\t2.500\n", "'x + 0*n'",
+               "1.234\n2.5\n");
+  check_values("t\tx\n10.2024\t1.234\n10.3127\t2.500\n", "x", "1.234\n2.5\n");
+  check_values("x\n1.125\n2\n", "x", "1.125\n2\n");
+}
+
+TEST_CASE("--append writes the mark of a file whose used cells have none") {
+  const auto half = [](const std::string& table) {
+    const std::string text = outcome_for(table, "x/2 --append").output;
+    return text.substr(text.size() - 4, 3);
+  };
+  CHECK(half("month;x\n01.2024;1\n") == "0,5");
+  CHECK(half("version;price;x\n1.2;2,5;1\n") == "0,5");
+  CHECK(half("count;x\n1.234;1\n") == "0,5");
+  CHECK(half("month\tprice\tx\n01.2024\t2,5\t1\n") == "0,5");
+  CHECK(half("day;price;x\n31.01.2024;2.5;1\n") == "0.5");
+  CHECK(half("y\tx\n1.234\t1\n") == "0.5");
+  CHECK(half("y;x\n1;1\n") == "0.5");
 }
 
 TEST_CASE("a column's type comes from all of its cells") {
