@@ -30,6 +30,8 @@ const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto},
                                    {"virtual", Dispatch::Virtual},
                                    {"jit", Dispatch::Jit}};
 const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Float64}};
+const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
+                                         {"last", io::ExtraCell::Last}};
 
 constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'sin(x)/x' x=linspace:1:10:5
@@ -126,6 +128,8 @@ void add_table_options(CLI::App& command, TableOptions& table) {
   add_text(command, "--delimiter", "CHAR", table.delimiter, "What separates a table's cells");
   add_text(command, "--decimal", ".|,", table.decimal, "The decimal mark of its numbers");
   add_text(command, "--skip-rows", "N", table.skip_rows, "How many lines come before its header");
+  add_choice(command, "--extra-cell", table.extra_cell, extra_cells,
+             "Which has no partner, if the header is a cell short or long");
 }
 
 void add_fit_options(CLI::App& command, FitArguments& fit) {

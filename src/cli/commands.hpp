@@ -1,6 +1,8 @@
 // The subcommands. Each throws Error, of kind Argument for bad usage.
 #pragma once
 
+#include "io/table_layout.hpp"
+
 #include <cuexpr/fit.hpp>
 #include <cuexpr/options.hpp>
 
@@ -16,6 +18,7 @@ struct TableOptions {
   std::optional<std::string> delimiter;
   std::optional<std::string> decimal;
   std::optional<std::string> skip_rows;
+  std::optional<io::ExtraCell> extra_cell;
   bool append = false;
 };
 

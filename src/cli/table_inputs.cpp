@@ -18,6 +18,7 @@ namespace {
 
 io::TableSettings table_settings(const TableOptions& options) {
   io::TableSettings settings;
+  settings.extra_cell = options.extra_cell;
   if (const auto& text = options.delimiter) {
     const bool is_tab = text == "tab" || text == "\\t";
     if (!is_tab && (text->size() != 1 || text->find_first_of("\"\r\n") == 0)) {

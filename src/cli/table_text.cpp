@@ -52,11 +52,11 @@ void append_result(std::string& text, const TableResult& result, std::int64_t ro
 }
 
 // The table's own cells and a delimiter. They keep their bytes unless the row must be laid out
-// anew.
+// anew, or `raw` is empty.
 template <class Cells>
 void append_own_cells(std::string& text, std::string_view raw, const Cells& cells,
                       const io::TableLayout& layout, char delimiter) {
-  if (delimiter == layout.delimiter && cells.size() == layout.headings.size()) {
+  if (!raw.empty() && delimiter == layout.delimiter && cells.size() == layout.headings.size()) {
     (text += raw) += delimiter;
     return;
   }
@@ -101,7 +101,8 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
   if (style.has_header) {
     if (style.appends) {
       if (inputs.table.has_byte_order_mark()) text = "\xEF\xBB\xBF";
-      append_own_cells(text, layout.raw_header, layout.headings, layout, style.delimiter);
+      append_own_cells(text, layout.is_realigned ? "" : layout.raw_header, layout.headings, layout,
+                       style.delimiter);
     }
     for (const TableResult& result : results) {
       if (&result != &results.front()) text += style.delimiter;

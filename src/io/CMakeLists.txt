@@ -7,6 +7,7 @@ add_library(cuexpr_io STATIC
   cell_value.cpp
   column_builder.cpp
   file_error.cpp
+  header_alignment.cpp
   host_array.cpp
   input_file.cpp
   npy.cpp

@@ -1,6 +1,7 @@
 #include "io/table.hpp"
 
 #include "io/file_error.hpp"
+#include "io/header_alignment.hpp"
 #include "io/spool.hpp"
 
 #include <fcntl.h>
@@ -76,6 +77,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
     throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
   }
   layout_ = find_layout(text, name_, settings, wanted);
+  align_header(layout_, name_, settings.extra_cell, wanted);
   for (const std::string& heading : layout_.headings) {
     positions_.emplace(heading, positions_.size());
   }
@@ -122,13 +124,18 @@ void Table::check_width(const RecordReader& row) const {
                  : std::ranges::all_of(headings.subspan(cells.size()), is_blank_cell))) {
     return;
   }
+  const char* remedy = is_longer ? "a cell that holds the delimiter needs quotes"
+                                 : "an empty cell needs its delimiter too";
+  if (cells.size() == layout_.usual_width && cells.size() == headings.size() + 1) {
+    remedy =
+        "if each row starts with a row name, give --extra-cell first; otherwise a cell that holds "
+        "the delimiter needs quotes";
+  }
   throw read_error(
       name_,
       fmt::format("line {} has {} cell{}, but the header on line {} has {}", row.line(),
                   cells.size(), cells.size() == 1 ? "" : "s", layout_.header_line, headings.size()),
-      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter",
-                  is_longer ? "a cell that holds the delimiter needs quotes"
-                            : "an empty cell needs its delimiter too"));
+      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter", remedy));
 }
 
 std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {

@@ -10,11 +10,15 @@
 
 namespace cuexpr::io {
 
+/// Which cell has no partner, where the header is one cell shorter or longer than the rows.
+enum class ExtraCell : std::uint8_t { First, Last };
+
 /// What the user has settled. The rest is found from the file.
 struct TableSettings {
   std::optional<char> delimiter;
   std::optional<char> decimal;
   std::optional<std::int64_t> skip_rows;
+  std::optional<ExtraCell> extra_cell;
   bool may_round = false;  ///< A column of floats may round its large whole numbers.
   int threads = 0;         ///< The most that parse; 0 for every core.
 };
@@ -23,6 +27,7 @@ struct TableLayout {
   char delimiter = ',';
   std::vector<std::string> headings;  ///< Unquoted and trimmed.
   std::string_view raw_header;
+  bool is_realigned = false;  ///< The headings have been moved by one cell from `raw_header`.
   std::string_view line_end;  ///< The header's.
   std::int64_t header_line = 1;
   bool has_title = false;       ///< Text above the header was passed over unasked.

@@ -53,6 +53,47 @@ TEST_CASE("every form of a table gives the same values") {
   }
 }
 
+TEST_CASE("a blank at the end of the lines does not hide a header that is short or long") {
+  for (const char* table : {
+           "\"a\"\t\"b\"\t\"c\"\n\"1\"\t10\t2\t\n\"2\"\t30\t4\t\n",
+           "a\tb\tc\n7\t10\t2\t\n3\t30\t4\t\n",
+           "a\tb\tc\td\nMazda\t10\t2\t\t\nFiat\t30\t4\t\t\n",
+           "a,b,c\n1,10,2,\n2,30,4,\n",
+           "\"a\";\"b\";\"c\"\r\n\"7\";10;2; \r\n\"3\";30;4; \r\n",
+           "a,b,\nr1,10,2,\nr1,30,4,\n",
+           "a,b,\nr1,10,2\nr2,30,4\n",
+       }) {
+    check_refused(table, "'a*b'", "may be one cell short");
+    check_values(table, "'a*b' --extra-cell first", "20\n120\n");
+  }
+  for (const char* table : {"id,a,b,\n10,2,\n30,4,\n", "\ta\tb\n2.5\t8\t\n30\t4\t\n"}) {
+    check_refused(table, "a", "may be one cell long");
+    check_values(table, "'a*b' --extra-cell first", "20\n120\n");
+  }
+  check_values("a\tb\n1\t10\t\n2\t30\t\n", "'a*b' --extra-cell last", "10\n60\n");
+  check_refused("a\tb\nr1\t10\t2\n", "a", "--extra-cell first");
+  check_refused("a,b\n1,2\n", "a --extra-cell first", "has a cell for each column");
+  CHECK(outcome_for("a\tb\nr1\t10\t\n", "a+1 --extra-cell first --append").output ==
+        "\ta\tb\tresult\nr1\t10\t\t11\n");
+}
+
+TEST_CASE("a delimiter at the end of every row needs no option where the rows have no names") {
+  for (const char* table : {
+           "k\tx\ty\n0.5\t1\t7\t\n1.5\t2\t7\t\n",
+           "k\tx\ty\na\t1\t7\t\na\t2\t7\t\n",
+           "name\tx\ty\na\t1\t7\t\nb\t2\t7\t\n",
+           "k\tx\ty\n\"a\"\t1\t7\t\n\"b\"\t2\t7\t\n",
+           "k,x,y\n10,1,7,\n25,2,7,\n",
+           "k,x\n1,1,\n2,2,\n",
+           "k\tx\ty\t\n1\t1\t7\t\n2\t2\t7\t\n",
+           "k,x,y\n1,1,\n2,2,\n",
+           ",x,y\n0,1,\n1,2,\n",
+           "k,x,\n1,1,checked\n2,2,\n",
+       }) {
+    check_values(table, "x", "1\n2\n");
+  }
+}
+
 TEST_CASE("a title is passed over with a note, or by --skip-rows") {
   const std::string table = "Report\nx\n1\n";
   CHECK(contains(outcome_for(table, "x").errors, "line 2 is taken as the header"));
