@@ -19,7 +19,9 @@ add_executable(cuexpr_cli
   slabs.cpp
   source.cpp
   table_inputs.cpp
-  table_text.cpp)
+  table_rows.cpp
+  table_text.cpp
+  table_totals.cpp)
 set_target_properties(cuexpr_cli PROPERTIES
   OUTPUT_NAME cuexpr
   UNITY_BUILD ${CUEXPR_UNITY_BUILD}

@@ -32,6 +32,7 @@ const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto},
 const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Float64}};
 const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
                                          {"last", io::ExtraCell::Last}};
+const Choices<Totals> totals{{"skip", Totals::Skip}, {"keep", Totals::Keep}};
 
 constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'sin(x)/x' x=linspace:1:10:5
@@ -130,6 +131,8 @@ void add_table_options(CLI::App& command, TableOptions& table) {
   add_text(command, "--skip-rows", "N", table.skip_rows, "How many lines come before its header");
   add_choice(command, "--extra-cell", table.extra_cell, extra_cells,
              "Which has no partner, if the header is a cell short or long");
+  add_choice(command, "--totals", table.totals, totals,
+             "Whether reductions and fits count rows that look like totals");
 }
 
 void add_fit_options(CLI::App& command, FitArguments& fit) {

@@ -6,11 +6,15 @@
 #include <cuexpr/fit.hpp>
 #include <cuexpr/options.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace cuexpr::cli {
+
+/// What reductions and fits do with every row that looks like a total.
+enum class Totals : std::uint8_t { Skip, Keep };
 
 /// The options that only a CSV or TSV file takes.
 struct TableOptions {
@@ -19,6 +23,7 @@ struct TableOptions {
   std::optional<std::string> decimal;
   std::optional<std::string> skip_rows;
   std::optional<io::ExtraCell> extra_cell;
+  std::optional<Totals> totals;
   bool append = false;
 };
 

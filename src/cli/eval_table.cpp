@@ -4,6 +4,7 @@
 #include "cli/notes.hpp"
 #include "cli/result_files.hpp"
 #include "cli/table_inputs.hpp"
+#include "cli/table_rows.hpp"
 #include "cli/table_text.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
@@ -26,24 +27,51 @@ TextStyle text_style(ResultFormat format, const io::Table& table, bool appends) 
   return {delimiter, table.decimal_mark(), true, true};
 }
 
+// Gives a result that was computed without the totals an empty cell in each of their rows.
+void make_room_for_totals(TableResult& result, const TableInputs& table) {
+  result.values = spread_round_totals(result.values.view, table);
+  result.missing = result.missing ? spread_round_totals(result.missing->view, table)
+                                  : row_flags(table.rows, false);
+  for (const io::TotalRow& total : table.totals) {
+    io::writable_data<bool>(*result.missing)[total.index] = true;
+  }
+  result.skipped_totals = std::ssize(table.totals);
+}
+
+// The outputs that are computed together, and the rows that they see.
+struct Pass {
+  TableInputs table;
+  Inputs inputs = table.inputs();
+  Outputs outputs{};
+};
+
 std::vector<TableResult> compute_results(const Job& job, const TableInputs& table,
                                          const Arguments& arguments) {
-  const Inputs inputs = table.inputs();
+  Pass all_rows{table};
+  Pass data_rows{without_totals(table)};
   std::vector<TableResult> results;
-  Outputs outputs;
   for (const std::string& output : job.outputs) {
     std::string name = output.empty() ? last_assigned_name(job.formula).value_or("result") : output;
     if (arguments.table.append && table.table.has_column(name)) {
       throw Error(ErrorKind::Name, fmt::format("the table has a column '{}' already", name),
                   "name the result with a last statement such as 'total = ...'");
     }
-    const ResultInfo info = job.formula.result(inputs, output);
-    const Shape shape = info.shape.empty() ? Shape{} : Shape{table.rows};
+    const NameUses uses = name_uses(job.formula, {output});
+    Pass& pass = uses.reduces && !table.totals.empty() ? data_rows : all_rows;
+    const ResultInfo info = job.formula.result(pass.inputs, output);
+    const Shape shape = info.shape.empty() ? Shape{} : Shape{pass.table.rows};
     results.push_back({std::move(name), io::scratch_array(info.dtype, shape),
-                       missing_rows(table, job.formula, output)});
-    outputs.emplace_back(output, results.back().values.view);
+                       missing_rows(pass.table, uses.all)});
+    pass.outputs.emplace_back(output, results.back().values.view);
   }
-  job.formula.evaluate(inputs, outputs, arguments.call_options);
+  for (const Pass* pass : {&all_rows, &data_rows}) {
+    if (pass->outputs.empty()) continue;
+    job.formula.evaluate(pass->inputs, pass->outputs, arguments.call_options);
+  }
+  for (TableResult& result : results) {
+    const Shape& shape = result.values.view.shape();
+    if (!shape.empty() && shape.front() < table.rows) make_room_for_totals(result, table);
+  }
   return results;
 }
 
@@ -116,8 +144,14 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
     non_finite.add(result.values.view);
     if (!result.missing) continue;
     const bool* missing = io::writable_data<bool>(*result.missing);
-    note(fmt::format("'{}' is missing in {} with an empty cell", result.name,
-                     rows_text(std::count(missing, missing + inputs.rows, true))));
+    const std::int64_t empty =
+        std::count(missing, missing + inputs.rows, true) - result.skipped_totals;
+    if (empty > 0) {
+      note(fmt::format("'{}' is missing in {} with an empty cell", result.name, rows_text(empty)));
+    }
+    if (result.skipped_totals > 0) {
+      note(fmt::format("'{}' uses a reduction, so it is missing beside a total", result.name));
+    }
   }
   non_finite.report();
 }
@@ -146,7 +180,8 @@ void eval_table(const Arguments& arguments) {
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
   std::optional<ProgressLine> progress{std::in_place};
-  const TableInputs inputs = read_table_inputs(arguments, job, *progress);
+  const TableInputs inputs = read_table_inputs(arguments, job.formula.variables(job.outputs),
+                                               name_uses(job.formula, job.outputs), *progress);
   const std::vector<TableResult> results = compute_results(job, inputs, arguments);
   if (format != ResultFormat::Preview) {
     write_table_results(file, format, inputs, results, appends, *progress);

@@ -5,6 +5,7 @@
 #include "cli/number.hpp"
 #include "cli/result_files.hpp"
 #include "cli/table_inputs.hpp"
+#include "cli/table_rows.hpp"
 #include "cli/words.hpp"
 #include "io/npz.hpp"
 #include "io/scratch.hpp"
@@ -15,6 +16,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 namespace cuexpr::cli {
@@ -53,6 +55,16 @@ std::set<std::string> names_to_load(const Formula& model, const std::string& tar
   return names;
 }
 
+/// The built-in constants in use, which need no column.
+std::set<std::string> constants_of(const Formula& model, const std::optional<Formula>& weights) {
+  std::set<std::string> names;
+  for (std::string& name : model.constants_used()) names.insert(std::move(name));
+  if (weights) {
+    for (std::string& name : weights->constants_used()) names.insert(std::move(name));
+  }
+  return names;
+}
+
 LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std::string>& archive,
                          std::set<std::string> names) {
   drop_unused_bindings(bindings, names);
@@ -68,11 +80,14 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std:
 }
 
 LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
-                          const StartValues& start) {
-  std::string uses_all = "0";
-  for (const std::string& name : names) uses_all += fmt::format(" + `{}`", name);
+                          const std::set<std::string>& constants, const StartValues& start) {
+  std::vector<std::string> wanted;
+  std::ranges::copy_if(names, std::back_inserter(wanted),
+                       [&constants](const std::string& name) { return !constants.contains(name); });
   std::optional<ProgressLine> progress{std::in_place};
-  TableInputs table = read_table_inputs(arguments, {Formula{uses_all}, {""}, {}}, *progress);
+  // A fit reduces every column, but it leaves out the rows with empty cells itself.
+  TableInputs table = read_table_inputs(arguments, wanted, {names, {}, true}, *progress);
+  drop_totals(table);
   progress.reset();
 
   report_reading_notes(table);
@@ -124,8 +139,9 @@ bool fit(const Arguments& arguments) {
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
-  const LoadedInputs loaded = has_table ? load_columns(arguments, names, start)
-                                        : load_arrays(bindings, arguments.input_file, names);
+  const LoadedInputs loaded =
+      has_table ? load_columns(arguments, names, constants_of(model, weighting), start)
+                : load_arrays(bindings, arguments.input_file, names);
   const ArrayView target = find_target(loaded.inputs, asked.target);
   FitOptions options = asked.options;
   std::optional<io::HostArray> weights;

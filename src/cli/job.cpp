@@ -84,6 +84,7 @@ void refuse_table_options(const TableOptions& table) {
   if (table.decimal) refuse("--decimal");
   if (table.skip_rows) refuse("--skip-rows");
   if (table.extra_cell) refuse("--extra-cell");
+  if (table.totals) refuse("--totals");
 }
 
 void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used) {

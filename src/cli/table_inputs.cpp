@@ -1,7 +1,8 @@
 #include "cli/table_inputs.hpp"
 
 #include "cli/console.hpp"
-#include "cli/name_uses.hpp"
+#include "cli/table_rows.hpp"
+#include "cli/table_totals.hpp"
 #include "io/scratch.hpp"
 
 #include <cuexpr/detail/outline.hpp>
@@ -59,12 +60,20 @@ Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {
   return scalars;
 }
 
+bool has_empty_data_cell(const io::TableColumn& column, const TableInputs& inputs) {
+  if (!column.missing) return false;
+  const bool* missing = io::writable_data<bool>(*column.missing);
+  const auto is_missing = [missing](const io::TotalRow& total) { return missing[total.index]; };
+  return std::count(missing, missing + inputs.rows, true) >
+         std::ranges::count_if(inputs.totals, is_missing);
+}
+
 void refuse_missing_in_reductions(const TableInputs& inputs, const NameSet& reduced,
                                   bool is_in_where) {
   std::string names;
   std::string condition;
   for (const io::TableColumn& column : inputs.columns) {
-    if (!column.missing || !reduced.contains(column.name)) continue;
+    if (!reduced.contains(column.name) || !has_empty_data_cell(column, inputs)) continue;
     names += fmt::format("{}'{}'", names.empty() ? "" : ", ", column.name);
     condition += fmt::format("{}not isnan(`{}`)", condition.empty() ? "" : " and ", column.name);
   }
@@ -83,29 +92,11 @@ void refuse_missing_in_reductions(const TableInputs& inputs, const NameSet& redu
       remedy);
 }
 
-template <class T>
-void keep_rows(io::HostArray& array, const bool* kept) {
-  T* values = io::writable_data<T>(array);
-  std::int64_t count = 0;
-  for (std::int64_t row = 0; row < array.view.size(); ++row) {
-    values[count] = values[row];
-    count += kept[row] ? 1 : 0;
-  }
-  array.view = ArrayView{values, {count}, Place::Host};
-}
-
-void keep_rows(io::TableColumn& column, const bool* kept) {
-  switch (column.values.view.dtype()) {
-    case DType::Bool: keep_rows<bool>(column.values, kept); break;
-    case DType::Int64: keep_rows<std::int64_t>(column.values, kept); break;
-    case DType::UInt64: keep_rows<std::uint64_t>(column.values, kept); break;
-    default: keep_rows<double>(column.values, kept);
-  }
-  if (!column.missing) return;
-  keep_rows<bool>(*column.missing, kept);
-  const bool* missing = io::writable_data<bool>(*column.missing);
-  const bool* end = missing + column.missing->view.size();
-  if (std::find(missing, end, true) == end) column.missing.reset();
+// Settles what a reduction may see of the rows that are left.
+void prepare_for_reduction(TableInputs& inputs, const NameSet& reduced, bool is_in_where) {
+  refuse_likely_totals(inputs.table, inputs.totals);
+  if (!inputs.totals.empty()) inputs.total_lines = lines_text(inputs.totals);
+  refuse_missing_in_reductions(inputs, reduced, is_in_where);
 }
 
 io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
@@ -124,16 +115,20 @@ io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
   return mask;
 }
 
-void apply_where(TableInputs& inputs, const Formula& where, const CallOptions& options) {
-  refuse_missing_in_reductions(inputs, name_uses(where, {""}).reduced, true);
-  bool* kept = io::writable_data<bool>(inputs.kept.emplace(matching_rows(inputs, where, options)));
-  if (const auto undecided = missing_rows(inputs, where, "")) {
+void apply_where(TableInputs& inputs, const Formula& where, const NameUses& uses,
+                 const CallOptions& options) {
+  if (uses.reduces) {
+    prepare_for_reduction(inputs, uses.reduced, true);
+    drop_totals(inputs);
+  }
+  const io::HostArray matches = matching_rows(inputs, where, options);
+  bool* kept = io::writable_data<bool>(matches);
+  if (const auto undecided = missing_rows(inputs, uses.all)) {
     const bool* missing = io::writable_data<bool>(*undecided);
     inputs.undecided_rows = std::count(missing, missing + inputs.rows, true);
     for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
   }
-  for (io::TableColumn& column : inputs.columns) keep_rows(column, kept);
-  inputs.rows = std::count(kept, kept + inputs.rows, true);
+  keep_rows(inputs, kept);
 }
 
 }  // namespace
@@ -153,18 +148,19 @@ Inputs TableInputs::inputs() const {
   return all;
 }
 
-TableInputs read_table_inputs(const Arguments& arguments, const Job& job, ProgressLine& progress) {
+TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
+                              const NameUses& uses, ProgressLine& progress) {
   io::TableSettings settings = table_settings(arguments.table);
   settings.may_round = arguments.formula_options.dtype.has_value();
   settings.threads = static_cast<int>(arguments.call_options.threads);
-  std::vector<std::string> wanted = job.formula.variables(job.outputs);
   NameSet variables{wanted.begin(), wanted.end()};
-  const NameUses uses = name_uses(job.formula, job.outputs);
   NameSet used = uses.all;
   std::optional<Formula> where;
+  NameUses where_uses;
   if (arguments.table.where) {
     where.emplace(*arguments.table.where, arguments.formula_options);
-    used.merge(name_uses(*where, {""}).all);
+    where_uses = name_uses(*where, {""});
+    used.insert(where_uses.all.begin(), where_uses.all.end());
     for (std::string& name : where->variables({""})) {
       if (variables.insert(name).second) wanted.push_back(std::move(name));
     }
@@ -186,26 +182,22 @@ TableInputs read_table_inputs(const Arguments& arguments, const Job& job, Progre
   }
   io::TableColumns read =
       inputs.table.read(wanted, [&](double done) { progress.show_share(done / 2); });
+  if (uses.reduces || where_uses.reduces) {
+    inputs.totals = rows_to_leave_out(inputs.table, read, arguments.table.totals);
+  }
   inputs.columns = std::move(read.columns);
   inputs.rows = read.rows;
   inputs.blank_lines = read.blank_lines;
-  if (where) apply_where(inputs, *where, arguments.call_options);
-  inputs.ends_in_total =
-      read.ends_in_total && (!inputs.kept || io::writable_data<bool>(*inputs.kept)[read.rows - 1]);
-  refuse_missing_in_reductions(inputs, uses.reduced, false);
+  if (where) apply_where(inputs, *where, where_uses, arguments.call_options);
+  prepare_for_reduction(inputs, uses.reduced, false);
   return inputs;
 }
 
-std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const Formula& formula,
-                                          const std::string& output) {
+std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameSet& used) {
   std::optional<io::HostArray> rows;
-  const NameSet used = name_uses(formula, {output}).all;
   for (const io::TableColumn& column : inputs.columns) {
     if (!column.missing || !used.contains(column.name)) continue;
-    if (!rows) {
-      rows = io::scratch_array(DType::Bool, {inputs.rows});
-      std::fill_n(io::writable_data<bool>(*rows), inputs.rows, false);
-    }
+    if (!rows) rows = row_flags(inputs.rows, false);
     bool* any = io::writable_data<bool>(*rows);
     const bool* missing = io::writable_data<bool>(*column.missing);
     for (std::int64_t row = 0; row < inputs.rows; ++row) any[row] = any[row] || missing[row];
@@ -214,22 +206,6 @@ std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const Formu
 }
 
 std::set<std::string> names_used(const Formula& formula) { return name_uses(formula, {""}).all; }
-
-std::int64_t drop_incomplete_rows(TableInputs& inputs) {
-  const io::HostArray complete = io::scratch_array(DType::Bool, {inputs.rows});
-  bool* kept = io::writable_data<bool>(complete);
-  std::fill_n(kept, inputs.rows, true);
-  for (const io::TableColumn& column : inputs.columns) {
-    if (!column.missing) continue;
-    const bool* missing = io::writable_data<bool>(*column.missing);
-    for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
-  }
-  const std::int64_t dropped = std::count(kept, kept + inputs.rows, false);
-  if (dropped == 0) return 0;
-  for (io::TableColumn& column : inputs.columns) keep_rows(column, kept);
-  inputs.rows -= dropped;
-  return dropped;
-}
 
 std::string rows_text(std::int64_t count) {
   return fmt::format("{} row{}", count, count == 1 ? "" : "s");
@@ -241,7 +217,9 @@ void report_reading_notes(const TableInputs& inputs) {
     note(fmt::format("line {} is taken as the header, and the text above it is left out",
                      layout.header_line));
   }
-  if (inputs.ends_in_total) note("the last row is labelled as a total, but counts like any other");
+  if (!inputs.total_lines.empty()) {
+    note("left out of reductions and fits, as a total or its footer: " + inputs.total_lines);
+  }
   // In a lone column, a blank line may have been meant as an empty cell.
   if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
     note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
+#include "cli/name_uses.hpp"
 #include "cli/notes.hpp"
 #include "io/table.hpp"
 
@@ -22,30 +23,28 @@ struct TableInputs {
   Inputs scalars;
   std::vector<io::TableColumn> columns{};
   std::int64_t rows = 0;
-  std::optional<io::HostArray> kept{};  ///< With --where, a bool for each row of the file.
+  std::optional<io::HostArray> kept{};  ///< A bool for each row of the file, or all of them.
   std::int64_t undecided_rows = 0;      ///< Those that --where dropped for an empty cell.
   std::int64_t blank_lines = 0;         ///< Between the file's rows.
-  bool ends_in_total = false;           ///< The last row is labelled as a total, and is kept.
+  std::vector<io::TotalRow> totals{};   ///< Those of the rows that no reduction may see.
+  std::string total_lines{};            ///< For a note: the lines that reductions leave out.
 
   [[nodiscard]] Inputs inputs() const;
 };
 
-/// Reads the table after -i. The job's bindings are ignored for those of `arguments`, which --where
-/// may use too. Throws Error, also if a reduction would meet an empty cell.
-TableInputs read_table_inputs(const Arguments& arguments, const Job& job, ProgressLine& progress);
+/// Reads the table after -i, for work that needs a value for each of the `wanted` names. Throws
+/// Error, also if a reduction would meet an empty cell, or a row that may be a total.
+TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
+                              const NameUses& uses, ProgressLine& progress);
 
 /// The name that holds the value of the last statement, if one does.
 std::optional<std::string> last_assigned_name(const Formula& formula);
 
-/// A bool for each row, true where an input of `output` is missing; or nothing if none is.
-std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const Formula& formula,
-                                          const std::string& output);
+/// A bool for each row, true where one of the `used` columns is missing; or nothing if none is.
+std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameSet& used);
 
 /// The inputs and built-in constants that the last statement depends on.
 std::set<std::string> names_used(const Formula& formula);
-
-/// Leaves out each row that has an empty cell, and returns their number. `kept` is not updated.
-std::int64_t drop_incomplete_rows(TableInputs& inputs);
 
 /// "1 row" or "2 rows".
 std::string rows_text(std::int64_t count);

@@ -66,6 +66,17 @@ void append_own_cells(std::string& text, std::string_view raw, const Cells& cell
   }
 }
 
+// A line of a footer gets no results. It is padded only if it was as wide as the header.
+void append_footer_row(std::string& text, const io::RecordReader& row,
+                       const io::TableLayout& layout, char delimiter, std::size_t results) {
+  if (row.cells().size() != layout.headings.size()) {
+    text += row.raw();
+    return;
+  }
+  append_own_cells(text, row.raw(), row.cells(), layout, delimiter);
+  text.append(results - 1, delimiter);
+}
+
 std::size_t shown_width(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
@@ -117,6 +128,11 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
     const std::size_t start = text.size();
     if (style.appends) {
       const io::RecordReader& own = own_rows.next();
+      if (inputs.table.is_in_footer(own)) {
+        append_footer_row(text, own, layout, style.delimiter, results.size());
+        text += line_end;
+        continue;
+      }
       append_own_cells(text, own.raw(), own.cells(), layout, style.delimiter);
     }
     for (const TableResult& result : results) {

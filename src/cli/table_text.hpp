@@ -16,6 +16,7 @@ struct TableResult {
   std::string name;
   io::HostArray values;                  ///< One for each row or, without axes, one for all.
   std::optional<io::HostArray> missing;  ///< A bool for each row, if any is true.
+  std::int64_t skipped_totals = 0;       ///< The rows in which it is missing since they are totals.
 };
 
 struct TextStyle {

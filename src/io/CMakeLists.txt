@@ -6,6 +6,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 add_library(cuexpr_io STATIC
   cell_value.cpp
   column_builder.cpp
+  column_sums.cpp
   file_error.cpp
   header_alignment.cpp
   host_array.cpp
@@ -21,9 +22,12 @@ add_library(cuexpr_io STATIC
   table.cpp
   table_blocks.cpp
   table_decimal_mark.cpp
+  table_footer.cpp
   table_layout.cpp
   temporary_file.cpp
   text.cpp
+  total_labels.cpp
+  total_rows.cpp
   zip_directory.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)

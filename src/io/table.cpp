@@ -3,6 +3,7 @@
 #include "io/file_error.hpp"
 #include "io/header_alignment.hpp"
 #include "io/spool.hpp"
+#include "io/table_footer.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -78,6 +79,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
   }
   layout_ = find_layout(text, name_, settings, wanted);
   align_header(layout_, name_, settings.extra_cell, wanted);
+  find_footer(layout_);
   for (const std::string& heading : layout_.headings) {
     positions_.emplace(heading, positions_.size());
   }
@@ -86,6 +88,10 @@ Table::Table(const std::string& path, const TableSettings& settings,
 bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
 
 bool Table::has_column(const std::string& name) const { return positions_.contains(name); }
+
+std::size_t Table::position_of(const std::string& name) const {
+  return positions_.find(name)->second;
+}
 
 RecordReader Table::rows() const {
   return {layout_.body, layout_.delimiter, name_, layout_.body_line};
@@ -101,7 +107,7 @@ std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& nam
           "rename one of them");
     }
     if (has_column(name)) {
-      positions.push_back(positions_.find(name)->second);
+      positions.push_back(position_of(name));
     } else {
       unknown.push_back(name);
     }

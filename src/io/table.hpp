@@ -27,11 +27,18 @@ struct TableColumn {
   bool has_oversized = false;        ///< It holds a whole number beyond 64 bits.
 };
 
+/// A row that may not be data: a total, or a line of the footer below one.
+struct TotalRow {
+  std::int64_t index = 0;  ///< Among the rows of the columns.
+  std::int64_t line = 0;
+  bool is_certain = false;  ///< It is first or last, plainly labelled, and its numbers add up.
+};
+
 struct TableColumns {
   std::vector<TableColumn> columns;
   std::int64_t rows = 0;
   std::int64_t blank_lines = 0;  ///< Those that were passed over before the last row.
-  bool ends_in_total = false;    ///< The last row has a label such as "Total".
+  std::vector<TotalRow> footer;  ///< The last rows. Every cell of theirs counts as empty.
 };
 
 /// A file of delimited UTF-8 text with a header. Every function throws Error on failure.
@@ -46,6 +53,8 @@ class Table {
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
   [[nodiscard]] bool has_byte_order_mark() const;
   [[nodiscard]] bool has_column(const std::string& name) const;
+  /// The place among the headings of a column that the table has.
+  [[nodiscard]] std::size_t position_of(const std::string& name) const;
 
   /// Parses the named columns, and checks the width of every row. `progress` goes from 0 to 1.
   [[nodiscard]] TableColumns read(const std::vector<std::string>& names,
@@ -54,6 +63,9 @@ class Table {
   [[nodiscard]] char decimal_mark() const;
   /// The rows as text, in step with the values that `read` gives.
   [[nodiscard]] RecordReader rows() const;
+  [[nodiscard]] bool is_in_footer(const RecordReader& row) const {
+    return !layout_.footer.empty() && row.raw().data() >= layout_.footer.data();
+  }
 
  private:
   struct Block;

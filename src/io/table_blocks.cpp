@@ -7,6 +7,7 @@
 #include "io/column_builder.hpp"
 #include "io/file_error.hpp"
 #include "io/table.hpp"
+#include "io/total_labels.hpp"
 
 #include <cuexpr/devices.hpp>
 
@@ -33,7 +34,8 @@ std::size_t block_stop(std::string_view body, std::size_t start) {
 
 // A row has a delimiter or a line end after each cell, and at least one other byte.
 std::size_t most_rows(const TableLayout& layout) {
-  return layout.body.size() / (std::min(layout.usual_width, layout.headings.size()) + 1) + 1;
+  const std::size_t width = std::min(layout.usual_width, layout.headings.size());
+  return layout.body.size() / (width + 1) + 1 + layout.footer.size();
 }
 
 std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char decimal) {
@@ -43,10 +45,10 @@ std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char dec
   return fmt::format("is not a number with the decimal mark '{}' (see --decimal)", decimal);
 }
 
-bool is_total_label(std::string_view cell) {
-  std::string label = loose_name(cell);
-  if (label.ends_with(':')) label.pop_back();
-  return label == "total" || label == "totals" || label == "grandtotal" || label == "sum";
+// A total's label may stand in a column of years, and a dash where a sum makes no sense.
+[[gnu::noinline]] bool is_text_of_total(const RecordReader& row, std::string_view cell) {
+  return total_label(cell) >= TotalLabel::Mention ||
+         total_label(row.cell(0)) >= TotalLabel::Foreign;
 }
 
 }  // namespace
@@ -59,7 +61,7 @@ struct Table::Block {
   std::int64_t lines = 0;
   std::int64_t blank_lines = 0;  // above the last row
   std::int64_t blank_lines_at_end = 0;
-  std::string_view last_row{};
+  std::vector<TotalRow> footer{};  // with rows and lines counted from the block's start
 };
 
 std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t stop,
@@ -77,15 +79,23 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
       ++block.blank_lines_at_end;
       continue;
     }
-    check_width(row);
-    for (const std::size_t position : positions) {
-      const std::string_view cell = row.cell(position);
-      if (!decimal && std::ranges::any_of(cell, is_mark)) return std::nullopt;
-      read_cell(cell, decimal.value_or('.'), block.cells.emplace_back());
+    if (is_in_footer(row)) {
+      block.cells.insert(block.cells.end(), positions.size(), {CellValue::Kind::Empty});
+      block.footer.push_back({block.rows, row.line() - first_line});
+    } else {
+      check_width(row);
+      for (const std::size_t position : positions) {
+        const std::string_view cell = row.cell(position);
+        if (!decimal && std::ranges::any_of(cell, is_mark)) return std::nullopt;
+        CellValue& value = block.cells.emplace_back();
+        read_cell(cell, decimal.value_or('.'), value);
+        if (value.kind == CellValue::Kind::Text && is_text_of_total(row, cell)) {
+          value = {CellValue::Kind::Empty};
+        }
+      }
     }
     ++block.rows;
     block.blank_lines += std::exchange(block.blank_lines_at_end, 0);
-    block.last_row = row.raw();
   }
   block.lines = row.next_line() - first_line;
   return block;
@@ -140,7 +150,6 @@ TableColumns Table::read(const std::vector<std::string>& names,
   SpoolSpace space{names.size(), most_rows(layout_) * sizeof(double)};
   std::vector<ColumnBuilder> builders(names.size(), ColumnBuilder{space});
   TableColumns table;
-  std::string_view last_row;
   std::int64_t line = layout_.body_line;
   std::int64_t blank_lines_at_end = 0;
   std::vector<CellValue> spent;  // fresh memory for each block would cost a page fault every 4 KiB
@@ -172,20 +181,19 @@ TableColumns Table::read(const std::vector<std::string>& names,
         if (!builders[i].add(*cell++)) refuse_cell(table.rows + row, positions[i]);
       }
     }
+    for (const TotalRow& row : parsed.footer) {
+      table.footer.push_back({table.rows + row.index, line + row.line});
+    }
     table.rows += parsed.rows;
     done = parsed.end;
     line += parsed.lines;
     if (parsed.rows > 0) table.blank_lines += std::exchange(blank_lines_at_end, 0);
     table.blank_lines += parsed.blank_lines;
     blank_lines_at_end += parsed.blank_lines_at_end;
-    if (parsed.rows > 0) last_row = parsed.last_row;
     spent = std::move(parsed.cells);
     progress(static_cast<double>(done) / static_cast<double>(body.size()));
   }
 
-  if (RecordReader row{last_row, layout_.delimiter, name_}; row.next()) {
-    table.ends_in_total = std::ranges::any_of(row.cells(), is_total_label);
-  }
   for (std::size_t i = 0; i < names.size(); ++i) {
     check_exactness(builders[i], positions[i]);
     table.columns.push_back(builders[i].finish(names[i]));

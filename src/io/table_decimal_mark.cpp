@@ -108,7 +108,7 @@ char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
   std::string doubtful_point;
   std::string doubtful_comma;
   std::vector<DoubtfulColumn> columns(positions.size());
-  for (RecordReader row = rows(); row.next();) {
+  for (RecordReader row = rows(); row.next() && !is_in_footer(row);) {
     check_width(row);
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const std::string_view cell = row.cell(positions[i]);

@@ -34,6 +34,7 @@ struct TableLayout {
   std::size_t usual_width = 0;  ///< The number of cells that most rows have.
   std::string_view body;
   std::int64_t body_line = 2;
+  std::string_view footer;  ///< The end of the body, whose rows are text and have no values.
 };
 
 /// A name without case, spaces, underscores and hyphens.

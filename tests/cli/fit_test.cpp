@@ -65,6 +65,16 @@ TEST_CASE("fit leaves out rows with an empty cell that it uses") {
   CHECK(contains(outcome.errors, "the parameter 'a' hides the column"));
 }
 
+TEST_CASE("fit leaves out a plain total, and asks about a likely one") {
+  const std::string line = FitShell::command("'a*x + b' --start a=0,b=0");
+  const std::string rows = "k,x,net y\na,1,3\nb,2,5\nc,4,9\n";
+  FitShell{rows + "Total,7,17\n"}.check_column(line, "value", {2, 1});
+  FitShell{"x,net y\n1,3\n2,5\n4,9\nTotal,17\n"}.check_column(line, "value", {2, 1});
+  const FitShell likely{rows + "Gesamt,7,17\n"};
+  likely.check_error(line, 1, "--totals skip");
+  likely.check_column(line + " --totals skip", "value", {2, 1});
+}
+
 TEST_CASE("a fit that fails says why, and exits with 3") {
   const FitShell shell;
   const Outcome singular = shell.run(FitShell::command("'a*b*x + c' --start a=1,b=1,c=0"));

@@ -103,12 +103,6 @@ TEST_CASE("a title is passed over with a note, or by --skip-rows") {
   check_values("a:b\n1:2\n", "b --delimiter :", "2\n");
 }
 
-TEST_CASE("a row of totals gets a note") {
-  const std::string table = "name,x\na,1\nb,2\nTotal:,3\n";
-  CHECK(contains(outcome_for(table, "'sum(x)'").errors, "labelled as a total"));
-  CHECK(outcome_for(table, "'sum(x)' --where 'x < 3'").errors.empty());
-}
-
 TEST_CASE("numbers of every length are rounded correctly, with either mark") {
   const std::string values =
       "0.1\n-4.35\n0.0001234567891\n9999999999999.9\n99999999999999.9\n0.30000000000000004\n"

@@ -6,6 +6,7 @@
 #include "fuzz/files.hpp"
 #include "fuzz/require.hpp"
 #include "io/table.hpp"
+#include "io/total_rows.hpp"
 
 namespace cuexpr::fuzzing {
 namespace {
@@ -51,7 +52,13 @@ std::string outcome(const std::string& path, const io::TableSettings& settings, 
   std::int64_t rows = 0;
   for (io::RecordReader row = table->rows(); row.next();) ++rows;
   require(rows == read.rows, "the rows as text are in step with the values");
-  std::string bytes = std::to_string(read.blank_lines) + (read.ends_in_total ? "+" : "-");
+  std::string bytes = std::to_string(read.blank_lines);
+  std::int64_t previous = -1;
+  for (const io::TotalRow& total : io::find_total_rows(*table, read)) {
+    require(total.index > previous && total.index < rows, "totals are rows, in order");
+    previous = total.index;
+    bytes += ' ' + std::to_string(total.line);
+  }
   for (const io::TableColumn& column : read.columns) {
     require(column.values.view.shape() == Shape{rows}, "a column has a value for each row");
     bytes += io::bytes_in(column.values.view);
