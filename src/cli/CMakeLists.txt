@@ -13,6 +13,7 @@ add_executable(cuexpr_cli
   name_uses.cpp
   notes.cpp
   number.cpp
+  overwriting.cpp
   plot.cpp
   preview.cpp
   result_files.cpp

@@ -124,6 +124,13 @@ void add_device_options(CLI::App& command, CallOptions& options) {
       ->check(CLI::Range(1, 4096).description(""));
 }
 
+void add_output_options(CLI::App& command, Arguments& arguments, const std::string& value_name,
+                        const std::string& help) {
+  add_text(command, "-o", value_name, arguments.output_file, help);
+  command.add_flag("--overwrite", arguments.overwrite,
+                   "Let the output destroy what an input holds");
+}
+
 void add_table_options(CLI::App& command, TableOptions& table) {
   add_text(command, "--where", "FORMULA", table.where, "Keep only the rows in which this is true");
   add_text(command, "--delimiter", "CHAR", table.delimiter, "What separates a table's cells");
@@ -157,8 +164,7 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
   add_formula_arguments(evaluator, arguments, "NAME=SOURCE for each name in the formula");
   add_text(evaluator, "-i", "FILE", arguments.input_file,
            "Take names from a .npz, CSV or TSV file; - is standard input");
-  add_text(evaluator, "-o", "FILE", arguments.output_file,
-           "Write a .npy, .npz, .csv, .tsv or .txt file");
+  add_output_options(evaluator, arguments, "FILE", "Write a .npy, .npz, .csv, .tsv or .txt file");
   evaluator.add_flag("--append", arguments.table.append,
                      "Write a table's own columns, and then the results");
   add_table_options(evaluator, arguments.table);
@@ -167,7 +173,7 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
 
   CLI::App& plotter = *app.add_subcommand("plot", "Draw a formula over one or two ranges");
   add_formula_arguments(plotter, arguments, "NAME=SOURCE, with a range for each axis");
-  add_text(plotter, "-o", "FILE.png", arguments.output_file, "The picture to write");
+  add_output_options(plotter, arguments, "FILE.png", "The picture to write");
   add_text(plotter, "--title", "TEXT", arguments.title, "A heading, in place of the formula");
   add_device_options(plotter, arguments.call_options);
   plotter.footer(plot_examples)->callback([&arguments] { plot(arguments); });
@@ -176,7 +182,7 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
   add_formula_arguments(fitter, arguments, "NAME=SOURCE for names that are not columns");
   add_text(fitter, "-i", "FILE", arguments.input_file,
            "Take names from a .npz, CSV or TSV file; - is standard input");
-  add_text(fitter, "-o", "FILE", arguments.output_file, "Write a .csv, .tsv or .txt file");
+  add_output_options(fitter, arguments, "FILE", "Write a .csv, .tsv or .txt file");
   add_fit_options(fitter, arguments.fit);
   add_table_options(fitter, arguments.table);
   add_device_options(fitter, arguments.call_options);

@@ -40,6 +40,7 @@ struct Arguments {
   std::vector<std::string> bindings;  ///< Each NAME=SOURCE.
   std::optional<std::string> outputs;
   std::optional<std::string> output_file;
+  bool overwrite = false;                 ///< The output may destroy an input.
   std::optional<std::string> input_file;  ///< "-" is standard input.
   TableOptions table;
   std::optional<std::string> title;  ///< Of a plot.

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 namespace cuexpr::cli {
@@ -27,5 +28,7 @@ inline void report(const char* label, const char* message) {
     std::fprintf(stderr, "\x1b[%sm%s:\x1b[0m %s\n", colour, label, message);
   }
 }
+
+inline void note(const std::string& message) { report("note", message.c_str()); }
 
 }  // namespace cuexpr::cli

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
+#include "cli/overwriting.hpp"
 #include "cli/result_files.hpp"
 #include "io/output_file.hpp"
 
@@ -26,6 +27,7 @@ void eval(const Arguments& arguments) {
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
+  protect_inputs(file, arguments, job.outputs);
   const SlabEvaluator evaluator{job, arguments.call_options};
   const NonFiniteCount non_finite = write_results(evaluator, format, file);
   file.commit();

@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/job.hpp"
 #include "cli/notes.hpp"
+#include "cli/overwriting.hpp"
 #include "cli/result_files.hpp"
 #include "cli/table_inputs.hpp"
 #include "cli/table_rows.hpp"
@@ -19,9 +20,10 @@
 namespace cuexpr::cli {
 namespace {
 
-TextStyle text_style(ResultFormat format, const io::Table& table, bool appends) {
+TextStyle text_style(ResultFormat format, const io::Table& table, bool appends, bool is_in_place) {
   const bool has_tabs = format == ResultFormat::Tsv || format == ResultFormat::Text;
   if (!appends) return {has_tabs ? '\t' : ',', '.', format != ResultFormat::Text};
+  if (is_in_place) return {table.layout().delimiter, table.decimal_mark(), true, true, true};
   char delimiter = format == ResultFormat::Tsv ? '\t' : table.layout().delimiter;
   if (format == ResultFormat::Csv && delimiter == '\t') delimiter = ',';
   return {delimiter, table.decimal_mark(), true, true};
@@ -120,7 +122,7 @@ io::HostArray with_nan_for_missing(const TableResult& result) {
 }
 
 void write_table_results(io::OutputFile& file, ResultFormat format, const TableInputs& inputs,
-                         const std::vector<TableResult>& results, bool appends,
+                         const std::vector<TableResult>& results, const TextStyle& style,
                          ProgressLine& progress) {
   if (format == ResultFormat::Npy) {
     io::write_npy(file, with_nan_for_missing(results.front()).view);
@@ -131,13 +133,12 @@ void write_table_results(io::OutputFile& file, ResultFormat format, const TableI
     }
     archive.finish();
   } else {
-    write_table_text(file, inputs, results, text_style(format, inputs.table, appends), progress);
+    write_table_text(file, inputs, results, style, progress);
   }
 }
 
 void report_table_notes(const TableInputs& inputs, const std::vector<TableResult>& results) {
-  const auto note = [](const std::string& text) { report("note", text.c_str()); };
-  report_reading_notes(inputs);
+  report_row_notes(inputs);
   NonFiniteCount non_finite;
   for (const TableResult& result : results) {
     fill_missing_floats(result, 0);  // so that they are not counted twice
@@ -179,16 +180,21 @@ void eval_table(const Arguments& arguments) {
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
+  protect_inputs(file, arguments);
+  const bool is_in_place = appends && replaces_table(file, arguments);
   std::optional<ProgressLine> progress{std::in_place};
   const TableInputs inputs = read_table_inputs(arguments, job.formula.variables(job.outputs),
                                                name_uses(job.formula, job.outputs), *progress);
+  protect_dropped_rows(file, arguments, inputs);
   const std::vector<TableResult> results = compute_results(job, inputs, arguments);
   if (format != ResultFormat::Preview) {
-    write_table_results(file, format, inputs, results, appends, *progress);
+    write_table_results(file, format, inputs, results,
+                        text_style(format, inputs.table, appends, is_in_place), *progress);
   }
   progress.reset();
   if (format == ResultFormat::Preview) file.write(table_preview(inputs, results, appends));
   file.commit();
+  if (!is_in_place) report_skipped_lines(inputs);
   report_table_notes(inputs, results);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/fit_report.hpp"
 #include "cli/job.hpp"
 #include "cli/number.hpp"
+#include "cli/overwriting.hpp"
 #include "cli/result_files.hpp"
 #include "cli/table_inputs.hpp"
 #include "cli/table_rows.hpp"
@@ -90,13 +91,14 @@ LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string
   drop_totals(table);
   progress.reset();
 
-  report_reading_notes(table);
+  report_skipped_lines(table);
+  report_row_notes(table);
   for (const auto& [name, value] : start) {
     if (!table.table.has_column(name)) continue;
-    report("note", fmt::format("the parameter '{}' hides the column of that name", name).c_str());
+    note(fmt::format("the parameter '{}' hides the column of that name", name));
   }
   if (const std::int64_t dropped = drop_incomplete_rows(table); dropped > 0) {
-    report("note", fmt::format("{} with an empty cell left out", rows_text(dropped)).c_str());
+    note(fmt::format("{} with an empty cell left out", rows_text(dropped)));
   }
   LoadedInputs loaded{table.inputs(), {}};
   for (const io::TableColumn& column : table.columns) loaded.owners.push_back(column.values.owner);
@@ -139,6 +141,7 @@ bool fit(const Arguments& arguments) {
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
+  protect_inputs(file, arguments);
   const LoadedInputs loaded =
       has_table ? load_columns(arguments, names, constants_of(model, weighting), start)
                 : load_arrays(bindings, arguments.input_file, names);

@@ -90,7 +90,7 @@ void refuse_table_options(const TableOptions& table) {
 void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used) {
   std::erase_if(bindings, [&used](const Binding& binding) {
     if (used.contains(binding.name)) return false;
-    report("note", fmt::format("the input '{}' is not used", binding.name).c_str());
+    note(fmt::format("the input '{}' is not used", binding.name));
     return true;
   });
 }

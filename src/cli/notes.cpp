@@ -73,7 +73,7 @@ void NonFiniteCount::report() const {
   if (nans > 0 && infinities > 0) {
     text += fmt::format(" and {} {} infinite", infinities, infinities == 1 ? "is" : "are");
   }
-  cli::report("note", text.c_str());
+  note(text);
 }
 
 }  // namespace cuexpr::cli

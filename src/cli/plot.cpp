@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/job.hpp"
 #include "cli/notes.hpp"
+#include "cli/overwriting.hpp"
 #include "cli/slabs.hpp"
 #include "cli/words.hpp"
 #include "io/output_file.hpp"
@@ -187,6 +188,7 @@ void plot(const Arguments& arguments) {
 
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file{path};
+  protect_inputs(file, arguments);
   Canvas canvas;
   const Limits limits = plot_job.axes.size() == 1
                             ? plot_curves(canvas, title, plot_job, arguments.call_options)
@@ -194,7 +196,7 @@ void plot(const Arguments& arguments) {
   file.write(canvas.png());
   file.commit();
   if (limits.cuts_low || limits.cuts_high) {
-    report("note", "the scale leaves out extreme values, as near a pole");
+    note("the scale leaves out extreme values, as near a pole");
   }
 }
 

@@ -54,7 +54,7 @@ Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {
     if (used.contains(binding.name)) {
       scalars.emplace_back(binding.name, *number);
     } else {
-      report("note", fmt::format("the input '{}' is not used", binding.name).c_str());
+      note(fmt::format("the input '{}' is not used", binding.name));
     }
   }
   return scalars;
@@ -95,7 +95,7 @@ void refuse_missing_in_reductions(const TableInputs& inputs, const NameSet& redu
 // Settles what a reduction may see of the rows that are left.
 void prepare_for_reduction(TableInputs& inputs, const NameSet& reduced, bool is_in_where) {
   refuse_likely_totals(inputs.table, inputs.totals);
-  if (!inputs.totals.empty()) inputs.total_lines = lines_text(inputs.totals);
+  if (!inputs.totals.empty()) inputs.totals_note = left_out_note(inputs.totals);
   refuse_missing_in_reductions(inputs, reduced, is_in_where);
 }
 
@@ -173,8 +173,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted}, scalars};
   for (const Input& scalar : scalars) {
     if (!inputs.table.has_column(scalar.name)) continue;
-    report("note",
-           fmt::format("the input '{}' hides the column of that name", scalar.name).c_str());
+    note(fmt::format("the input '{}' hides the column of that name", scalar.name));
   }
   for (const std::string& name : used) {
     const bool is_constant = !variables.contains(name);
@@ -211,20 +210,20 @@ std::string rows_text(std::int64_t count) {
   return fmt::format("{} row{}", count, count == 1 ? "" : "s");
 }
 
-void report_reading_notes(const TableInputs& inputs) {
-  const auto note = [](const std::string& text) { report("note", text.c_str()); };
+void report_skipped_lines(const TableInputs& inputs) {
   if (const io::TableLayout& layout = inputs.table.layout(); layout.has_title) {
     note(fmt::format("line {} is taken as the header, and the text above it is left out",
                      layout.header_line));
-  }
-  if (!inputs.total_lines.empty()) {
-    note("left out of reductions and fits, as a total or its footer: " + inputs.total_lines);
   }
   // In a lone column, a blank line may have been meant as an empty cell.
   if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
     note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
                      rows_text(inputs.blank_lines)));
   }
+}
+
+void report_row_notes(const TableInputs& inputs) {
+  if (!inputs.totals_note.empty()) note(inputs.totals_note);
   for (const io::TableColumn& column : inputs.columns) {
     if (!column.has_oversized) continue;
     note(fmt::format("'{}' has whole numbers beyond 64 bits, so it is float64", column.name));

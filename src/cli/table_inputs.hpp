@@ -27,7 +27,7 @@ struct TableInputs {
   std::int64_t undecided_rows = 0;      ///< Those that --where dropped for an empty cell.
   std::int64_t blank_lines = 0;         ///< Between the file's rows.
   std::vector<io::TotalRow> totals{};   ///< Those of the rows that no reduction may see.
-  std::string total_lines{};            ///< For a note: the lines that reductions leave out.
+  std::string totals_note{};            ///< Which lines the reductions leave out, if any.
 
   [[nodiscard]] Inputs inputs() const;
 };
@@ -49,7 +49,9 @@ std::set<std::string> names_used(const Formula& formula);
 /// "1 row" or "2 rows".
 std::string rows_text(std::int64_t count);
 
-/// Notes on what was left out of the file, or might be read otherwise than it was meant.
-void report_reading_notes(const TableInputs& inputs);
+/// Notes on the lines of the file that were not taken as rows.
+void report_skipped_lines(const TableInputs& inputs);
+/// Notes on the rows that were left out, or might be read otherwise than they were meant.
+void report_row_notes(const TableInputs& inputs);
 
 }  // namespace cuexpr::cli

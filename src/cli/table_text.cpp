@@ -16,15 +16,30 @@ class KeptRows {
         kept_(inputs.kept ? io::writable_data<bool>(*inputs.kept) : nullptr) {}
 
   const io::RecordReader& next() {
-    reader_.next();
+    advance();
     if (kept_ == nullptr) return reader_;
-    for (; !*kept_; ++kept_) reader_.next();
+    for (; !*kept_; ++kept_) advance();
     ++kept_;
     return reader_;
   }
 
+  [[nodiscard]] std::string_view blank_lines_above() const {
+    return {unread_.data(), reader_.raw().data()};
+  }
+
+  std::string_view blank_lines_at_end() {
+    while (advance()) continue;
+    return unread_;
+  }
+
  private:
+  bool advance() {
+    unread_ = reader_.rest();
+    return reader_.next();
+  }
+
   io::RecordReader reader_;
+  std::string_view unread_;  // what was left before the last advance
   const bool* kept_;
 };
 
@@ -107,11 +122,14 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
                       ProgressLine& progress) {
   constexpr std::size_t block_bytes = 1 << 16;
   const io::TableLayout& layout = inputs.table.layout();
-  const std::string_view line_end = style.appends && layout.line_end == "\r\n" ? "\r\n" : "\n";
+  const bool keeps_line_end =
+      style.keeps_all_lines ? !layout.line_end.empty() : style.appends && layout.line_end == "\r\n";
+  const std::string_view line_end = keeps_line_end ? layout.line_end : "\n";
   std::string text;
   if (style.has_header) {
     if (style.appends) {
       if (inputs.table.has_byte_order_mark()) text = "\xEF\xBB\xBF";
+      if (style.keeps_all_lines) text = inputs.table.text_above_header();
       append_own_cells(text, layout.is_realigned ? "" : layout.raw_header, layout.headings, layout,
                        style.delimiter);
     }
@@ -128,6 +146,7 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
     const std::size_t start = text.size();
     if (style.appends) {
       const io::RecordReader& own = own_rows.next();
+      if (style.keeps_all_lines) text += own_rows.blank_lines_above();
       if (inputs.table.is_in_footer(own)) {
         append_footer_row(text, own, layout, style.delimiter, results.size());
         text += line_end;
@@ -148,6 +167,7 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
     }
   }
   file.write(text);
+  if (style.keeps_all_lines) file.write(own_rows.blank_lines_at_end());
 }
 
 std::string table_preview(const TableInputs& inputs, const std::vector<TableResult>& results,

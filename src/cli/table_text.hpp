@@ -23,7 +23,8 @@ struct TextStyle {
   char delimiter = ',';
   char decimal = '.';
   bool has_header = true;
-  bool appends = false;  ///< Each line starts with the table's own cells.
+  bool appends = false;          ///< Each line starts with the table's own cells.
+  bool keeps_all_lines = false;  ///< Its blank lines and those above its header are written too.
 };
 
 void write_table_text(io::OutputFile& file, const TableInputs& inputs,

@@ -17,7 +17,7 @@ std::vector<io::TotalRow> rows_to_leave_out(const io::Table& table, const io::Ta
 /// Throws Error if any of the rows is not certain.
 void refuse_likely_totals(const io::Table& table, const std::vector<io::TotalRow>& rows);
 
-/// "line 5" or "lines 4, 7, 8", cut short if they are many.
-std::string lines_text(const std::vector<io::TotalRow>& rows);
+/// Says that the rows, of which there is at least one, are left out.
+std::string left_out_note(const std::vector<io::TotalRow>& rows);
 
 }  // namespace cuexpr::cli

@@ -109,6 +109,14 @@ void OutputFile::reserve(std::size_t bytes) const {
   fallocate(descriptor_.number(), FALLOC_FL_KEEP_SIZE, written.st_size, static_cast<off_t>(bytes));
 }
 
+bool OutputFile::is_same_file(const std::string& other) const {
+  struct stat ours{};
+  struct stat theirs{};
+  const int status = is_direct() ? fstat(descriptor_.number(), &ours) : stat(path_.c_str(), &ours);
+  return status == 0 && S_ISREG(ours.st_mode) && stat(other.c_str(), &theirs) == 0 &&
+         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
 void OutputFile::commit() {
   // A link cannot replace a file, so a nameless one goes by way of the temporary name too.
   if (is_nameless_ && linkat(AT_FDCWD, path_in_proc(descriptor_).c_str(), AT_FDCWD,

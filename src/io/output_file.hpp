@@ -34,6 +34,10 @@ class OutputFile {
   void commit();
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  /// Whether writes go straight to the destination, which `commit` then doesn't replace.
+  [[nodiscard]] bool is_direct() const noexcept { return !temporary_; }
+  /// Whether `other` leads to the regular file that this one replaces or writes into.
+  [[nodiscard]] bool is_same_file(const std::string& other) const;
 
  private:
   OutputFile(std::string path, int open_descriptor);

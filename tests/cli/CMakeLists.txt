@@ -1,4 +1,6 @@
-cuexpr_test_program(cli_tests commands_test.cpp inputs_test.cpp outputs_test.cpp tables_test.cpp table_forms_test.cpp totals_test.cpp usage_test.cpp)
+cuexpr_test_program(cli_tests
+  commands_test.cpp inputs_test.cpp outputs_test.cpp overwriting_test.cpp table_forms_test.cpp
+  tables_test.cpp totals_test.cpp usage_test.cpp)
 if(CUEXPR_CAN_FIT)
   target_sources(cli_tests PRIVATE fit_test.cpp)
 endif()

@@ -92,9 +92,9 @@ TEST_CASE("a long table goes through scratch files, and can replace itself") {
   const TableShell shell{table};
   const std::string job = "cuexpr eval 'sum = i + half' --append --where 'i % 3 != 0'";
   CHECK((shell.run("cat t.csv | " + job + " -i -").output == expected));
-  shell.check_error("TMPDIR=absent " + job + " -i t.csv -o t.csv", 1, "TMPDIR");
+  shell.check_error("TMPDIR=absent " + job + " -i t.csv -o t.csv --overwrite", 1, "TMPDIR");
   CHECK((shell.read("t.csv") == table));
-  CHECK(shell.run("TMPDIR=. " + job + " -i t.csv -o t.csv").status == 0);
+  CHECK(shell.run("TMPDIR=. " + job + " -i t.csv -o t.csv --overwrite").status == 0);
   CHECK((shell.read("t.csv") == expected));
   CHECK(shell.names() == Names{"t.csv"});
 }

@@ -21,7 +21,7 @@ Outcome check_sum(const std::string& table, const std::string& sum, const std::s
 }
 
 void check_plain(const std::string& table, const std::string& sum) {
-  CHECK(contains(check_sum(table, sum, "").errors, "as a total"));
+  CHECK(contains(check_sum(table, sum, "").errors, "left out of reductions and fits"));
 }
 
 void check_data(const std::string& table, const std::string& sum) {

@@ -70,9 +70,9 @@ def test_outputs_of_different_shapes_and_types_share_an_archive(cuexpr: Command)
     x = np.asfortranarray(np.arange(6, dtype="f4").reshape(2, 3))
     np.savez("a.npz", x=x, n=np.arange(5), none=np.zeros((0, 2)))
     formula = "θ = 2*x; odd = n % 2 == 1; rows = sum(x, axis=1); top = max(n); empty = none + 1"
-    cuexpr.output(formula, "-i", "a.npz", "--outputs", "θ,odd,rows,top,empty", "-o", "a.npz")
+    cuexpr.output(formula, "-i", "a.npz", "--outputs", "θ,odd,rows,top,empty", "-o", "b.npz")
     expected = [2 * x, np.arange(5) % 2 == 1, x.sum(axis=1), np.int64(4), np.zeros((0, 2))]
-    with np.load("a.npz") as results:
+    with np.load("b.npz") as results:
         assert list(results) == ["θ", "odd", "rows", "top", "empty"]
         for result, wanted in zip(results.values(), expected, strict=True):
             assert_array_equal(result, wanted, strict=True)
