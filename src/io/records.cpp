@@ -78,7 +78,14 @@ bool RecordReader::next() {
 bool RecordReader::next_even_if_blank() {
   if (rest_.empty()) return false;
   line_ = next_line_;
-  if (!split_plain()) split_quoted();
+  // A spreadsheet may end in a million rows of bare delimiters, which are not worth splitting.
+  const std::size_t length = std::min(rest_.find_first_not_of(delimiter_), rest_.size());
+  if (length == rest_.size() || rest_[length] == '\n' || rest_[length] == '\r') {
+    cells_.clear();
+    end_record(length);
+  } else if (!split_plain()) {
+    split_quoted();
+  }
   return true;
 }
 

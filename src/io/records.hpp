@@ -23,7 +23,7 @@ class RecordReader {
 
   /// False at the end. Throws Error for bad quotes, and can then go on from the next line.
   bool next();
-  /// As `next`, but it stops at a blank record too.
+  /// As `next`, but it stops at a blank record too, which may have no cells.
   bool next_even_if_blank();
   void skip_lines(std::int64_t count);
 
