@@ -56,8 +56,9 @@ void read_plain_number(std::string_view text, CellValue& value) {
   value.kind = CellKind::Real;
   const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
   const std::string_view fraction = magnitude.substr(leading_digits(magnitude));
-  if (fraction.empty() ||
-      (fraction.front() == '.' && fraction.find_first_not_of('0', 1) == std::string_view::npos)) {
+  // Below 2^53, float64 holds every whole number.
+  if (fraction.empty() || (std::abs(value.real) >= 0x1p53 && fraction.front() == '.' &&
+                           fraction.find_first_not_of('0', 1) == std::string_view::npos)) {
     read_whole_number(magnitude, !fraction.empty(), value);
   }
 }
@@ -142,7 +143,9 @@ void read_ungrouped_number(std::string_view text, char decimal, CellValue& value
   read_plain_number({copy.data(), text.size()}, value);
 }
 
-[[gnu::noinline]] void read_other_cell(std::string_view cell, char decimal, CellValue& value) {
+// Flattened, since a unity build can use up its allowance for inlining before it gets here.
+[[gnu::noinline, gnu::flatten]] void read_other_cell(std::string_view cell, char decimal,
+                                                     CellValue& value) {
   read_ungrouped_number(cell, decimal, value);
   if (value.kind != CellKind::Text) return;
   cell = trimmed(cell);

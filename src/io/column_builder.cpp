@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <span>
 
 namespace cuexpr::io {
@@ -12,6 +13,40 @@ std::span<std::int64_t> words_of(const HostArray& array) {
 }
 
 }  // namespace
+
+bool ColumnBuilder::fits_integers(const CellValue& cell) {
+  if (cell.kind == CellValue::Kind::Unsigned) {
+    is_unsigned_ = !has_negatives_;
+    return is_unsigned_;
+  }
+  if (cell.kind != CellValue::Kind::Integer) return false;
+  has_negatives_ |= cell.integer < 0;
+  return !(has_negatives_ && is_unsigned_);
+}
+
+[[gnu::noinline]] bool ColumnBuilder::add_any(const CellValue& cell) {
+  using enum CellValue::Kind;
+  if (cell.is_number()) {
+    has_numbers_ = true;
+    if (cell.kind == Oversized) has_oversized_ = true;
+    if (cell.is_rounded && first_rounded_ < 0) first_rounded_ = rows_;
+    if (first_real_ < 0 && !fits_integers(cell)) first_real_ = rows_;
+  } else if (cell.kind == Bool) {
+    has_bools_ = true;
+  } else if (cell.kind == Empty) {
+    missing_rows_.push_back(rows_);
+  } else {
+    return false;
+  }
+  if (first_real_ >= 0) {
+    values_.push_back(cell.real);
+  } else {
+    values_.push_back(cell.integer);
+    if (cell.integer == 0 && std::signbit(cell.real)) negative_zeros_.push_back(rows_);
+  }
+  ++rows_;
+  return !(has_bools_ && has_numbers_);
+}
 
 TableColumn ColumnBuilder::finish(std::string name) {
   const DType integers = is_unsigned_ ? DType::UInt64 : DType::Int64;

@@ -26,6 +26,7 @@ class ColumnBuilder {
   [[nodiscard]] std::int64_t first_rounded() const { return first_rounded_; }
 
  private:
+  bool add_any(const CellValue& cell);
   /// Takes note of a whole number's sign, and returns whether one integer type still holds all.
   bool fits_integers(const CellValue& cell);
 
@@ -42,38 +43,22 @@ class ColumnBuilder {
   bool has_oversized_ = false;
 };
 
-inline bool ColumnBuilder::fits_integers(const CellValue& cell) {
-  if (cell.kind == CellValue::Kind::Unsigned) {
-    is_unsigned_ = !has_negatives_;
-    return is_unsigned_;
-  }
-  if (cell.kind != CellValue::Kind::Integer) return false;
-  has_negatives_ |= cell.integer < 0;
-  return !(has_negatives_ && is_unsigned_);
-}
-
+// Most cells tell nothing new about their column's type, and need only be stored.
 inline bool ColumnBuilder::add(const CellValue& cell) {
-  using enum CellValue::Kind;
-  if (cell.is_number()) {
-    has_numbers_ = true;
-    if (cell.kind == Oversized) has_oversized_ = true;
-    if (cell.is_rounded && first_rounded_ < 0) first_rounded_ = rows_;
-    if (first_real_ < 0 && !fits_integers(cell)) first_real_ = rows_;
-  } else if (cell.kind == Bool) {
-    has_bools_ = true;
-  } else if (cell.kind == Empty) {
-    missing_rows_.push_back(rows_);
-  } else {
-    return false;
-  }
+  if (cell.is_rounded) return add_any(cell);
   if (first_real_ >= 0) {
+    if (cell.kind != CellValue::Kind::Real && cell.kind != CellValue::Kind::Integer) {
+      return add_any(cell);
+    }
     values_.push_back(cell.real);
   } else {
+    const bool has_new_sign = std::signbit(cell.real) && (!has_negatives_ || cell.integer == 0);
+    if (cell.kind != CellValue::Kind::Integer || !has_numbers_ || has_new_sign)
+      return add_any(cell);
     values_.push_back(cell.integer);
-    if (cell.integer == 0 && std::signbit(cell.real)) negative_zeros_.push_back(rows_);
   }
   ++rows_;
-  return !(has_bools_ && has_numbers_);
+  return true;
 }
 
 }  // namespace cuexpr::io

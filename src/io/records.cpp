@@ -89,7 +89,7 @@ bool RecordReader::next_even_if_blank() {
   return true;
 }
 
-bool RecordReader::is_blank() const {
+bool RecordReader::has_only_blank_cells() const {
   // "" is how a lone column writes an empty cell.
   if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return false;
   return std::ranges::all_of(cells_, is_blank_cell);

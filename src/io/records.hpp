@@ -27,7 +27,10 @@ class RecordReader {
   bool next_even_if_blank();
   void skip_lines(std::int64_t count);
 
-  [[nodiscard]] bool is_blank() const;
+  [[nodiscard]] bool is_blank() const {
+    const char first = cells_.empty() || cells_.front().empty() ? ' ' : cells_.front().front();
+    return (first <= ' ' || first > '~') && has_only_blank_cells();
+  }
   /// The cells, unquoted but perhaps not trimmed. They last until `next`.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
   /// Empty beyond the last, since rows may leave out the unnamed columns at a header's end.
@@ -45,6 +48,7 @@ class RecordReader {
  private:
   enum class Quotes : std::uint8_t { Closed, Unclosed, Stray };
 
+  [[nodiscard]] bool has_only_blank_cells() const;
   bool split_plain();
   void split_quoted();
   Quotes parse_quoted(bool strict);

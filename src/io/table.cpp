@@ -120,10 +120,9 @@ std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& nam
 
 // Some programs end the header, or every row, with a delimiter. One row alone that has an extra
 // cell is refused even if it is empty: an unquoted 1,234 may have pushed the others along.
-void Table::check_width(const RecordReader& row) const {
+void Table::check_odd_width(const RecordReader& row) const {
   const std::span cells{row.cells()};
   const std::span headings{layout_.headings};
-  if (cells.size() == headings.size()) return;
   const bool is_longer = cells.size() > headings.size();
   if (cells.size() == layout_.usual_width &&
       (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank_cell)

@@ -84,7 +84,10 @@ class Table {
   void check_exactness(const ColumnBuilder& column, std::size_t position) const;
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
-  void check_width(const RecordReader& row) const;
+  void check_width(const RecordReader& row) const {
+    if (row.cells().size() != layout_.headings.size()) check_odd_width(row);
+  }
+  void check_odd_width(const RecordReader& row) const;
   [[nodiscard]] char find_decimal_mark(const std::vector<std::size_t>& positions) const;
   [[nodiscard]] std::string describe_cell(const RecordReader& row, std::size_t position) const;
 

@@ -46,9 +46,27 @@ std::string bad_cell_cause(std::string_view cell, CellValue::Kind kind, char dec
 }
 
 // A total's label may stand in a column of years, and a dash where a sum makes no sense.
-[[gnu::noinline]] bool is_text_of_total(const RecordReader& row, std::string_view cell) {
-  return total_label(cell) >= TotalLabel::Mention ||
+[[gnu::noinline]] bool is_text_of_total(const RecordReader& row, std::size_t position) {
+  return total_label(row.cell(position)) >= TotalLabel::Mention ||
          total_label(row.cell(0)) >= TotalLabel::Foreign;
+}
+
+bool has_mark(const RecordReader& row, const std::vector<std::size_t>& positions) {
+  const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
+  return std::ranges::any_of(positions, [&](std::size_t position) {
+    return std::ranges::any_of(row.cell(position), is_mark);
+  });
+}
+
+void read_cells(const RecordReader& row, const std::vector<std::size_t>& positions, char decimal,
+                std::vector<CellValue>& values) {
+  for (const std::size_t position : positions) {
+    CellValue& value = values.emplace_back();
+    read_cell(row.cell(position), decimal, value);
+    if (value.kind == CellValue::Kind::Text && is_text_of_total(row, position)) {
+      value = {CellValue::Kind::Empty};
+    }
+  }
 }
 
 }  // namespace
@@ -71,7 +89,6 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
   Block block{start, start, std::move(storage)};
   block.cells.clear();
   block.cells.reserve(table_block_bytes / 8);
-  const auto is_mark = [](char letter) { return letter == '.' || letter == ','; };
   RecordReader row{layout_.body.substr(start), layout_.delimiter, name_, first_line};
   while (block.end < stop && row.next_even_if_blank()) {
     block.end = layout_.body.size() - row.rest().size();
@@ -84,15 +101,8 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
       block.footer.push_back({block.rows, row.line() - first_line});
     } else {
       check_width(row);
-      for (const std::size_t position : positions) {
-        const std::string_view cell = row.cell(position);
-        if (!decimal && std::ranges::any_of(cell, is_mark)) return std::nullopt;
-        CellValue& value = block.cells.emplace_back();
-        read_cell(cell, decimal.value_or('.'), value);
-        if (value.kind == CellValue::Kind::Text && is_text_of_total(row, cell)) {
-          value = {CellValue::Kind::Empty};
-        }
-      }
+      if (!decimal && has_mark(row, positions)) return std::nullopt;
+      read_cells(row, positions, decimal.value_or('.'), block.cells);
     }
     ++block.rows;
     block.blank_lines += std::exchange(block.blank_lines_at_end, 0);
