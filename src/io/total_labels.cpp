@@ -1,8 +1,7 @@
 #include "io/total_labels.hpp"
 
-#include "io/records.hpp"
-
 #include <algorithm>
+#include <cctype>
 #include <string>
 #include <unordered_map>
 
@@ -81,6 +80,15 @@ TotalLabel label_of_part(std::string_view word) {
   return std::min(label, TotalLabel::Hint);
 }
 
+// The bytes of the space or punctuation mark that some UTF-8 text starts with, or 0.
+std::size_t separator_length(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text.front());
+  if (first < 0x80) return std::isalnum(first) != 0 ? 0 : 1;
+  if (first == 0xC2) return 2;  // the no-break space, and the signs of Latin-1
+  return text.starts_with("\xE2\x80") || text.starts_with("\uFF1A") ? 3
+                                                                    : 0;  // dashes, a wide colon
+}
+
 }  // namespace
 
 TotalLabel total_label(std::string_view cell) {
@@ -93,15 +101,15 @@ TotalLabel total_label(std::string_view cell) {
     label = std::max(label, label_of_part(std::string_view{letters}.substr(word_start)));
     word_start = letters.size();
   };
-  for (const char letter : trimmed(cell)) {
-    if (letter >= 'A' && letter <= 'Z') {
-      letters += static_cast<char>(letter - 'A' + 'a');
-    } else if ((letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') ||
-               (letter & 0x80) != 0) {
-      letters += letter;
-    } else {
+  while (!cell.empty()) {
+    const std::size_t separator = separator_length(cell);
+    if (separator > 0) {
       end_word();
+    } else {
+      const char letter = cell.front();
+      letters += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
     }
+    cell.remove_prefix(std::clamp<std::size_t>(separator, 1, cell.size()));
   }
   end_word();
   return std::max(label, label_of_word(letters));

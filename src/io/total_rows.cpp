@@ -55,6 +55,7 @@ struct RowMarks {
 
 struct SurveyedRow : RowMarks {
   Figures figures;
+  bool has_number = false;
 };
 
 // A total may have a rate or a price among its sums. But a row that merely repeats its neighbour's
@@ -91,7 +92,8 @@ class TotalSurvey {
       if (!row.next() || table_.is_in_footer(row)) break;
       static_cast<RowMarks&>(next) = {.index = index, .line = row.line()};
       next.is_set_apart = row.line() > line_after_last || is_blank_cell(row.cell(0));
-      if (read_cells(row, next)) add(next);
+      read_cells(row, next);
+      if (next.has_number || next.label >= TotalLabel::Foreign) add(next);
     }
     end_group();
   }
@@ -127,16 +129,15 @@ class TotalSurvey {
   }
 
  private:
-  // Returns whether the row holds a number.
-  bool read_cells(const RecordReader& row, SurveyedRow& read) const {
+  void read_cells(const RecordReader& row, SurveyedRow& read) const {
     read.figures.assign(width_, {});
     read.lacks_label = labels_.first_text && is_blank_cell(row.cell(*labels_.first_text));
-    bool has_number = false;
+    read.has_number = false;
     for (std::size_t i = 0; i < width_; ++i) {
       CellValue value;
       read_cell(row.cell(i), decimal_, value);
       if (value.is_number()) {
-        has_number = true;
+        read.has_number = true;
         read.figures[i] = figure_of(value.real, row.cell(i), decimal_);
       } else if (value.kind == CellValue::Kind::Text && !labels_.is_category[i]) {
         const TotalLabel label = total_label(row.cell(i));
@@ -144,7 +145,6 @@ class TotalSurvey {
             std::max(read.label, label == TotalLabel::Vague && i > 0 ? TotalLabel::Hint : label);
       }
     }
-    return has_number;
   }
 
   void add(SurveyedRow& row) {
@@ -180,14 +180,14 @@ class TotalSurvey {
     group_.clear();
   }
 
-  [[nodiscard]] bool is_certain(const RowMarks& row, const Agreement& agreement,
+  [[nodiscard]] bool is_certain(const SurveyedRow& row, const Agreement& agreement,
                                 const std::vector<std::size_t>& used) const {
     if (row.label != TotalLabel::Plain) return false;
     if (row.index == last_.index && !table_.layout().footer.empty()) return false;
     const auto is_sum = [&](std::size_t i) {
       return std::ranges::binary_search(agreement.sums, i);
     };
-    return std::ssize(agreement.sums) > agreement.misfits() ||
+    return !row.has_number || std::ssize(agreement.sums) > agreement.misfits() ||
            (!used.empty() && std::ranges::all_of(used, is_sum));
   }
 
@@ -226,7 +226,7 @@ class TotalSurvey {
   const LabelColumns& labels_;
   char decimal_;
   std::size_t width_ = table_.layout().headings.size();
-  std::int64_t rows_ = 0;  // Only rows with a number count.
+  std::int64_t rows_ = 0;  // Only those with a number or a total's label count.
   SurveyedRow first_;
   SurveyedRow last_;
   std::array<TotalRow, most_rows_below_total + 1> recent_{};

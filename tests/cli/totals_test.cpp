@@ -37,7 +37,8 @@ void check_likely(const std::string& table, const std::string& sum_without) {
 }
 
 TEST_CASE("a plain total is left out of reductions, with a note") {
-  for (const char* total : {"Total,7\n", "TOTAL:,7", "\n,\n\" Grand  Total \",7\n\n", "sum,7\n"}) {
+  for (const char* total : {"Total,7\n", "TOTAL:,7", "\n,\n\" Grand  Total \",7\n\n", "sum,7\n",
+                            "Total\u00A0:,7\n", "Total,\n"}) {
     check_plain(items + total, "7");
   }
   check_plain("name,x\nTotal,7\n\na,1\nb,2\nc,4\n", "7");
