@@ -24,7 +24,7 @@ class KeptRows {
   }
 
   [[nodiscard]] std::string_view blank_lines_above() const {
-    return {unread_.data(), reader_.raw().data()};
+    return unread_.substr(0, static_cast<std::size_t>(reader_.raw().data() - unread_.data()));
   }
 
   std::string_view blank_lines_at_end() {

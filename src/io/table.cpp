@@ -87,6 +87,11 @@ Table::Table(const std::string& path, const TableSettings& settings,
 
 bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
 
+std::string_view Table::text_above_header() const {
+  return file_.bytes.substr(
+      0, static_cast<std::size_t>(layout_.raw_header.data() - file_.bytes.data()));
+}
+
 bool Table::has_column(const std::string& name) const { return positions_.contains(name); }
 
 std::size_t Table::position_of(const std::string& name) const {

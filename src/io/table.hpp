@@ -53,9 +53,7 @@ class Table {
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
   [[nodiscard]] bool has_byte_order_mark() const;
   /// Every byte before the header.
-  [[nodiscard]] std::string_view text_above_header() const {
-    return {file_.bytes.data(), layout_.raw_header.data()};
-  }
+  [[nodiscard]] std::string_view text_above_header() const;
   [[nodiscard]] bool has_column(const std::string& name) const;
   /// The place among the headings of a column that the table has.
   [[nodiscard]] std::size_t position_of(const std::string& name) const;
