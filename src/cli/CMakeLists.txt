@@ -13,13 +13,16 @@ add_executable(cuexpr_cli
   name_uses.cpp
   notes.cpp
   number.cpp
+  overwriting.cpp
   plot.cpp
   preview.cpp
   result_files.cpp
   slabs.cpp
   source.cpp
   table_inputs.cpp
-  table_text.cpp)
+  table_rows.cpp
+  table_text.cpp
+  table_totals.cpp)
 set_target_properties(cuexpr_cli PROPERTIES
   OUTPUT_NAME cuexpr
   UNITY_BUILD ${CUEXPR_UNITY_BUILD}

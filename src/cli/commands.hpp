@@ -1,14 +1,20 @@
 // The subcommands. Each throws Error, of kind Argument for bad usage.
 #pragma once
 
+#include "io/table_layout.hpp"
+
 #include <cuexpr/fit.hpp>
 #include <cuexpr/options.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace cuexpr::cli {
+
+/// What reductions and fits do with every row that looks like a total.
+enum class Totals : std::uint8_t { Skip, Keep };
 
 /// The options that only a CSV or TSV file takes.
 struct TableOptions {
@@ -16,6 +22,8 @@ struct TableOptions {
   std::optional<std::string> delimiter;
   std::optional<std::string> decimal;
   std::optional<std::string> skip_rows;
+  std::optional<io::ExtraCell> extra_cell;
+  std::optional<Totals> totals;
   bool append = false;
 };
 
@@ -32,6 +40,7 @@ struct Arguments {
   std::vector<std::string> bindings;  ///< Each NAME=SOURCE.
   std::optional<std::string> outputs;
   std::optional<std::string> output_file;
+  bool overwrite = false;                 ///< The output may destroy an input.
   std::optional<std::string> input_file;  ///< "-" is standard input.
   TableOptions table;
   std::optional<std::string> title;  ///< Of a plot.

@@ -16,15 +16,30 @@ class KeptRows {
         kept_(inputs.kept ? io::writable_data<bool>(*inputs.kept) : nullptr) {}
 
   const io::RecordReader& next() {
-    reader_.next();
+    advance();
     if (kept_ == nullptr) return reader_;
-    for (; !*kept_; ++kept_) reader_.next();
+    for (; !*kept_; ++kept_) advance();
     ++kept_;
     return reader_;
   }
 
+  [[nodiscard]] std::string_view blank_lines_above() const {
+    return unread_.substr(0, static_cast<std::size_t>(reader_.raw().data() - unread_.data()));
+  }
+
+  std::string_view blank_lines_at_end() {
+    while (advance()) continue;
+    return unread_;
+  }
+
  private:
+  bool advance() {
+    unread_ = reader_.rest();
+    return reader_.next();
+  }
+
   io::RecordReader reader_;
+  std::string_view unread_;  // what was left before the last advance
   const bool* kept_;
 };
 
@@ -52,11 +67,11 @@ void append_result(std::string& text, const TableResult& result, std::int64_t ro
 }
 
 // The table's own cells and a delimiter. They keep their bytes unless the row must be laid out
-// anew.
+// anew, or `raw` is empty.
 template <class Cells>
 void append_own_cells(std::string& text, std::string_view raw, const Cells& cells,
                       const io::TableLayout& layout, char delimiter) {
-  if (delimiter == layout.delimiter && cells.size() == layout.headings.size()) {
+  if (!raw.empty() && delimiter == layout.delimiter && cells.size() == layout.headings.size()) {
     (text += raw) += delimiter;
     return;
   }
@@ -64,6 +79,17 @@ void append_own_cells(std::string& text, std::string_view raw, const Cells& cell
     if (i < cells.size()) text += io::quoted_if_needed(cells[i], delimiter);
     text += delimiter;
   }
+}
+
+// A line of a footer gets no results. It is padded only if it was as wide as the header.
+void append_footer_row(std::string& text, const io::RecordReader& row,
+                       const io::TableLayout& layout, char delimiter, std::size_t results) {
+  if (row.cells().size() != layout.headings.size()) {
+    text += row.raw();
+    return;
+  }
+  append_own_cells(text, row.raw(), row.cells(), layout, delimiter);
+  text.append(results - 1, delimiter);
 }
 
 std::size_t shown_width(std::string_view text) {
@@ -96,12 +122,16 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
                       ProgressLine& progress) {
   constexpr std::size_t block_bytes = 1 << 16;
   const io::TableLayout& layout = inputs.table.layout();
-  const std::string_view line_end = style.appends && layout.line_end == "\r\n" ? "\r\n" : "\n";
+  const bool keeps_line_end =
+      style.keeps_all_lines ? !layout.line_end.empty() : style.appends && layout.line_end == "\r\n";
+  const std::string_view line_end = keeps_line_end ? layout.line_end : "\n";
   std::string text;
   if (style.has_header) {
     if (style.appends) {
       if (inputs.table.has_byte_order_mark()) text = "\xEF\xBB\xBF";
-      append_own_cells(text, layout.raw_header, layout.headings, layout, style.delimiter);
+      if (style.keeps_all_lines) text = inputs.table.text_above_header();
+      append_own_cells(text, layout.is_realigned ? "" : layout.raw_header, layout.headings, layout,
+                       style.delimiter);
     }
     for (const TableResult& result : results) {
       if (&result != &results.front()) text += style.delimiter;
@@ -116,6 +146,12 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
     const std::size_t start = text.size();
     if (style.appends) {
       const io::RecordReader& own = own_rows.next();
+      if (style.keeps_all_lines) text += own_rows.blank_lines_above();
+      if (inputs.table.is_in_footer(own)) {
+        append_footer_row(text, own, layout, style.delimiter, results.size());
+        text += line_end;
+        continue;
+      }
       append_own_cells(text, own.raw(), own.cells(), layout, style.delimiter);
     }
     for (const TableResult& result : results) {
@@ -131,6 +167,7 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
     }
   }
   file.write(text);
+  if (style.keeps_all_lines) file.write(own_rows.blank_lines_at_end());
 }
 
 std::string table_preview(const TableInputs& inputs, const std::vector<TableResult>& results,

@@ -16,13 +16,15 @@ struct TableResult {
   std::string name;
   io::HostArray values;                  ///< One for each row or, without axes, one for all.
   std::optional<io::HostArray> missing;  ///< A bool for each row, if any is true.
+  std::int64_t skipped_totals = 0;       ///< The rows in which it is missing since they are totals.
 };
 
 struct TextStyle {
   char delimiter = ',';
   char decimal = '.';
   bool has_header = true;
-  bool appends = false;  ///< Each line starts with the table's own cells.
+  bool appends = false;          ///< Each line starts with the table's own cells.
+  bool keeps_all_lines = false;  ///< Its blank lines and those above its header are written too.
 };
 
 void write_table_text(io::OutputFile& file, const TableInputs& inputs,

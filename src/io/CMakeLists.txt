@@ -6,7 +6,9 @@ find_library(CSV_LIBRARY csv REQUIRED)
 add_library(cuexpr_io STATIC
   cell_value.cpp
   column_builder.cpp
+  column_sums.cpp
   file_error.cpp
+  header_alignment.cpp
   host_array.cpp
   input_file.cpp
   npy.cpp
@@ -19,9 +21,13 @@ add_library(cuexpr_io STATIC
   spool.cpp
   table.cpp
   table_blocks.cpp
+  table_decimal_mark.cpp
+  table_footer.cpp
   table_layout.cpp
   temporary_file.cpp
   text.cpp
+  total_labels.cpp
+  total_rows.cpp
   zip_directory.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)

@@ -13,8 +13,9 @@
 
 namespace cuexpr::io {
 
-/// A file that appears whole or not at all. It is written under a temporary name beside its target
-/// and renamed by `commit`; until then an earlier file is untouched, and can be read as an input.
+/// A file that appears whole or not at all. It is written in its target's folder, without a name
+/// if the file system allows and otherwise under a temporary one, and takes its place at `commit`.
+/// Until then an earlier file is untouched, and can be read as an input.
 ///
 /// Symbolic links are followed, and a replaced file's permissions are kept. Devices, pipes and
 /// open descriptors such as /dev/stdout cannot be replaced, and are written directly.
@@ -33,6 +34,10 @@ class OutputFile {
   void commit();
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  /// Whether writes go straight to the destination, which `commit` then doesn't replace.
+  [[nodiscard]] bool is_direct() const noexcept { return !temporary_; }
+  /// Whether `other` leads to the regular file that this one replaces or writes into.
+  [[nodiscard]] bool is_same_file(const std::string& other) const;
 
  private:
   OutputFile(std::string path, int open_descriptor);
@@ -43,6 +48,7 @@ class OutputFile {
   std::filesystem::path target_;  // at the end of its symbolic links
   std::optional<TemporaryFile> temporary_;
   Descriptor descriptor_;
+  bool is_nameless_ = false;
 };
 
 }  // namespace cuexpr::io

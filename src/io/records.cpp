@@ -69,14 +69,30 @@ RecordReader::RecordReader(std::string_view text, char delimiter, std::string na
     : rest_(text), name_(std::move(name)), next_line_(first_line), delimiter_(delimiter) {}
 
 bool RecordReader::next() {
-  while (!rest_.empty()) {
-    line_ = next_line_;
-    if (!split_plain()) split_quoted();
-    // "" is how a lone column writes an empty cell.
-    if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return true;
-    if (std::ranges::any_of(cells_, [](auto cell) { return !trimmed(cell).empty(); })) return true;
+  while (next_even_if_blank()) {
+    if (!is_blank()) return true;
   }
   return false;
+}
+
+bool RecordReader::next_even_if_blank() {
+  if (rest_.empty()) return false;
+  line_ = next_line_;
+  // A spreadsheet may end in a million rows of bare delimiters, which are not worth splitting.
+  const std::size_t length = std::min(rest_.find_first_not_of(delimiter_), rest_.size());
+  if (length == rest_.size() || rest_[length] == '\n' || rest_[length] == '\r') {
+    cells_.clear();
+    end_record(length);
+  } else if (!split_plain()) {
+    split_quoted();
+  }
+  return true;
+}
+
+bool RecordReader::has_only_blank_cells() const {
+  // "" is how a lone column writes an empty cell.
+  if (cells_.size() == 1 && raw_.find('"') != std::string_view::npos) return false;
+  return std::ranges::all_of(cells_, is_blank_cell);
 }
 
 void RecordReader::skip_lines(std::int64_t count) {

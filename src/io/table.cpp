@@ -1,11 +1,13 @@
 #include "io/table.hpp"
 
-#include "io/cell_value.hpp"
 #include "io/file_error.hpp"
+#include "io/header_alignment.hpp"
 #include "io/spool.hpp"
+#include "io/table_footer.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -24,7 +26,8 @@ MappedFile table_text(const std::string& path, const std::string& name) {
   }
   const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   if (!file) throw read_error(name, system_cause());
-  Spool spool;
+  SpoolSpace space;
+  Spool spool{space};
   std::vector<char> block(std::size_t{1} << 16);
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
     if (count < 0) throw read_error(name, system_cause());
@@ -45,6 +48,20 @@ std::string headings_hint(const TableLayout& layout) {
                      layout.headings.size() > most_listed ? " and more" : "");
 }
 
+std::string unknown_columns_hint(const TableLayout& layout, const std::vector<std::string>& names) {
+  std::map<std::string, std::string_view> by_loose_name;
+  for (const std::string& heading : layout.headings) {
+    by_loose_name.emplace(loose_name(heading), heading);
+  }
+  std::vector<std::string_view> similar;
+  for (const std::string& name : names) {
+    const auto match = by_loose_name.find(loose_name(name));
+    if (match != by_loose_name.end()) similar.push_back(match->second);
+  }
+  if (similar.empty()) return headings_hint(layout);
+  return fmt::format("did you mean `{}`?", fmt::join(similar, "` and `"));
+}
+
 }  // namespace
 
 Table::Table(const std::string& path, const TableSettings& settings,
@@ -52,6 +69,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
     : name_(path == "-" ? "standard input" : path),
       file_(table_text(path, name_)),
       decimal_(settings.decimal),
+      may_round_(settings.may_round),
       threads_(settings.threads) {
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
@@ -60,12 +78,24 @@ Table::Table(const std::string& path, const TableSettings& settings,
     throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
   }
   layout_ = find_layout(text, name_, settings, wanted);
+  align_header(layout_, name_, settings.extra_cell, wanted);
+  find_footer(layout_);
+  for (const std::string& heading : layout_.headings) {
+    positions_.emplace(heading, positions_.size());
+  }
 }
 
 bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
 
-bool Table::has_column(const std::string& name) const {
-  return std::ranges::find(layout_.headings, name) != layout_.headings.end();
+std::string_view Table::text_above_header() const {
+  return file_.bytes.substr(
+      0, static_cast<std::size_t>(layout_.raw_header.data() - file_.bytes.data()));
+}
+
+bool Table::has_column(const std::string& name) const { return positions_.contains(name); }
+
+std::size_t Table::position_of(const std::string& name) const {
+  return positions_.find(name)->second;
 }
 
 RecordReader Table::rows() const {
@@ -73,104 +103,54 @@ RecordReader Table::rows() const {
 }
 
 std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& names) const {
-  const std::vector<std::string>& headings = layout_.headings;
   std::vector<std::size_t> positions;
-  std::string unknown;
-  std::string similar;
+  std::vector<std::string> unknown;
   for (const std::string& name : names) {
-    if (std::ranges::count(headings, name) > 1) {
+    if (positions_.count(name) > 1) {
       throw read_error(
           name_, fmt::format("line {} has more than one column '{}'", layout_.header_line, name),
           "rename one of them");
     }
-    positions.push_back(std::ranges::find(headings, name) - headings.begin());
-    if (positions.back() < headings.size()) continue;
-    unknown += fmt::format("{}'{}'", unknown.empty() ? "" : " or ", name);
-    const auto match = std::ranges::find(headings, loose_name(name), loose_name);
-    if (match == headings.end()) continue;
-    similar += fmt::format("{}`{}`", similar.empty() ? "" : " and ", *match);
+    if (has_column(name)) {
+      positions.push_back(position_of(name));
+    } else {
+      unknown.push_back(name);
+    }
   }
   if (unknown.empty()) return positions;
   throw error_quoting_file(
-      ErrorKind::Name, fmt::format("'{}' has no column {}", name_, unknown),
-      similar.empty() ? headings_hint(layout_) : "did you mean " + similar + "?");
+      ErrorKind::Name, fmt::format("'{}' has no column '{}'", name_, fmt::join(unknown, "' or '")),
+      unknown_columns_hint(layout_, unknown));
 }
 
 // Some programs end the header, or every row, with a delimiter. One row alone that has an extra
 // cell is refused even if it is empty: an unquoted 1,234 may have pushed the others along.
-void Table::check_width(const RecordReader& row) const {
+void Table::check_odd_width(const RecordReader& row) const {
   const std::span cells{row.cells()};
   const std::span headings{layout_.headings};
-  if (cells.size() == headings.size()) return;
-  const auto is_blank = [](std::string_view cell) { return trimmed(cell).empty(); };
   const bool is_longer = cells.size() > headings.size();
   if (cells.size() == layout_.usual_width &&
-      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank)
-                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank))) {
+      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank_cell)
+                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank_cell))) {
     return;
+  }
+  const char* remedy = is_longer ? "a cell that holds the delimiter needs quotes"
+                                 : "an empty cell needs its delimiter too";
+  if (cells.size() == layout_.usual_width && cells.size() == headings.size() + 1) {
+    remedy =
+        "if each row starts with a row name, give --extra-cell first; otherwise a cell that holds "
+        "the delimiter needs quotes";
   }
   throw read_error(
       name_,
       fmt::format("line {} has {} cell{}, but the header on line {} has {}", row.line(),
                   cells.size(), cells.size() == 1 ? "" : "s", layout_.header_line, headings.size()),
-      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter",
-                  is_longer ? "a cell that holds the delimiter needs quotes"
-                            : "an empty cell needs its delimiter too"));
+      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter", remedy));
 }
 
 std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {
   return fmt::format("'{}' on line {}, column {} ('{}'),", excerpt(trimmed(row.cell(position))),
                      row.line(), position + 1, layout_.headings[position]);
-}
-
-std::optional<char> Table::mark_of_first_rows() const {
-  RecordReader row = rows();
-  bool has_point = false;
-  bool has_comma = false;
-  for (int count = 0; count < 1000 && row.next(); ++count) {
-    for (const std::string_view cell : row.cells()) {
-      const MarkEvidence evidence = mark_evidence(cell);
-      has_point = has_point || evidence == MarkEvidence::Point;
-      has_comma = has_comma || evidence == MarkEvidence::Comma;
-    }
-  }
-  if (has_point == has_comma) return std::nullopt;
-  return has_point ? '.' : ',';
-}
-
-char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
-  std::string doubtful_point;
-  std::string doubtful_comma;
-  for (RecordReader row = rows(); row.next();) {
-    check_width(row);
-    for (const std::size_t position : positions) {
-      const MarkEvidence evidence = mark_evidence(row.cell(position));
-      if (evidence == MarkEvidence::None) continue;
-      if (evidence == MarkEvidence::Point) return '.';
-      if (evidence == MarkEvidence::Comma) return ',';
-      std::string& first = evidence == MarkEvidence::PointOrNot ? doubtful_point : doubtful_comma;
-      if (first.empty()) first = describe_cell(row, position);
-    }
-  }
-  // Unused columns may be versions or lists, so they can confirm that a mark is a decimal one, but
-  // never that it groups thousands. Semicolons come from places where 1.234 is a whole number.
-  const std::optional<char> elsewhere = mark_of_first_rows();
-  if (doubtful_point.empty() && doubtful_comma.empty()) return '.';
-  if (doubtful_point.empty() && elsewhere == ',') return ',';
-  if (doubtful_comma.empty() && (elsewhere ? elsewhere == '.' : layout_.delimiter != ';')) {
-    return '.';
-  }
-  const bool is_comma = !doubtful_comma.empty();
-  throw read_error(
-      name_,
-      fmt::format("{} is ambiguous: its {} may be a decimal mark or group thousands",
-                  is_comma ? doubtful_comma : doubtful_point, is_comma ? "comma" : "point"),
-      "name the decimal mark with --decimal , or --decimal .");
-}
-
-char Table::decimal_mark() const {
-  if (decimal_) return *decimal_;
-  return layout_.delimiter == ',' ? '.' : mark_of_first_rows().value_or('.');
 }
 
 }  // namespace cuexpr::io

@@ -10,25 +10,35 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace cuexpr::io {
 
+class ColumnBuilder;
+
 /// A column's arrays are writable, and spooled, so they can be larger than memory.
 struct TableColumn {
   std::string name;
-  HostArray values;                  ///< bool, int64 or float64. An empty cell holds 0.
+  HostArray values;                  ///< bool, int64, uint64 or float64. An empty cell holds 0.
   std::optional<HostArray> missing;  ///< True for each empty cell, if there is any.
-  bool is_rounded = false;           ///< It holds a whole number beyond int64.
+  bool has_oversized = false;        ///< It holds a whole number beyond 64 bits.
+};
+
+/// A row that may not be data: a total, or a line of the footer below one.
+struct TotalRow {
+  std::int64_t index = 0;  ///< Among the rows of the columns.
+  std::int64_t line = 0;
+  bool is_certain = false;  ///< It is first or last, plainly labelled, and its numbers add up.
 };
 
 struct TableColumns {
   std::vector<TableColumn> columns;
   std::int64_t rows = 0;
   std::int64_t blank_lines = 0;  ///< Those that were passed over before the last row.
-  bool ends_in_total = false;    ///< The last row has a label such as "Total".
+  std::vector<TotalRow> footer;  ///< The last rows. Every cell of theirs counts as empty.
 };
 
 /// A file of delimited UTF-8 text with a header. Every function throws Error on failure.
@@ -42,7 +52,11 @@ class Table {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
   [[nodiscard]] bool has_byte_order_mark() const;
+  /// Every byte before the header.
+  [[nodiscard]] std::string_view text_above_header() const;
   [[nodiscard]] bool has_column(const std::string& name) const;
+  /// The place among the headings of a column that the table has.
+  [[nodiscard]] std::size_t position_of(const std::string& name) const;
 
   /// Parses the named columns, and checks the width of every row. `progress` goes from 0 to 1.
   [[nodiscard]] TableColumns read(const std::vector<std::string>& names,
@@ -51,6 +65,9 @@ class Table {
   [[nodiscard]] char decimal_mark() const;
   /// The rows as text, in step with the values that `read` gives.
   [[nodiscard]] RecordReader rows() const;
+  [[nodiscard]] bool is_in_footer(const RecordReader& row) const {
+    return !layout_.footer.empty() && row.raw().data() >= layout_.footer.data();
+  }
 
  private:
   struct Block;
@@ -61,17 +78,23 @@ class Table {
                                                  std::optional<char> decimal,
                                                  const std::vector<std::size_t>& positions,
                                                  std::vector<CellValue> storage) const;
+  [[nodiscard]] RecordReader row_at(std::int64_t index) const;
+  void check_exactness(const ColumnBuilder& column, std::size_t position) const;
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
   [[nodiscard]] std::vector<std::size_t> positions_of(const std::vector<std::string>& names) const;
-  void check_width(const RecordReader& row) const;
-  [[nodiscard]] std::optional<char> mark_of_first_rows() const;
+  void check_width(const RecordReader& row) const {
+    if (row.cells().size() != layout_.headings.size()) check_odd_width(row);
+  }
+  void check_odd_width(const RecordReader& row) const;
   [[nodiscard]] char find_decimal_mark(const std::vector<std::size_t>& positions) const;
   [[nodiscard]] std::string describe_cell(const RecordReader& row, std::size_t position) const;
 
   std::string name_;
   MappedFile file_;
   TableLayout layout_;
+  std::multimap<std::string, std::size_t> positions_;  // of each heading
   std::optional<char> decimal_;
+  bool may_round_;
   int threads_;
 };
 

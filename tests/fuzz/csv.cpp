@@ -6,6 +6,7 @@
 #include "fuzz/files.hpp"
 #include "fuzz/require.hpp"
 #include "io/table.hpp"
+#include "io/total_rows.hpp"
 
 namespace cuexpr::fuzzing {
 namespace {
@@ -14,10 +15,13 @@ using Names = std::vector<std::string>;
 
 io::TableSettings choose_settings(FuzzedDataProvider& input) {
   const auto choices = input.ConsumeIntegral<std::uint8_t>();
-  io::TableSettings settings{.delimiter{}, .decimal{}, .skip_rows{}, .threads = 1};
+  io::TableSettings settings;
+  settings.threads = 1;
   if ((choices & 1U) != 0) settings.delimiter = ",;\t "[choices >> 1U & 3U];
   if ((choices & 8U) != 0) settings.decimal = ".,"[choices >> 4U & 1U];
   if ((choices & 32U) != 0) settings.skip_rows = choices >> 6U;
+  if ((choices & 7U) == 2) settings.extra_cell = io::ExtraCell::First;
+  if ((choices & 7U) == 4) settings.extra_cell = io::ExtraCell::Last;
   return settings;
 }
 
@@ -48,7 +52,13 @@ std::string outcome(const std::string& path, const io::TableSettings& settings, 
   std::int64_t rows = 0;
   for (io::RecordReader row = table->rows(); row.next();) ++rows;
   require(rows == read.rows, "the rows as text are in step with the values");
-  std::string bytes = std::to_string(read.blank_lines) + (read.ends_in_total ? "+" : "-");
+  std::string bytes = std::to_string(read.blank_lines);
+  std::int64_t previous = -1;
+  for (const io::TotalRow& total : io::find_total_rows(*table, read)) {
+    require(total.index > previous && total.index < rows, "totals are rows, in order");
+    previous = total.index;
+    bytes += ' ' + std::to_string(total.line);
+  }
   for (const io::TableColumn& column : read.columns) {
     require(column.values.view.shape() == Shape{rows}, "a column has a value for each row");
     bytes += io::bytes_in(column.values.view);

@@ -1,4 +1,5 @@
 // A file's own names for its columns and arrays may be empty, long, or full of control characters.
+#include <tuple>
 #include <vector>
 
 #include "io/npz.hpp"
@@ -28,6 +29,17 @@ TEST_CASE("an error shows a table's control characters as escapes") {
                     Contains("'\\x9bm\u00a3' on line 2, column 2 ('\\x07')"));
 }
 
+TEST_CASE("no array's name becomes a path inside an archive") {
+  const ScratchFolder folder;
+  io::OutputFile file{folder.path("a.npz")};
+  io::NpzWriter writer{file};
+  const std::vector<double> values{1};
+  for (const std::string& name : Names{"../../e", "/e", "km/h", "..\\e", "C:e", {"e\0f", 3}}) {
+    CHECK_THROWS_WITH(writer.add(name, values), doctest::Contains("would be a path"));
+  }
+  for (const char* name : {"..", "ratio 1:2", "v1.2"}) CHECK_NOTHROW(writer.add(name, values));
+}
+
 TEST_CASE("an error lists an archive's keys escaped and cut short") {
   const ScratchFolder folder;
   const std::string path = folder.path("a.npz");
@@ -39,7 +51,7 @@ TEST_CASE("an error lists an archive's keys escaped and cut short") {
   writer.finish();
   file.commit();
   const std::string list = "it holds '\\x1b[2J', '" + std::string(40, 'k') + "...'";
-  CHECK_THROWS_WITH(io::read_npz(path, "x"), doctest::Contains(list.c_str()));
+  CHECK_THROWS_WITH(std::ignore = io::NpzReader{path}.read("x"), doctest::Contains(list.c_str()));
 }
 
 }  // namespace

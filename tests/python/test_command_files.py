@@ -27,9 +27,9 @@ def npy_bytes(array: Any, version: tuple[int, int] = (1, 0)) -> bytes:
     return stream.getvalue()
 
 
-def header_of(shape: tuple[int, ...]) -> bytes:
+def header_of(shape: tuple[int, ...], descr: str = "<f8") -> bytes:
     stream = io.BytesIO()
-    fields = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    fields = {"descr": descr, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, fields)
     return stream.getvalue()
 
@@ -56,13 +56,23 @@ def test_every_type_and_layout(cuexpr: Command, code: str, byte_order: str, fort
         assert_array_equal(np.load("out.npy"), x)
 
 
+def test_every_spelling_of_a_type_that_numpy_reads(cuexpr: Command) -> None:
+    letters = [order + letter for order in ["", *"<>=|"] for letter in "?bBhHiIlLqQpPefd"]
+    names = [name for name, kind in np.sctypeDict.items() if np.dtype(kind).str[1:] in TYPES]
+    for spelling in [*letters, *names, "<f08", "()f4"]:
+        values = np.array([0, 1, -2]).astype(spelling)
+        Path("x.npy").write_bytes(header_of((3,), spelling) + values.tobytes())
+        cuexpr.output("x", "x=x.npy", "-o", "out.npy")
+        assert_array_equal(np.load("out.npy"), np.load("x.npy"), err_msg=spelling)
+
+
 def test_outputs_of_different_shapes_and_types_share_an_archive(cuexpr: Command) -> None:
     x = np.asfortranarray(np.arange(6, dtype="f4").reshape(2, 3))
     np.savez("a.npz", x=x, n=np.arange(5), none=np.zeros((0, 2)))
     formula = "θ = 2*x; odd = n % 2 == 1; rows = sum(x, axis=1); top = max(n); empty = none + 1"
-    cuexpr.output(formula, "-i", "a.npz", "--outputs", "θ,odd,rows,top,empty", "-o", "a.npz")
+    cuexpr.output(formula, "-i", "a.npz", "--outputs", "θ,odd,rows,top,empty", "-o", "b.npz")
     expected = [2 * x, np.arange(5) % 2 == 1, x.sum(axis=1), np.int64(4), np.zeros((0, 2))]
-    with np.load("a.npz") as results:
+    with np.load("b.npz") as results:
         assert list(results) == ["θ", "odd", "rows", "top", "empty"]
         for result, wanted in zip(results.values(), expected, strict=True):
             assert_array_equal(result, wanted, strict=True)
