@@ -7,6 +7,8 @@
 #include <cuexpr/scalar.hpp>
 
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,6 +42,14 @@ using Outputs = std::vector<Output>;
 struct ResultInfo {
   DType dtype = DType::Float64;
   Shape shape;
+};
+
+/// What some outputs depend on. Built-in constants are among the names, since an input overrides
+/// one.
+struct Dependencies {
+  std::set<std::string> names;
+  std::set<std::string> reduced_names;  ///< Those that a reduction depends on.
+  bool reduces = false;                 ///< Whether there is a reduction, if only of literals.
 };
 
 /// What `warm_up` made ready.
@@ -79,6 +89,10 @@ class Formula {
                                                           ""}) const;
   /// The names that statements assign, in order of first assignment. Each can be an output.
   [[nodiscard]] std::vector<std::string> assigned_names() const;
+  /// The one of them that holds the last statement's value, if one does.
+  [[nodiscard]] std::optional<std::string> result_name() const;
+  /// It takes time only for the part of the formula that the outputs need.
+  [[nodiscard]] Dependencies dependencies(const std::vector<std::string>& outputs = {""}) const;
 
   /// The type and shape of the last statement's value, or of the assigned name `output`.
   [[nodiscard]] ResultInfo result(const Inputs& inputs, std::string_view output = {}) const;

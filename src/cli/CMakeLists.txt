@@ -10,7 +10,6 @@ add_executable(cuexpr_cli
   job.cpp
   listings.cpp
   main.cpp
-  name_uses.cpp
   notes.cpp
   number.cpp
   overwriting.cpp
@@ -22,7 +21,8 @@ add_executable(cuexpr_cli
   table_inputs.cpp
   table_rows.cpp
   table_text.cpp
-  table_totals.cpp)
+  table_totals.cpp
+  whole_results.cpp)
 set_target_properties(cuexpr_cli PROPERTIES
   OUTPUT_NAME cuexpr
   UNITY_BUILD ${CUEXPR_UNITY_BUILD}

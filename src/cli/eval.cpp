@@ -14,7 +14,7 @@ void eval(const Arguments& arguments) {
   if (reads_table(arguments)) return eval_table(arguments);
   refuse_table_options(arguments.table);
   const ResultFormat format = output_format(arguments.output_file);
-  Job job = prepare_job(arguments);
+  const Job job = prepare_job(arguments);
   check_sources(job.bindings);
   if (format == ResultFormat::Npy && job.outputs.size() > 1) {
     throw Error(ErrorKind::Argument,
@@ -22,7 +22,6 @@ void eval(const Arguments& arguments) {
                             job.outputs.size()),
                 "ask for one, or write .npz, .csv, .tsv or .txt");
   }
-  if (arguments.input_file) bind_archive(job, *arguments.input_file);
 
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}

@@ -7,6 +7,7 @@
 #include "cli/table_inputs.hpp"
 #include "cli/table_rows.hpp"
 #include "cli/table_text.hpp"
+#include "cli/whole_results.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/scratch.hpp"
@@ -15,6 +16,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 namespace cuexpr::cli {
@@ -32,6 +34,7 @@ TextStyle text_style(ResultFormat format, const io::Table& table, bool appends, 
 // Gives a result that was computed without the totals an empty cell in each of their rows.
 void make_room_for_totals(TableResult& result, const TableInputs& table) {
   result.values = spread_round_totals(result.values.view, table);
+  if (result.low_bits) result.low_bits = spread_round_totals(result.low_bits->view, table);
   result.missing = result.missing ? spread_round_totals(result.missing->view, table)
                                   : row_flags(table.rows, false);
   for (const io::TotalRow& total : table.totals) {
@@ -40,39 +43,55 @@ void make_room_for_totals(TableResult& result, const TableInputs& table) {
   result.skipped_totals = std::ssize(table.totals);
 }
 
-// The outputs that are computed together, and the rows that they see.
-struct Pass {
-  TableInputs table;
-  Inputs inputs = table.inputs();
-  Outputs outputs{};
-};
+/// Fills in the results at `places`, over the rows of `table`.
+void compute_some(const Job& job, const std::vector<std::size_t>& places, const TableInputs& table,
+                  const CallOptions& options, std::vector<TableResult>& results) {
+  if (places.empty()) return;
+  std::vector<std::string> names(places.size());
+  std::ranges::transform(places, names.begin(),
+                         [&](std::size_t place) { return job.outputs[place]; });
+  const Inputs inputs = table.inputs();
+  const std::vector<ResultInfo> infos = job.formula.results(inputs, names);
+
+  Outputs outputs;
+  Outputs as_floats;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    TableResult& result = results[places[index]];
+    const DType dtype = infos[index].dtype;
+    const Shape shape = infos[index].shape.empty() ? Shape{} : Shape{table.rows};
+    result.values = io::scratch_array(dtype, shape);
+    result.missing = missing_rows(table, job.formula.dependencies({names[index]}).names);
+    outputs.emplace_back(names[index], result.values.view);
+    if (!job.formula.options().unbounded_integers ||
+        (dtype != DType::Int64 && dtype != DType::UInt64))
+      continue;
+    result.low_bits = std::exchange(result.values, io::scratch_array(DType::Float64, shape));
+    as_floats.emplace_back(names[index], result.values.view);
+  }
+  job.formula.evaluate(inputs, outputs, options);
+  if (!as_floats.empty()) job.formula.evaluate(inputs, as_floats, options);
+  for (const std::size_t place : places) keep_whole_if_possible(results[place]);
+}
 
 std::vector<TableResult> compute_results(const Job& job, const TableInputs& table,
                                          const Arguments& arguments) {
-  Pass all_rows{table};
-  Pass data_rows{without_totals(table)};
   std::vector<TableResult> results;
+  std::vector<std::size_t> over_all_rows;
+  std::vector<std::size_t> over_data_rows;
   for (const std::string& output : job.outputs) {
-    std::string name = output.empty() ? last_assigned_name(job.formula).value_or("result") : output;
+    std::string name = output.empty() ? job.formula.result_name().value_or("result") : output;
     if (arguments.table.append && table.table.has_column(name)) {
       throw Error(ErrorKind::Name, fmt::format("the table has a column '{}' already", name),
                   "name the result with a last statement such as 'total = ...'");
     }
-    const NameUses uses = name_uses(job.formula, {output});
-    Pass& pass = uses.reduces && !table.totals.empty() ? data_rows : all_rows;
-    const ResultInfo info = job.formula.result(pass.inputs, output);
-    const Shape shape = info.shape.empty() ? Shape{} : Shape{pass.table.rows};
-    results.push_back({std::move(name), io::scratch_array(info.dtype, shape),
-                       missing_rows(pass.table, uses.all)});
-    pass.outputs.emplace_back(output, results.back().values.view);
+    const bool skips_totals = !table.totals.empty() && job.formula.dependencies({output}).reduces;
+    (skips_totals ? over_data_rows : over_all_rows).push_back(results.size());
+    results.push_back({std::move(name), io::allocate_array(DType::Bool, {})});
   }
-  for (const Pass* pass : {&all_rows, &data_rows}) {
-    if (pass->outputs.empty()) continue;
-    job.formula.evaluate(pass->inputs, pass->outputs, arguments.call_options);
-  }
-  for (TableResult& result : results) {
-    const Shape& shape = result.values.view.shape();
-    if (!shape.empty() && shape.front() < table.rows) make_room_for_totals(result, table);
+  compute_some(job, over_all_rows, table, arguments.call_options, results);
+  compute_some(job, over_data_rows, without_totals(table), arguments.call_options, results);
+  for (const std::size_t place : over_data_rows) {
+    if (!results[place].values.view.shape().empty()) make_room_for_totals(results[place], table);
   }
   return results;
 }
@@ -169,6 +188,7 @@ void eval_table(const Arguments& arguments) {
   Arguments unbound = arguments;
   unbound.bindings.clear();
   unbound.input_file.reset();
+  unbound.formula_options = options_for_table(arguments);
   const Job job = prepare_job(unbound);
   if (format == ResultFormat::Npy && job.outputs.size() > 1) {
     throw Error(ErrorKind::Argument,
@@ -183,8 +203,10 @@ void eval_table(const Arguments& arguments) {
   protect_inputs(file, arguments);
   const bool is_in_place = appends && replaces_table(file, arguments);
   std::optional<ProgressLine> progress{std::in_place};
-  const TableInputs inputs = read_table_inputs(arguments, job.formula.variables(job.outputs),
-                                               name_uses(job.formula, job.outputs), *progress);
+  const TableInputs inputs = read_table_inputs(
+      arguments, job.formula.variables(job.outputs), job.formula.dependencies(job.outputs),
+      [&](const auto& offered) { refuse_doubtful_constants(job.formula, job.outputs, offered); },
+      *progress);
   protect_dropped_rows(file, arguments, inputs);
   const std::vector<TableResult> results = compute_results(job, inputs, arguments);
   if (format != ResultFormat::Preview) {

@@ -49,9 +49,9 @@ StartValues parse_start(const std::vector<std::string>& lists) {
 std::set<std::string> names_to_load(const Formula& model, const std::string& target,
                                     const std::optional<Formula>& weights,
                                     const StartValues& start) {
-  std::set<std::string> names = names_used(model);
+  std::set<std::string> names = model.dependencies().names;
   for (const auto& [name, value] : start) names.erase(name);
-  if (weights) names.merge(names_used(*weights));
+  if (weights) names.merge(weights->dependencies().names);
   names.insert(target);
   return names;
 }
@@ -67,27 +67,29 @@ std::set<std::string> constants_of(const Formula& model, const std::optional<For
 }
 
 LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std::string>& archive,
-                         std::set<std::string> names) {
+                         std::set<std::string> names, const NameCheck& check_names) {
+  const std::vector<std::string> keys =
+      archive ? io::NpzReader{*archive}.keys() : std::vector<std::string>{};
+  check_names(offered_names(bindings, keys));
   drop_unused_bindings(bindings, names);
   check_sources(bindings);
   for (const Binding& binding : bindings) names.erase(binding.name);
-  if (archive) {
-    const io::NpzReader reader{*archive};
-    for (const std::string& key : reader.keys()) {
-      if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
-    }
+  for (const std::string& key : keys) {
+    if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
   }
   return load_inputs(bindings);
 }
 
 LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
-                          const std::set<std::string>& constants, const StartValues& start) {
+                          const std::set<std::string>& constants, const StartValues& start,
+                          const NameCheck& check_names) {
   std::vector<std::string> wanted;
   std::ranges::copy_if(names, std::back_inserter(wanted),
                        [&constants](const std::string& name) { return !constants.contains(name); });
   std::optional<ProgressLine> progress{std::in_place};
   // A fit reduces every column, but it leaves out the rows with empty cells itself.
-  TableInputs table = read_table_inputs(arguments, wanted, {names, {}, true}, *progress);
+  TableInputs table =
+      read_table_inputs(arguments, wanted, {names, {}, true}, check_names, *progress);
   drop_totals(table);
   progress.reset();
 
@@ -131,7 +133,9 @@ bool fit(const Arguments& arguments) {
   const StartValues start = parse_start(asked.start);
   const Formula model{formula_text(arguments.formula), arguments.formula_options};
   std::optional<Formula> weighting;
-  if (asked.weights) weighting.emplace(*asked.weights, FormulaOptions{.dtype = DType::Float64});
+  if (asked.weights)
+    weighting.emplace(*asked.weights,
+                      FormulaOptions{.dtype = DType::Float64, .unbounded_integers = true});
   std::set<std::string> names = names_to_load(model, asked.target, weighting, start);
   for (const auto& [name, value] : start) {
     // Kept, so that the library refuses it.
@@ -142,9 +146,14 @@ bool fit(const Arguments& arguments) {
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
                                               : io::OutputFile::standard_output();
   protect_inputs(file, arguments);
+  const auto check_names = [&](std::vector<std::string> offered) {
+    for (const auto& [name, value] : start) offered.push_back(name);
+    refuse_doubtful_constants(model, {""}, offered);
+    if (weighting) refuse_doubtful_constants(*weighting, {""}, offered);
+  };
   const LoadedInputs loaded =
-      has_table ? load_columns(arguments, names, constants_of(model, weighting), start)
-                : load_arrays(bindings, arguments.input_file, names);
+      has_table ? load_columns(arguments, names, constants_of(model, weighting), start, check_names)
+                : load_arrays(bindings, arguments.input_file, names, check_names);
   const ArrayView target = find_target(loaded.inputs, asked.target);
   FitOptions options = asked.options;
   std::optional<io::HostArray> weights;

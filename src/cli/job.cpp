@@ -33,12 +33,13 @@ std::vector<std::string> output_names(const std::optional<std::string>& list) {
   return names;
 }
 
-std::set<std::string> used_names(const Job& job) {
-  std::set<std::string> used;
-  for (std::string& name : job.formula.variables(job.outputs)) used.insert(std::move(name));
-  // An input overrides a built-in constant.
-  for (std::string& name : job.formula.constants_used()) used.insert(std::move(name));
-  return used;
+void bind_archive(Job& job, const std::string& path) {
+  const std::vector<std::string> offered = offered_names(job.bindings, io::NpzReader{path}.keys());
+  const std::vector<std::string> given = offered_names(job.bindings);
+  const std::set<std::string> overridden{given.begin(), given.end()};
+  for (const std::string& name : job.formula.inputs_among(offered, job.outputs)) {
+    if (!overridden.contains(name)) job.bindings.push_back({name, NpyFile{path, name}});
+  }
 }
 
 io::HostArray range_without_values(const Range& range, std::size_t later_axes) {
@@ -95,34 +96,32 @@ void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::st
   });
 }
 
+std::vector<std::string> offered_names(const std::vector<Binding>& bindings,
+                                       std::vector<std::string> in_file) {
+  for (const Binding& binding : bindings) in_file.push_back(binding.name);
+  return in_file;
+}
+
+void refuse_doubtful_constants(const Formula& formula, const std::vector<std::string>& outputs,
+                               std::vector<std::string> offered) {
+  // A name that is missing is reported later, by whoever knows where it was looked for.
+  std::ranges::move(formula.variables(outputs), std::back_inserter(offered));
+  std::ignore = formula.inputs_among(offered, outputs);
+}
+
 Job prepare_job(const Arguments& arguments) {
   // Usage is checked first: a formula that the shell split at its spaces is better reported so.
   std::vector<Binding> bindings = parse_bindings(arguments.bindings);
   std::vector<std::string> outputs = output_names(arguments.outputs);
   Job job{Formula{formula_text(arguments.formula), arguments.formula_options}, std::move(outputs),
           std::move(bindings)};
-  drop_unused_bindings(job.bindings, used_names(job));
+  if (arguments.input_file) {
+    bind_archive(job, *arguments.input_file);
+  } else {
+    refuse_doubtful_constants(job.formula, job.outputs, offered_names(job.bindings));
+  }
+  drop_unused_bindings(job.bindings, job.formula.dependencies(job.outputs).names);
   return job;
-}
-
-void bind_archive(Job& job, const std::string& path) {
-  const std::vector<std::string> keys = io::NpzReader{path}.keys();
-  std::set<std::string> unbound = used_names(job);
-  for (const Binding& binding : job.bindings) unbound.erase(binding.name);
-  for (const std::string& key : keys) {
-    if (unbound.erase(key) > 0) job.bindings.push_back({key, NpyFile{path, key}});
-  }
-  const std::vector<std::string> variables = job.formula.variables(job.outputs);
-  if (std::ranges::none_of(variables, [&](const auto& name) { return unbound.contains(name); })) {
-    return;
-  }
-
-  // The library's error points at the missing name, and suggests one of those that it is given.
-  std::set<std::string> names{keys.begin(), keys.end()};
-  for (const Binding& binding : job.bindings) names.insert(binding.name);
-  Inputs stand_ins;
-  for (const std::string& name : names) stand_ins.emplace_back(name, Scalar{1});
-  std::ignore = job.formula.explain(stand_ins, job.outputs);
 }
 
 LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues ranges) {

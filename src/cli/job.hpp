@@ -33,7 +33,16 @@ bool reads_table(const Arguments& arguments);
 /// Throws if any is given.
 void refuse_table_options(const TableOptions& table);
 
-/// Parses the formula and its bindings, with a note for each binding that it has no use for.
+/// The bindings' names, after the headings or keys of a file.
+std::vector<std::string> offered_names(const std::vector<Binding>& bindings,
+                                       std::vector<std::string> in_file = {});
+
+/// Throws if the outputs use a built-in constant where one of the `offered` names may be meant.
+void refuse_doubtful_constants(const Formula& formula, const std::vector<std::string>& outputs,
+                               std::vector<std::string> offered);
+
+/// Parses the formula and its bindings, with a note for each binding that it has no use for. Names
+/// that those leave open are bound to the arrays of the .npz file after -i, if there is one.
 Job prepare_job(const Arguments& arguments);
 
 /// Inputs, and the memory behind them.
@@ -41,9 +50,6 @@ struct LoadedInputs {
   Inputs inputs;
   std::vector<std::shared_ptr<const void>> owners;
 };
-
-/// Binds the names that still lack a value to the arrays of a .npz file.
-void bind_archive(Job& job, const std::string& path);
 
 /// An omitted range has its shape, and zeros that take no memory.
 enum class RangeValues : std::uint8_t { Filled, Omitted };

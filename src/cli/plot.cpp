@@ -156,11 +156,12 @@ Limits plot_map(Canvas& canvas, const std::string& title, const PlotJob& plot_jo
 }
 
 /// Whether a line break ends a statement, as it doesn't in brackets or beside an operator.
-bool needs_semicolon(std::string_view before, std::string_view after) {
+bool needs_semicolon(std::string_view before, std::string_view after, bool ends_in_assignment) {
   const auto is_joining = [](char letter) {
     return std::string_view{"+-*/%^&|<>=?:,;"}.find(letter) != std::string_view::npos;
   };
-  const bool starts_negated = after.starts_with('-') && !after.starts_with("- ");
+  const bool starts_negated =
+      !ends_in_assignment && after.starts_with('-') && !after.starts_with("- ");
   return std::ranges::count(before, '(') == std::ranges::count(before, ')') &&
          !is_joining(before.back()) && (starts_negated || !is_joining(after.front()));
 }
@@ -172,7 +173,8 @@ std::string title_of(const Formula& formula) {
     std::string code = line.substr(0, line.find('#'));
     code.erase(code.find_last_not_of(" \t\r") + 1).erase(0, code.find_first_not_of(" \t"));
     if (code.empty()) continue;
-    if (!title.empty()) title += needs_semicolon(title, code) ? "; " : " ";
+    if (!title.empty())
+      title += needs_semicolon(title, code, formula.result_name().has_value()) ? "; " : " ";
     title += code;
     if (title.size() > Canvas::width) break;  // far more than can be shown
   }

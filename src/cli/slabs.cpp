@@ -1,6 +1,5 @@
 #include "cli/slabs.hpp"
 
-#include "cli/name_uses.hpp"
 #include "cli/slab_cursor.hpp"
 #include "io/scratch.hpp"
 
@@ -95,8 +94,8 @@ SlabEvaluator::SlabEvaluator(const Job& job, CallOptions options)
 std::vector<NamedResult> SlabEvaluator::results() const {
   std::vector<NamedResult> results;
   results.reserve(job_.outputs.size());
-  for (const std::string& name : job_.outputs) {
-    results.push_back({name, job_.formula.result(loaded_.inputs, name)});
+  for (ResultInfo& info : job_.formula.results(loaded_.inputs, job_.outputs)) {
+    results.push_back({job_.outputs[results.size()], std::move(info)});
   }
   return results;
 }
@@ -116,7 +115,7 @@ bool SlabEvaluator::prefers_fortran_order(const NamedResult& result) const {
 bool SlabEvaluator::reduces(const std::vector<NamedResult>& results) const {
   std::vector<std::string> outputs(results.size());
   std::ranges::transform(results, outputs.begin(), &NamedResult::name);
-  return name_uses(job_.formula, outputs).reduces;
+  return job_.formula.dependencies(outputs).reduces;
 }
 
 void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortran_order,

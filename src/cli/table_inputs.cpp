@@ -1,11 +1,11 @@
 #include "cli/table_inputs.hpp"
 
 #include "cli/console.hpp"
+#include "cli/job.hpp"
 #include "cli/table_rows.hpp"
 #include "cli/table_totals.hpp"
 #include "io/scratch.hpp"
 
-#include <cuexpr/detail/outline.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/core.h>
@@ -103,11 +103,12 @@ io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
                             const CallOptions& options) {
   const Inputs values = inputs.inputs();
   const DType dtype = where.result(values).dtype;
-  if (dtype != DType::Bool && last_assigned_name(where)) {
+  if (dtype != DType::Bool && where.result_name()) {
     throw Error(ErrorKind::Argument, "--where assigns a number, and tests nothing",
                 "to compare, write '=='");
   }
-  io::HostArray result = io::scratch_array(dtype, {inputs.rows});
+  io::HostArray result =
+      io::scratch_array(dtype == DType::Bool ? dtype : DType::Float64, {inputs.rows});
   where.evaluate(values, result.view, options);
   if (dtype == DType::Bool) return result;
   io::HostArray mask = io::scratch_array(DType::Bool, {inputs.rows});
@@ -115,15 +116,15 @@ io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
   return mask;
 }
 
-void apply_where(TableInputs& inputs, const Formula& where, const NameUses& uses,
+void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
                  const CallOptions& options) {
   if (uses.reduces) {
-    prepare_for_reduction(inputs, uses.reduced, true);
+    prepare_for_reduction(inputs, uses.reduced_names, true);
     drop_totals(inputs);
   }
   const io::HostArray matches = matching_rows(inputs, where, options);
   bool* kept = io::writable_data<bool>(matches);
-  if (const auto undecided = missing_rows(inputs, uses.all)) {
+  if (const auto undecided = missing_rows(inputs, uses.names)) {
     const bool* missing = io::writable_data<bool>(*undecided);
     inputs.undecided_rows = std::count(missing, missing + inputs.rows, true);
     for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
@@ -133,13 +134,10 @@ void apply_where(TableInputs& inputs, const Formula& where, const NameUses& uses
 
 }  // namespace
 
-std::optional<std::string> last_assigned_name(const Formula& formula) {
-  const detail::Outline outline = detail::outline_of(formula);
-  std::optional<std::string> name;
-  for (const std::string& assigned : formula.assigned_names()) {
-    if (outline.outputs.at(assigned) == outline.outputs.at("")) name = assigned;
-  }
-  return name;
+FormulaOptions options_for_table(const Arguments& arguments) {
+  FormulaOptions options = arguments.formula_options;
+  options.unbounded_integers = !options.dtype;
+  return options;
 }
 
 Inputs TableInputs::inputs() const {
@@ -149,28 +147,33 @@ Inputs TableInputs::inputs() const {
 }
 
 TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
-                              const NameUses& uses, ProgressLine& progress) {
+                              const Dependencies& uses, const NameCheck& check_names,
+                              ProgressLine& progress) {
   io::TableSettings settings = table_settings(arguments.table);
   settings.may_round = arguments.formula_options.dtype.has_value();
   settings.threads = static_cast<int>(arguments.call_options.threads);
   NameSet variables{wanted.begin(), wanted.end()};
-  NameSet used = uses.all;
+  NameSet used = uses.names;
   std::optional<Formula> where;
-  NameUses where_uses;
+  Dependencies where_uses;
   if (arguments.table.where) {
-    where.emplace(*arguments.table.where, arguments.formula_options);
-    where_uses = name_uses(*where, {""});
-    used.insert(where_uses.all.begin(), where_uses.all.end());
+    where.emplace(*arguments.table.where, options_for_table(arguments));
+    where_uses = where->dependencies();
+    used.insert(where_uses.names.begin(), where_uses.names.end());
     for (std::string& name : where->variables({""})) {
       if (variables.insert(name).second) wanted.push_back(std::move(name));
     }
   }
   used.insert(wanted.begin(), wanted.end());
-  const Inputs scalars = used_scalars(parse_bindings(arguments.bindings), used);
+  const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
+  const Inputs scalars = used_scalars(bindings, used);
   for (const Input& scalar : scalars) used.erase(scalar.name);
   std::erase_if(wanted, [&used](const std::string& name) { return !used.contains(name); });
 
   TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted}, scalars};
+  const std::vector<std::string> offered = offered_names(bindings, inputs.table.layout().headings);
+  check_names(offered);
+  if (where) refuse_doubtful_constants(*where, {""}, offered);
   for (const Input& scalar : scalars) {
     if (!inputs.table.has_column(scalar.name)) continue;
     note(fmt::format("the input '{}' hides the column of that name", scalar.name));
@@ -188,7 +191,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   inputs.rows = read.rows;
   inputs.blank_lines = read.blank_lines;
   if (where) apply_where(inputs, *where, where_uses, arguments.call_options);
-  prepare_for_reduction(inputs, uses.reduced, false);
+  prepare_for_reduction(inputs, uses.reduced_names, false);
   return inputs;
 }
 
@@ -203,8 +206,6 @@ std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameS
   }
   return rows;
 }
-
-std::set<std::string> names_used(const Formula& formula) { return name_uses(formula, {""}).all; }
 
 std::string rows_text(std::int64_t count) {
   return fmt::format("{} row{}", count, count == 1 ? "" : "s");

@@ -3,19 +3,21 @@
 
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
-#include "cli/name_uses.hpp"
 #include "cli/notes.hpp"
 #include "io/table.hpp"
 
 #include <cuexpr/formula.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 namespace cuexpr::cli {
+
+using NameSet = std::set<std::string>;
 
 /// The columns that a job uses, in the rows that --where keeps, and the scalars beside them.
 struct TableInputs {
@@ -32,19 +34,20 @@ struct TableInputs {
   [[nodiscard]] Inputs inputs() const;
 };
 
+/// Is given all the names that the table and the command line offer.
+using NameCheck = std::function<void(const std::vector<std::string>&)>;
+
 /// Reads the table after -i, for work that needs a value for each of the `wanted` names. Throws
 /// Error, also if a reduction would meet an empty cell, or a row that may be a total.
 TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
-                              const NameUses& uses, ProgressLine& progress);
+                              const Dependencies& uses, const NameCheck& check_names,
+                              ProgressLine& progress);
 
-/// The name that holds the value of the last statement, if one does.
-std::optional<std::string> last_assigned_name(const Formula& formula);
+/// Nobody chose the columns' types, so integers are unbounded unless --dtype chooses one.
+FormulaOptions options_for_table(const Arguments& arguments);
 
 /// A bool for each row, true where one of the `used` columns is missing; or nothing if none is.
 std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameSet& used);
-
-/// The inputs and built-in constants that the last statement depends on.
-std::set<std::string> names_used(const Formula& formula);
 
 /// "1 row" or "2 rows".
 std::string rows_text(std::int64_t count);

@@ -1,5 +1,6 @@
 #include "cli/table_text.hpp"
 
+#include "cli/whole_results.hpp"
 #include "io/text.hpp"
 
 #include <algorithm>
@@ -58,10 +59,12 @@ bool is_missing(const TableResult& result, std::int64_t row) {
 void append_result(std::string& text, const TableResult& result, std::int64_t row,
                    const TextStyle& style) {
   if (is_missing(result, row)) return;
-  if (style.decimal == '.' && (style.delimiter == ',' || style.delimiter == '\t')) {
+  if (!result.low_bits && style.decimal == '.' &&
+      (style.delimiter == ',' || style.delimiter == '\t')) {
     return io::append_cell_text(text, result.values.view, row);
   }
-  std::string cell = io::cell_text(result.values.view, row);
+  std::string cell = result.low_bits ? io::cell_text(column_for_row(result, row), row)
+                                     : io::cell_text(result.values.view, row);
   std::ranges::replace(cell, '.', style.decimal);
   text += io::quoted_if_needed(cell, style.delimiter);
 }

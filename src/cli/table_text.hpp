@@ -14,9 +14,11 @@ namespace cuexpr::cli {
 
 struct TableResult {
   std::string name;
-  io::HostArray values;                  ///< One for each row or, without axes, one for all.
-  std::optional<io::HostArray> missing;  ///< A bool for each row, if any is true.
-  std::int64_t skipped_totals = 0;       ///< The rows in which it is missing since they are totals.
+  io::HostArray values;  ///< One for each row or, without axes, one for all.
+  /// Of an integer result whose `values` are float64, since some don't fit 64 bits.
+  std::optional<io::HostArray> low_bits{};
+  std::optional<io::HostArray> missing{};  ///< A bool for each row, if any is true.
+  std::int64_t skipped_totals = 0;  ///< The rows in which it is missing since they are totals.
 };
 
 struct TextStyle {

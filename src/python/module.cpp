@@ -88,6 +88,12 @@ void bind_formula(nb::module_& module) {
       .def("constants_used", &Formula::constants_used)
       .def("assigned_names", &Formula::assigned_names)
       .def("inputs_among", &Formula::inputs_among)
+      .def("dependencies",
+           [](const Formula& self, const Names& outputs) {
+             const Dependencies found = self.dependencies(outputs);
+             return std::pair{Names{found.names.begin(), found.names.end()},
+                              Names{found.reduced_names.begin(), found.reduced_names.end()}};
+           })
       .def("results", &describe_results)
       .def("evaluate", &evaluate)
       .def("fit", &fit_formula)

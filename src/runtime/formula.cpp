@@ -1,6 +1,7 @@
 #include <cuexpr/formula.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runtime/bound_inputs.hpp"
 #include "runtime/bound_state.hpp"
@@ -75,6 +76,17 @@ std::vector<std::string> Formula::assigned_names() const {
   std::vector<std::string> names(assignments.size());
   std::ranges::transform(assignments, names.begin(), &syntax::Assignment::name);
   return names;
+}
+
+std::optional<std::string> Formula::result_name() const {
+  const syntax::Expression& expression = state_->expression();
+  const auto latest_first = std::views::reverse(expression.assignments);
+  const auto found = std::ranges::find(latest_first, expression.result, &syntax::Assignment::value);
+  return found != latest_first.end() ? std::optional{found->name} : std::nullopt;
+}
+
+Dependencies Formula::dependencies(const std::vector<std::string>& outputs) const {
+  return runtime::find_dependencies(state_->expression(), find_outputs(*state_, outputs));
 }
 
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "syntax/builtins.hpp"
@@ -25,6 +26,27 @@ void refuse_lookalike(std::string_view text, const syntax::FreeName& constant,
 }
 
 }  // namespace
+
+Dependencies find_dependencies(const syntax::Expression& expression,
+                               std::span<const compiler::OutputType> outputs) {
+  // Taking the latest term first meets every use of a term before the term itself.
+  std::map<syntax::TermId, bool, std::greater<>> is_reduced;
+  for (const compiler::OutputType& output : outputs) is_reduced[output.term] = false;
+  Dependencies found;
+  while (!is_reduced.empty()) {
+    const auto next = is_reduced.extract(is_reduced.begin());
+    const syntax::Term& term = expression.terms[next.key()];
+    const bool reduces = term.kind == syntax::Term::Kind::Reduction;
+    found.reduces |= reduces;
+    for (const syntax::TermId operand : term.inputs())
+      is_reduced[operand] |= next.mapped() || reduces;
+    if (term.kind != syntax::Term::Kind::Name) continue;
+    const std::string& name = expression.names[term.operands[0]].name;
+    found.names.insert(name);
+    if (next.mapped()) found.reduced_names.insert(name);
+  }
+  return found;
+}
 
 std::vector<std::string> select_inputs(const compiler::Source& source,
                                        std::span<const compiler::OutputType> outputs,

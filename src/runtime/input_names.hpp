@@ -1,5 +1,7 @@
-// Matches the names that a caller offers to those that a formula needs.
+// Which names a formula's outputs need, and whether those that a caller offers will do.
 #pragma once
+
+#include <cuexpr/formula.hpp>
 
 #include <span>
 #include <string>
@@ -9,6 +11,9 @@
 #include "compiler/lowering.hpp"
 
 namespace cuexpr::runtime {
+
+Dependencies find_dependencies(const syntax::Expression& expression,
+                               std::span<const compiler::OutputType> outputs);
 
 /// Those of the `given` names that the outputs read, in order of first use. Throws, naming them
 /// all, if they need others. Also throws if they use a built-in constant that differs only in case

@@ -108,5 +108,37 @@ TEST_CASE("bad table options are bad usage") {
   shell.check_error("cuexpr eval 'x + r' r=linspace:0:1:1 -i t.csv", 2, "only numbers");
 }
 
+TEST_CASE("a table's integers neither wrap nor truncate") {
+  const Shell shell;
+  shell.write(
+      "t.csv",
+      "gdp,pop,pH\n25000000000000,330000000,7\n9007199254740993,1,3\n4611686018427387905,2,-2\n");
+  const auto rows = [&](const std::string& words) {
+    return shell.output_of("cuexpr eval " + words + " -i t.csv -o /dev/stdout").substr(7);
+  };
+  CHECK(rows("'gdp*pop'") == "8.25e+21\n9007199254740993\n9223372036854775810\n");
+  CHECK(rows("'gdp*pop // pop'") == "25000000000000\n9007199254740993\n4611686018427387905\n");
+  CHECK(rows("'10^(-pH)'") == "1e-07\n0.001\n100\n");
+  CHECK(rows("'sum(gdp*4)'") == "1.8482872870728516e+19\n");
+  CHECK(rows("pH --where 'gdp*pop > 2**63'") == "7\n-2\n");
+  CHECK(rows("pH --where 'gdp == 9007199254740992.0'").empty());
+
+  shell.check_silent("cuexpr eval 'gdp*pop' -i t.csv --where 'pop < 9' -o whole.npy");
+  CHECK(shell.output_of("cuexpr eval x x=whole.npy") == "9007199254740993\n9223372036854775810\n");
+}
+
+TEST_CASE("a constant that looks like an unused input is asked about") {
+  const Shell shell;
+  shell.write("t.csv", "E,m\n3,0\n5,0\n");
+  shell.check_silent("cuexpr eval 'E = E; m = m' --outputs E,m -i t.csv -o t.npz");
+  for (const std::string words :
+       {"eval 'e*m' -i t.csv", "eval 'e*m' -i t.npz", "eval 'e*m' E=1 m=2",
+        "eval m --where 'e > 1' -i t.csv", "fit 'k*e' -i t.csv --target m --start k=1",
+        "fit 'k*e' -i t.npz --target m --start k=1"}) {
+    shell.check_error("cuexpr " + words, 1, "built-in constant, or the input 'E'");
+  }
+  CHECK(shell.output_of("cuexpr eval 'e^m' -i t.csv") == "result\n1.0\n1.0\n");
+}
+
 }  // namespace
 }  // namespace cuexpr::testing

@@ -10,7 +10,6 @@ import numpy as np
 from ._columns import Column, Mask
 from ._errors import Error
 from ._libraries import is_instance
-from ._outline import Outline
 
 if TYPE_CHECKING:
     from ._formula import Formula
@@ -32,11 +31,9 @@ def masks_by_output(
     masks = {name: c.missing for name, c in columns.items() if c.missing is not None}
     if not masks:
         return {output: [] for output in outputs}
-    outline = Outline(formula)
-    roots = {output: outline.outputs[output] for output in outputs}
-    refuse_in_reduction(columns, outline.reduced_inputs_of(roots.values()))
+    refuse_in_reduction(columns, formula._core.dependencies(list(outputs))[1])
 
-    used = {output: outline.inputs_of([root]) for output, root in roots.items()}
+    used = {output: formula._core.dependencies([output])[0] for output in outputs}
     for names in used.values():
         gap = next((name for name in names if name in masks), None)
         for name in names:

@@ -59,7 +59,8 @@ bool informative(const Column& column) {
 bool tame(const Column& column, std::size_t round) {
   const Number size = std::ldexp(1e3L, static_cast<int>(round));
   const Number error = std::ldexp(2e-6L, 3 * static_cast<int>(round));
-  return varies(column) && std::ranges::all_of(column.rows, [&](const Range& row) {
+  return varies(column) &&
+         std::ranges::all_of(convert(DType::Float64, column).rows, [&](const Range& row) {
            return row.known && std::abs(row.low) < size &&
                   row.high - row.low < error * (1 + std::abs(row.low));
          });
