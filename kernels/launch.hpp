@@ -1,8 +1,8 @@
 // The kernels that the library has built in.
 #pragma once
 
-#include <cuexpr/detail/job.hpp>
-#include <cuexpr/detail/mapping.hpp>
+#include <cuexpr/detail/vm/job.hpp>
+#include <cuexpr/detail/vm/mapping.hpp>
 
 namespace cuexpr::kernels {
 

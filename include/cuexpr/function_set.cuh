@@ -1,7 +1,7 @@
 // Operations of your own, callable by name from formula text.
 #pragma once
 
-#include <cuexpr/detail/user_functions.cuh>
+#include <cuexpr/detail/embed/user_functions.cuh>
 #include <cuexpr/options.hpp>
 
 namespace cuexpr {

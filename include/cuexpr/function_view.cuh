@@ -1,8 +1,8 @@
 // What a kernel receives of a DeviceFunction: plain data, passed by value.
 #pragma once
 
-#include <cuexpr/detail/point_machine.cuh>
-#include <cuexpr/detail/user_functions.cuh>
+#include <cuexpr/detail/embed/point_machine.cuh>
+#include <cuexpr/detail/embed/user_functions.cuh>
 
 #include <type_traits>
 

@@ -1,7 +1,7 @@
 // Three ways to run one row's own formula: a switch, function pointers and virtual calls.
 #pragma once
 
-#include <cuexpr/detail/portability.hpp>
+#include <cuexpr/detail/ops/portability.hpp>
 
 #include <new>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cuexpr/cuexpr.hpp>
-#include <cuexpr/detail/operations.hpp>
+#include <cuexpr/detail/ops/operations.hpp>
 
 #include <cstddef>
 #include <cstdint>

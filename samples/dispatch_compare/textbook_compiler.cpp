@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "compiler/lowering.hpp"
-#include "compiler/promotion.hpp"
-#include "compiler/schedule.hpp"
+#include "compiler/types/promotion.hpp"
+#include "compiler/codegen/schedule.hpp"
 #include "textbook.hpp"
 
 namespace compare::textbook {

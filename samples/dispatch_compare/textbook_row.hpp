@@ -1,7 +1,7 @@
 // What the textbook machine does for one row.
 #pragma once
 
-#include <cuexpr/detail/meaning.hpp>
+#include <cuexpr/detail/ops/meaning.hpp>
 
 #include "textbook.hpp"
 

@@ -1,7 +1,7 @@
 // The subcommands. Each throws Error, of kind Argument for bad usage.
 #pragma once
 
-#include "io/table_layout.hpp"
+#include "cli/tables/reading/table_layout.hpp"
 
 #include <cuexpr/fit.hpp>
 #include <cuexpr/options.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/output_file.hpp"
+#include "cli/files/output_file.hpp"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
-#include "io/temporary_file.hpp"
+#include "cli/files/temporary_file.hpp"
 
 #include <cuexpr/error.hpp>
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/opcodes.hpp"
+#include "compiler/codegen/opcodes.hpp"
 
 namespace cuexpr::compiler {
 namespace {
@@ -82,7 +82,7 @@ class Lister {
   void list_instructions() {
     const Bytecode& bytecode = program_.bytecode;
     std::vector<Argument> arguments(bytecode.code.size());
-    for (const Patch& patch : bytecode.patches) arguments[patch.instruction] = patch.argument;
+    for (const Relocation& relocation : bytecode.relocations) arguments[relocation.instruction] = relocation.argument;
 
     text_ += "\nbytecode, one line a dispatch:\n";
     const auto fetches = static_cast<std::size_t>(bytecode.fetches);

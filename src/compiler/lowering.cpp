@@ -8,9 +8,9 @@
 #include <map>
 #include <string>
 
-#include "compiler/promotion.hpp"
-#include "compiler/reduction_rules.hpp"
-#include "compiler/type_rules.hpp"
+#include "compiler/types/promotion.hpp"
+#include "compiler/types/reduction_rules.hpp"
+#include "compiler/types/type_rules.hpp"
 
 namespace cuexpr::compiler {
 namespace {

@@ -1,7 +1,7 @@
 // From an untyped expression and the types of a call to a typed graph.
 #pragma once
 
-#include <cuexpr/detail/folding.hpp>
+#include <cuexpr/detail/ops/folding.hpp>
 #include <cuexpr/dtype.hpp>
 #include <cuexpr/options.hpp>
 
@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/graph.hpp"
-#include "compiler/scalars.hpp"
+#include "compiler/graph/graph.hpp"
+#include "compiler/graph/scalars.hpp"
 #include "syntax/expression.hpp"
 
 namespace cuexpr::compiler {

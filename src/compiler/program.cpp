@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/promotion.hpp"
-#include "compiler/schedule.hpp"
-#include "compiler/selection.hpp"
+#include "compiler/types/promotion.hpp"
+#include "compiler/codegen/schedule.hpp"
+#include "compiler/codegen/selection.hpp"
 
 namespace cuexpr::compiler {
 
@@ -44,8 +44,8 @@ Program compile(const Source& source, Signature signature) {
 
 void link(const Bytecode& bytecode, const Arguments& arguments, detail::Instruction* code) {
   std::ranges::copy(bytecode.code, code);
-  for (const Patch& patch : bytecode.patches) {
-    code[patch.instruction].value = arguments.value_of(patch.argument);
+  for (const Relocation& relocation : bytecode.relocations) {
+    code[relocation.instruction].value = arguments.value_of(relocation.argument);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/assembler.hpp"
+#include "compiler/codegen/assembler.hpp"
 #include "compiler/lowering.hpp"
 
 namespace cuexpr::compiler {

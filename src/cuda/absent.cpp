@@ -1,9 +1,9 @@
 // The CUDA layer of a build without the CUDA Toolkit: whatever needs a GPU says why there is none.
 #include <limits>
 
-#include "cuda/api.hpp"
-#include "cuda/member_code.hpp"
-#include "cuda/staging.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/batch/batch_code.hpp"
+#include "backend/cuda/staging/staging.hpp"
 
 namespace cuexpr {
 

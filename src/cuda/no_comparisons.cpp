@@ -1,7 +1,7 @@
 // Stands in for the pointers and virtual strategies in a build that leaves them out.
 #include <cuexpr/error.hpp>
 
-#include "kernels/launch.hpp"
+#include <cuexpr/kernels/launch.hpp>
 
 namespace cuexpr::kernels {
 namespace {

@@ -7,15 +7,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/blocks.hpp"
-#include "cuda/api.hpp"
+#include "backend/cpu/passes.hpp"
+#include "backend/cuda/device/runtime.hpp"
 #include "fit/marquardt.hpp"
 #include "fit/normal_equations.hpp"
 #include "fit/row_sums.hpp"
-#include "host/progress.hpp"
-#include "runtime/copying.hpp"
-#include "runtime/device_choice.hpp"
-#include "runtime/shapes.hpp"
+#include "backend/host/progress.hpp"
+#include "backend/copying.hpp"
+#include "backend/choice.hpp"
+#include "plan/shapes.hpp"
 
 namespace cuexpr {
 namespace fitting {
@@ -51,15 +51,15 @@ bool needs_upload(const ArrayView& array) {
   return array.place() == Place::Host && !array.shape().empty() && array.size() > 0;
 }
 
-runtime::Workload workload_of(const RowSums& sums, int threads) {
-  runtime::Workload work;
-  for (const runtime::Pass& pass : sums.plan().passes) {
+backend::Workload workload_of(const RowSums& sums, int threads) {
+  backend::Workload work;
+  for (const plan::Pass& pass : sums.plan().passes) {
     work.cpu_seconds +=
         usual_iterations * cpu::expected_seconds(pass.program(), pass.rows(), threads);
     work.gpu_instructions += usual_iterations * static_cast<double>(pass.rows()) *
                              static_cast<double>(pass.program().cost);
   }
-  for (const runtime::GivenArray& array : sums.arrays()) {
+  for (const plan::GivenArray& array : sums.arrays()) {
     const ArrayView distinct = without_repeats(*array.view);
     work.copied_bytes += static_cast<double>(distinct.size() * size_of(distinct.dtype()));
   }
@@ -68,8 +68,8 @@ runtime::Workload workload_of(const RowSums& sums, int threads) {
 
 /// Points the inputs at copies on the GPU, which it returns. If there is no room for them all, it
 /// leaves the inputs as they are, and every pass stages them.
-std::vector<runtime::OwnedArray> upload_once(Inputs& inputs, const CallOptions& options) {
-  std::vector<runtime::OwnedArray> copies;
+std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const CallOptions& options) {
+  std::vector<backend::OwnedArray> copies;
   Inputs moved = inputs;
   try {
     for (Input& input : moved) {
@@ -78,8 +78,8 @@ std::vector<runtime::OwnedArray> upload_once(Inputs& inputs, const CallOptions& 
       const ArrayView source = without_repeats(*array);
       const ArrayView& copy =
           copies.emplace_back(source.dtype(), source.shape(), Place::Device, options).view();
-      runtime::copy_array(source, copy, options);
-      *array = runtime::broadcast_view(copy, array->shape());
+      backend::copy_array(source, copy, options);
+      *array = plan::broadcast_view(copy, array->shape());
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::OutOfMemory) throw;
@@ -97,7 +97,7 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
   fitting::check_options(fit_options);
   fitting::check_start(start, inputs);
   fitting::RowSums sums{formula, inputs, target, fit_options.weights, start};
-  const std::optional<int> gpu = runtime::choose_gpu(
+  const std::optional<int> gpu = backend::choose_gpu(
       sums.arrays(), options, [&](int threads) { return fitting::workload_of(sums, threads); });
 
   host::Progress progress{options, static_cast<double>(fit_options.max_iterations)};
@@ -109,7 +109,7 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
     return true;
   };
   std::optional<cuda::DeviceScope> scope;
-  std::vector<runtime::OwnedArray> copies;
+  std::vector<backend::OwnedArray> copies;
   if (gpu) {
     scope.emplace(*gpu);
     copies = fitting::upload_once(sums.inputs(), options);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "syntax/derivative.hpp"
+#include "syntax/derive/derivative.hpp"
 #include "syntax/limits.hpp"
 
 namespace cuexpr::fitting {

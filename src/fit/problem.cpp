@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "runtime/shapes.hpp"
+#include "plan/shapes.hpp"
 
 namespace cuexpr::fitting {
 
@@ -25,7 +25,7 @@ Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& 
   problem.epsilon = arithmetic == DType::Float32 ? std::numeric_limits<float>::epsilon()
                                                  : std::numeric_limits<double>::epsilon();
   const auto scalar = [](double& value) { return ArrayView{&value, {}, Place::Host}; };
-  const ArrayView y = runtime::broadcast_view(target, rows);
+  const ArrayView y = plan::broadcast_view(target, rows);
   if (!weights) {
     problem.rows = problem.total_weight = static_cast<double>(y.size());
     Formula{"sum(y*y)", {DType::Float64}}.evaluate({{"y", y}}, scalar(problem.target_squares),
@@ -35,7 +35,7 @@ Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& 
   check_weights(*weights, options);
   const Formula sums{"rows = sum(w != 0); total = sum(w); squares = sum(w != 0 ? w*y*y : 0)",
                      {DType::Float64}};
-  sums.evaluate({{"y", y}, {"w", runtime::broadcast_view(*weights, rows)}},
+  sums.evaluate({{"y", y}, {"w", plan::broadcast_view(*weights, rows)}},
                 {{"rows", scalar(problem.rows)},
                  {"total", scalar(problem.total_weight)},
                  {"squares", scalar(problem.target_squares)}},

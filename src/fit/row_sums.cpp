@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <array>
 
-#include "cuda/api.hpp"
+#include "backend/cuda/device/runtime.hpp"
 #include "fit/normal_equations.hpp"
 #include "fit/problem.hpp"
-#include "runtime/bound_inputs.hpp"
-#include "runtime/copying.hpp"
+#include "plan/binding/bound_inputs.hpp"
+#include "backend/copying.hpp"
 #include "runtime/execution.hpp"
-#include "runtime/planning.hpp"
+#include "plan/planning.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr::fitting {
@@ -95,15 +95,15 @@ RowSums::RowSums(const Formula& model, const Inputs& inputs, const ArrayView& ta
   });
   inputs_.emplace_back(target_name, target);
   if (weights) inputs_.emplace_back(weights_name, *weights);
-  std::ranges::for_each(arrays(), runtime::check_alignment);
+  std::ranges::for_each(arrays(), plan::check_alignment);
 }
 
 void RowSums::check_shapes(const ArrayView& target, const std::optional<ArrayView>& weights) const {
   const std::array model{compiler::OutputType{formula_.expression().result, {}}};
-  const runtime::BoundInputs bound{formula_, inputs_, model};
-  const runtime::TermShapes shapes = bound.shapes_for(model);
+  const plan::BoundInputs bound{formula_, inputs_, model};
+  const plan::TermShapes shapes = bound.shapes_for(model);
   const auto require_fit = [&](std::string_view what, const Shape& shape, std::string_view why) {
-    if (runtime::broadcasts_to(shape, target.shape())) return;
+    if (plan::broadcasts_to(shape, target.shape())) return;
     throw Error{ErrorKind::Shape,
                 fmt::format("the target has the shape {}, but {} {}{}", shape_text(target.shape()),
                             what, shape_text(shape), why)};
@@ -113,12 +113,12 @@ void RowSums::check_shapes(const ArrayView& target, const std::optional<ArrayVie
   if (target.size() == 0) throw Error{ErrorKind::Shape, "there are no rows to fit"};
 }
 
-std::vector<runtime::GivenArray> RowSums::arrays() const {
-  std::vector<runtime::GivenArray> arrays;
+std::vector<plan::GivenArray> RowSums::arrays() const {
+  std::vector<plan::GivenArray> arrays;
   for (const Input& input : inputs_) {
     const auto* view = std::get_if<ArrayView>(&input.value);
     if (view == nullptr) continue;
-    runtime::GivenArray array{input.name, view};
+    plan::GivenArray array{input.name, view};
     if (input.name == target_name) array = {{}, view, false, "target"};
     if (input.name == weights_name) array = {{}, view, false, "array of weights"};
     arrays.push_back(array);
@@ -126,10 +126,10 @@ std::vector<runtime::GivenArray> RowSums::arrays() const {
   return arrays;
 }
 
-runtime::Plan RowSums::plan() const {
+plan::Plan RowSums::plan() const {
   std::vector<double> unwritten(formula_.expression().assignments.size());
-  runtime::Plan plan =
-      runtime::plan_call(formula_, inputs_, outputs_at(formula_, unwritten.data(), Place::Host));
+  plan::Plan plan =
+      plan::plan_call(formula_, inputs_, outputs_at(formula_, unwritten.data(), Place::Host));
   plan.arrays.clear();
   return plan;
 }
@@ -140,7 +140,7 @@ Problem RowSums::problem(const CallOptions& options) const {
   std::optional<ArrayView> weights;
   if (is_weighted) weights = std::get<ArrayView>(inputs_.back().value);
   return survey_problem(target, weights, target.shape(), formula_.options().dtype.value(),
-                        runtime::side_options(options, options.device == Device::Gpu));
+                        backend::side_options(options, options.device == Device::Gpu));
 }
 
 std::vector<double> RowSums::at(std::span<const double> values, const CallOptions& options) {
@@ -148,7 +148,7 @@ std::vector<double> RowSums::at(std::span<const double> values, const CallOption
   std::vector<double> sums(sum_count(values.size()));
   const auto compute = [&](void* first, Place place) {
     const Outputs outputs = outputs_at(formula_, static_cast<double*>(first), place);
-    runtime::execute(runtime::plan_call(formula_, inputs_, outputs), options);
+    backend::execute(plan::plan_call(formula_, inputs_, outputs), options);
   };
   if (options.device == Device::Cpu) {
     compute(sums.data(), Place::Host);

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "fit/marquardt.hpp"
-#include "runtime/formula_state.hpp"
-#include "runtime/plan.hpp"
+#include "plan/formula_state.hpp"
+#include "plan/plan.hpp"
 
 namespace cuexpr::fitting {
 
@@ -22,9 +22,9 @@ class RowSums {
   /// All that a pass reads. An array may be replaced by a copy.
   [[nodiscard]] Inputs& inputs() { return inputs_; }
   /// The arrays among those.
-  [[nodiscard]] std::vector<runtime::GivenArray> arrays() const;
+  [[nodiscard]] std::vector<plan::GivenArray> arrays() const;
   /// What `at` would run, for its cost.
-  [[nodiscard]] runtime::Plan plan() const;
+  [[nodiscard]] plan::Plan plan() const;
 
   /// Takes a light pass of its own, and throws for unusable weights. Here and in `at`, the options
   /// name the device.

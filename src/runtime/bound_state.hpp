@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/prepared.hpp"
-#include "runtime/plan.hpp"
+#include "backend/cuda/device/prepared.hpp"
+#include "plan/plan.hpp"
 
 namespace cuexpr::detail {
 
@@ -31,7 +31,7 @@ class BoundState {
   Outputs outputs_;
 
   CallOptions options_;
-  runtime::Plan plan_;
+  plan::Plan plan_;
   std::optional<int> gpu_;
   bool is_on_device_ = false;
   DeviceBuffer temporaries_;

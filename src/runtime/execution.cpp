@@ -9,12 +9,12 @@
 #include <cstdlib>
 #include <memory>
 
-#include "cpu/blocks.hpp"
-#include "cuda/api.hpp"
-#include "cuda/staging.hpp"
-#include "host/progress.hpp"
-#include "host/threads.hpp"
-#include "runtime/device_choice.hpp"
+#include "backend/cpu/passes.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/staging/staging.hpp"
+#include "backend/host/progress.hpp"
+#include "backend/host/threads.hpp"
+#include "backend/choice.hpp"
 
 namespace cuexpr::runtime {
 namespace {

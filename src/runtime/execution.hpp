@@ -2,7 +2,7 @@
 
 #include <cuexpr/formula.hpp>
 
-#include "runtime/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace cuexpr::runtime {
 

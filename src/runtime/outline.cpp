@@ -1,5 +1,5 @@
 #include <cuexpr/detail/outline.hpp>
-#include <cuexpr/detail/special_functions.hpp>
+#include <cuexpr/detail/ops/functions.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // The names that formulas can use without defining them.
 #pragma once
 
-#include <cuexpr/detail/operations.hpp>
+#include <cuexpr/detail/ops/operations.hpp>
 #include <cuexpr/scalar.hpp>
 
 #include <optional>

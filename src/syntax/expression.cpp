@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "syntax/limits.hpp"
-#include "syntax/tree.hpp"
+#include "syntax/parse/tree.hpp"
 
 namespace cuexpr::syntax {
 

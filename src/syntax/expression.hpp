@@ -2,7 +2,7 @@
 // functions inlined, but no types yet.
 #pragma once
 
-#include <cuexpr/detail/operations.hpp>
+#include <cuexpr/detail/ops/operations.hpp>
 #include <cuexpr/options.hpp>
 #include <cuexpr/scalar.hpp>
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "batch/rig.hpp"
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -1,5 +1,5 @@
 // The joined programs that a GPU would run, checked without one.
-#include "cuda/bundles.hpp"
+#include "backend/cuda/batch/bundles.hpp"
 
 #include <doctest/doctest.h>
 
@@ -8,8 +8,8 @@
 #include <numeric>
 #include <set>
 
-#include "batch/programs.hpp"
-#include "compiler/opcodes.hpp"
+#include "api/batch/programs.hpp"
+#include "compiler/codegen/opcodes.hpp"
 #include "random_trees.hpp"
 
 namespace cuexpr::testing {
@@ -42,7 +42,7 @@ Walk walk(const cuda::Bundles& bundles, const kernels::Bundle& bundle) {
   }
 }
 
-TEST_CASE("each member is in one bundle, and no two warps write one slot, in any room") {
+TEST_CASE("each entry is in one bundle, and no two warps write one slot, in any room") {
   std::vector<std::string> texts = suite::RandomTrees{3}.make(500);
   texts.emplace_back("erf(x0*x1) + tan(x2)*erf(x3)");
   const batch::Parsed parsed{texts, {}};
@@ -56,13 +56,13 @@ TEST_CASE("each member is in one bundle, and no two warps write one slot, in any
   for (const std::size_t count : {1, 7, 501}) {
     std::vector<std::uint32_t> chosen(count);
     std::iota(chosen.begin(), chosen.end(), texts.size() - count);
-    const batch::Crew crew = programs.crew(chosen, columns.cells(), {}, 2);
-    std::vector<const compiler::Member*> members;
-    members.reserve(crew.members.size());
-    for (const compiler::Member& member : crew.members) members.push_back(&member);
+    const batch::BatchLaunch launch = programs.launch_of(chosen, columns.cells(), {}, 2);
+    std::vector<const compiler::BatchProgram*> entries;
+    entries.reserve(launch.entries.size());
+    for (const compiler::BatchProgram& entry : launch.entries) entries.push_back(&entry);
 
     for (const cuda::BundleRoom room : {cuda::BundleRoom{1, 24}, {1'000, 24}, {1'000, 113}}) {
-      const cuda::Bundles bundles = cuda::make_bundles(members, room, 2);
+      const cuda::Bundles bundles = cuda::make_bundles(entries, room, 2);
       CHECK(bundles.slots <= room.most_slots);
       std::multiset<std::uint32_t> outputs;
       for (int group = 0; group < bundles.groups; ++group) {

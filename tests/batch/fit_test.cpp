@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "batch/rig.hpp"
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 
 namespace cuexpr::testing {
 namespace {

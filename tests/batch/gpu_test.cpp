@@ -1,6 +1,6 @@
 #include "batch/rig.hpp"
 #include "random_trees.hpp"
-#include "runtime/gpu_tools.hpp"
+#include "api/gpu_tools.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/values.hpp"
+#include "api/values.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

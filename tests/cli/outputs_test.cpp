@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cli/shell.hpp"
-#include "io/descriptor.hpp"
+#include "cli/files/descriptor.hpp"
 #include "io/npy_bytes.hpp"
 
 namespace cuexpr::testing {

@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
-#include <cuexpr/detail/tree_code.hpp>
+#include <cuexpr/detail/vm/tree_code.hpp>
 
 #include <bit>
 
 #include "compiled.hpp"
-#include "compiler/tree_builder.hpp"
+#include "compiler/codegen/tree_builder.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "compiler/opcodes.hpp"
+#include "compiler/codegen/opcodes.hpp"
 #include "compiler/program.hpp"
 
 namespace cuexpr::testing {

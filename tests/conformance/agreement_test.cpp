@@ -13,10 +13,10 @@
 #include "conformance/harness/array_generator.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/generator.hpp"
-#include "host/threads.hpp"
+#include "backend/host/threads.hpp"
 #include "support/gpu.hpp"
 #ifdef CUEXPR_HAS_CUDA
-#include "runtime/gpu_tools.hpp"
+#include "api/gpu_tools.hpp"
 #endif
 
 namespace cuexpr::conformance {

@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/instruction_set.hpp"
+#include "backend/cpu/instruction_set.hpp"
 
 namespace cuexpr {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 #include <memory>
 
-#include "cuda/jit/worker.hpp"
+#include "backend/cuda/jit/worker.hpp"
 
 namespace cuexpr::testing {
 

@@ -9,9 +9,9 @@
 
 #include "cuda/background.hpp"
 #include "cuda/faults.hpp"
-#include "cuda/jit/nvrtc.hpp"
-#include "runtime/refusal.hpp"
-#include "runtime/values.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "api/refusal.hpp"
+#include "api/values.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

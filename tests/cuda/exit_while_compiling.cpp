@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "compiler/compiled.hpp"
-#include "cuda/jit/nvrtc.hpp"
-#include "cuda/jit/source.hpp"
-#include "cuda/jit/worker.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "backend/cuda/jit/worker.hpp"
 
 int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape)
   using namespace cuexpr::cuda::jit;

@@ -10,10 +10,10 @@
 
 #include "cuda/faults.hpp"
 #include "cuda/faults_kernel.hpp"
-#include "cuda/lanes.hpp"
-#include "runtime/gpu_tools.hpp"
-#include "runtime/refusal.hpp"
-#include "runtime/values.hpp"
+#include "backend/cuda/staging/buffers.hpp"
+#include "api/gpu_tools.hpp"
+#include "api/refusal.hpp"
+#include "api/values.hpp"
 #include "support/gpu.hpp"
 #include "support/live_values.hpp"
 
@@ -23,7 +23,7 @@ namespace {
 using Call = std::function<Doubles()>;
 
 /// Takes the library's idle pinned buffers, so that its next call must allocate.
-void borrow_idle_lanes(std::deque<cuda::Lane>& borrowed) {
+void borrow_idle_buffers(std::deque<cuda::StagingBuffer>& borrowed) {
   const Injection injection{Fault::PinnedMemory, 0};
   const auto borrow_all = [&] {
     while (!Injection::has_struck()) borrowed.emplace_back();
@@ -32,8 +32,8 @@ void borrow_idle_lanes(std::deque<cuda::Lane>& borrowed) {
   CHECK(holdings().pinned_allocations.load() == std::ssize(borrowed));
 }
 
-/// A lane has one stream and one pinned buffer.
-int streams_outside_lanes() { return holdings().streams - holdings().pinned_allocations; }
+/// A staging buffer has one stream and one pinned buffer.
+int streams_outside_buffers() { return holdings().streams - holdings().pinned_allocations; }
 
 /// The library keeps one stream for batches' code, from the first batch on.
 int batch_streams = 0;
@@ -43,12 +43,12 @@ int fail_each(Fault kind, const std::function<Call()>& make) {
   use_fake_nvrtc();
   const int allocations = holdings().device_allocations;
   const Doubles expected = make()();
-  CHECK(streams_outside_lanes() == batch_streams);
-  std::deque<cuda::Lane> borrowed;
+  CHECK(streams_outside_buffers() == batch_streams);
+  std::deque<cuda::StagingBuffer> borrowed;
   int fallbacks = 0;
   for (int spared = 0;; ++spared) {
     CAPTURE(spared);
-    if (kind == Fault::PinnedMemory) borrow_idle_lanes(borrowed);
+    if (kind == Fault::PinnedMemory) borrow_idle_buffers(borrowed);
     Call call = make();
     try {
       const Injection injection{kind, spared};
@@ -68,7 +68,7 @@ int fail_each(Fault kind, const std::function<Call()>& make) {
     CHECK(first_difference(call(), expected) == "");
     call = nullptr;
     CHECK(holdings().device_allocations.load() == allocations);
-    CHECK(streams_outside_lanes() == batch_streams);
+    CHECK(streams_outside_buffers() == batch_streams);
   }
 }
 

@@ -1,7 +1,7 @@
 // The interpreter's own division and square root against the host's, over every scale of operand.
 #include <doctest/doctest.h>
 #include <cuexpr/cuexpr.hpp>
-#include <cuexpr/detail/portability.hpp>
+#include <cuexpr/detail/ops/portability.hpp>
 
 #include <bit>
 #include <cmath>

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "compiler/compiled.hpp"
-#include "cuda/jit/nvrtc.hpp"
-#include "cuda/jit/payoff.hpp"
-#include "cuda/jit/source.hpp"
-#include "cuda/jit/worker.hpp"
-#include "runtime/planning.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/jit/payoff.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "backend/cuda/jit/worker.hpp"
+#include "plan/planning.hpp"
 
 namespace cuexpr::testing {
 namespace {
@@ -27,12 +27,12 @@ std::vector<std::string> strided_and_reducing_sources() {
   std::vector<float> values(300);
   std::vector<float> result(values.size());
   const detail::FormulaState formula{"x / max(x, axis=0)", {}};
-  const runtime::Plan plan =
-      runtime::plan_call(formula, {{"x", {values.data(), {10, 30}, Place::Host, {4, 40}}}},
+  const plan::Plan plan =
+      plan::plan_call(formula, {{"x", {values.data(), {10, 30}, Place::Host, {4, 40}}}},
                          {{"", {result.data(), {10, 30}, Place::Host}}});
   std::vector<std::string> sources;
   sources.reserve(plan.passes.size());
-  for (const runtime::Pass& pass : plan.passes) {
+  for (const plan::Pass& pass : plan.passes) {
     sources.push_back(generate_source(pass.program()).text);
   }
   REQUIRE(sources.size() >= 2);

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "compiler/compiled.hpp"
-#include "cuda/api.hpp"
+#include "backend/cuda/device/runtime.hpp"
 #include "cuda/background.hpp"
-#include "cuda/jit/kernel_cache.hpp"
-#include "runtime/refusal.hpp"
+#include "backend/cuda/jit/kernel_cache.hpp"
+#include "api/refusal.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
@@ -92,7 +92,7 @@ TEST_SUITE("gpu") {
     if (!gpu_or_skip()) return;
     cudaStream_t stream = cudaStreamPerThread;
     DeviceArray<float> x{Floats{1, 2}, stream};
-    const cuda::jit::Source source = cuda::jit::generate_source(compiled("-x"));
+    const cuda::jit::KernelSource source = cuda::jit::generate_source(compiled("-x"));
     cudaGraph_t graph = nullptr;
     {
       const auto kernel = cuda::jit::KernelCache{1}.get(source.text);

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "runtime/refusal.hpp"
-#include "runtime/values.hpp"
+#include "api/refusal.hpp"
+#include "api/values.hpp"
 #include "support/gpu.hpp"
 #include "support/wrap.hpp"
 

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/gpu_tools.hpp"
+#include "api/gpu_tools.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

@@ -1,6 +1,6 @@
 #include <cuexpr/fit.hpp>
 
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "fit/data.hpp"
 #include "fit/row_sums.hpp"
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
@@ -70,7 +70,7 @@ TEST_CASE("an iteration is one pass over the rows, whatever shape a derivative h
     for (const auto& weights : {std::optional<ArrayView>{}, std::optional<ArrayView>{curve.x}}) {
       const fitting::RowSums sums{
           Formula{model}, {{"x", curve.x}}, curve.y, weights, {{"a", 1}, {"b", 1}}};
-      const runtime::Plan plan = sums.plan();
+      const plan::Plan plan = sums.plan();
       REQUIRE(plan.passes.size() == 2);
       CHECK(plan.passes[0].rows() == 100);
       CHECK(plan.passes[1].rows() == 1);

@@ -5,8 +5,8 @@
 
 #include "fuzz/files.hpp"
 #include "fuzz/require.hpp"
-#include "io/table.hpp"
-#include "io/total_rows.hpp"
+#include "cli/tables/reading/table.hpp"
+#include "cli/tables/reading/total_rows.hpp"
 
 namespace cuexpr::fuzzing {
 namespace {

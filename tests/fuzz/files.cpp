@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "fuzz/require.hpp"
-#include "io/descriptor.hpp"
+#include "cli/files/descriptor.hpp"
 
 namespace cuexpr::fuzzing {
 

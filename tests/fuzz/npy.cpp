@@ -1,5 +1,5 @@
 // The input is a .npy file.
-#include "io/npy.hpp"
+#include "cli/arrays/formats/npy.hpp"
 
 #include "fuzz/files.hpp"
 #include "fuzz/require.hpp"

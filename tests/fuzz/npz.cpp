@@ -1,5 +1,5 @@
 // The input is a .npz file.
-#include "io/npz.hpp"
+#include "cli/arrays/formats/npz.hpp"
 
 #include "fuzz/files.hpp"
 #include "fuzz/require.hpp"

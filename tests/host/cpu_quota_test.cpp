@@ -1,4 +1,4 @@
-#include "host/cpu_quota.hpp"
+#include "backend/host/cpu_quota.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "host/packing.hpp"
+#include "backend/host/packing.hpp"
 
 #include <doctest/doctest.h>
 

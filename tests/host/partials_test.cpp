@@ -1,10 +1,10 @@
-#include "host/partials.hpp"
+#include "backend/host/partials.hpp"
 
 #include <doctest/doctest.h>
 
 #include <vector>
 
-#include "host/packing.hpp"
+#include "backend/host/packing.hpp"
 
 namespace cuexpr::host {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/pieces.hpp"
+#include "plan/pieces.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "host/threads.hpp"
+#include "backend/host/threads.hpp"
 
 #include <doctest/doctest.h>
 #include <sched.h>

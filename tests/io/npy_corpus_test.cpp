@@ -1,5 +1,5 @@
 // Files written by NumPy, against an index of what NumPy reads from them.
-#include "io/npy.hpp"
+#include "cli/arrays/formats/npy.hpp"
 
 #include <doctest/doctest.h>
 #include <cuexpr/formula.hpp>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "io/errors.hpp"
-#include "io/npz.hpp"
+#include "cli/arrays/formats/npz.hpp"
 #include "support/corpus.hpp"
 
 namespace cuexpr::testing {

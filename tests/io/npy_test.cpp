@@ -1,4 +1,4 @@
-#include "io/npy.hpp"
+#include "cli/arrays/formats/npy.hpp"
 
 #include <doctest/doctest.h>
 #include <sys/stat.h>

@@ -2,9 +2,9 @@
 #include <tuple>
 #include <vector>
 
-#include "io/npz.hpp"
+#include "cli/arrays/formats/npz.hpp"
 #include "io/scratch_folder.hpp"
-#include "io/table.hpp"
+#include "cli/tables/reading/table.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/output_file.hpp"
+#include "cli/files/output_file.hpp"
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "io/errors.hpp"
-#include "io/input_file.hpp"
+#include "cli/files/input_file.hpp"
 #include "io/scratch_folder.hpp"
 
 namespace cuexpr::testing {

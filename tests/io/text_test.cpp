@@ -1,4 +1,4 @@
-#include "io/text.hpp"
+#include "cli/arrays/formats/text.hpp"
 
 #include <doctest/doctest.h>
 #include <cuexpr/error.hpp>

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/refusal.hpp"
+#include "api/refusal.hpp"
 
 namespace cuexpr::testing {
 namespace {

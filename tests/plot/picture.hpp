@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plot/canvas.hpp"
+#include "cli/plot/canvas.hpp"
 
 #include <doctest/doctest.h>
 #include <png.h>

@@ -1,8 +1,8 @@
-#include "plot/axis.hpp"
-#include "plot/colour.hpp"
-#include "plot/glyphs.hpp"
-#include "plot/limits.hpp"
-#include "plot/text.hpp"
+#include "cli/plot/axis.hpp"
+#include "cli/plot/colour.hpp"
+#include "cli/plot/glyphs.hpp"
+#include "cli/plot/limits.hpp"
+#include "cli/plot/text.hpp"
 
 #include <doctest/doctest.h>
 

@@ -13,7 +13,7 @@
 #include "conformance/harness/generated_source.hpp"
 #include "conformance/harness/memory.hpp"
 #include "conformance/reference/shapes.hpp"
-#include "cuda/api.hpp"
+#include "backend/cuda/device/runtime.hpp"
 
 namespace cuexpr::conformance {
 namespace {

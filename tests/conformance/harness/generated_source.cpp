@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "cuda/jit/nvrtc.hpp"
-#include "cuda/jit/source.hpp"
-#include "runtime/planning.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "plan/planning.hpp"
 #include "support/skip.hpp"
 
 namespace cuexpr::conformance {
@@ -18,8 +18,8 @@ void compile_generated_source([[maybe_unused]] const Formula& formula,
 #ifdef CUEXPR_HAS_CUDA
   static std::set<std::string> compiled;
   const detail::FormulaState state{formula.text(), formula.options()};
-  const runtime::Plan plan = runtime::plan_call(state, inputs, outputs);
-  for (const runtime::Pass& pass : plan.passes) {
+  const plan::Plan plan = plan::plan_call(state, inputs, outputs);
+  for (const plan::Pass& pass : plan.passes) {
     const auto [source, is_new] =
         compiled.insert(cuda::jit::generate_source(pass.executable->program).text);
     if (is_new) CHECK_FALSE(cuda::jit::compile_to_cubin(*source, 90).empty());

@@ -1,0 +1,92 @@
+// What a reduction does with two values. Every back end joins them in one order, a binary tree over
+// the index that is reduced: 0 with 1, 2 with 3, then those results in pairs, and so on, with the
+// identity in place of what lies past the end. So the work can be cut at any multiple of a power of
+// two, and no tile size, thread count or device changes a bit of the result.
+#pragma once
+
+#include <cuexpr/detail/ops/math.hpp>
+#include <cuexpr/detail/ops/storage.hpp>
+
+namespace cuexpr::detail {
+
+/// All work in 64 bits. A minimum is compiled as the maximum of values in reversed order.
+enum class Fold : unsigned char {
+  AddIntegers,
+  MultiplyIntegers,
+  MaxOfIntegers,
+  AddReals,
+  MultiplyReals,
+  MaxOfReals,
+  MaxOfNumbers,  ///< Ignores NaN.
+};
+inline constexpr int fold_count = 7;
+
+template <Fold Kind>
+struct Folder {
+  static constexpr bool is_real = Kind >= Fold::AddReals;
+  static constexpr bool is_maximum = Kind == Fold::MaxOfIntegers || Kind >= Fold::MaxOfReals;
+
+  static CUEXPR_INLINE UInt64 identity() {
+    switch (Kind) {
+      case Fold::AddIntegers: return 0;
+      case Fold::MultiplyIntegers: return 1;
+      case Fold::MaxOfIntegers: return UInt64{1} << 63U;
+      case Fold::AddReals: return bit_cast<UInt64>(-0.0);
+      case Fold::MultiplyReals: return bit_cast<UInt64>(1.0);
+      case Fold::MaxOfReals: return bit_cast<UInt64>(-math::infinity<double>());
+      default: return bit_cast<UInt64>(math::not_a_number<double>());
+    }
+  }
+
+  /// A cell that holds an int32 or a float32, as one that holds an int64 or a float64.
+  static CUEXPR_INLINE UInt64 widen(UInt64 cell) {
+    if (is_real) return bit_cast<UInt64>(double{from_cell<float>(cell)});
+    return static_cast<UInt64>(Int64{from_cell<Int32>(cell)});
+  }
+
+  /// It commutes, bit for bit, but for which NaN it gives.
+  static CUEXPR_INLINE UInt64 join(UInt64 a, UInt64 b) {
+    const auto x = bit_cast<double>(a);
+    const auto y = bit_cast<double>(b);
+    switch (Kind) {
+      case Fold::AddIntegers: return a + b;
+      case Fold::MultiplyIntegers: return a * b;
+      case Fold::MaxOfIntegers: return static_cast<Int64>(a) > static_cast<Int64>(b) ? a : b;
+      case Fold::AddReals: return bit_cast<UInt64>(x + y);
+      case Fold::MultiplyReals: return bit_cast<UInt64>(x * y);
+      case Fold::MaxOfReals: return bit_cast<UInt64>(math::maximum(x, y));
+      default: return bit_cast<UInt64>(math::fmax(x, y));
+    }
+  }
+
+  /// For a maximum, on cells that have not been widened.
+  static CUEXPR_INLINE UInt32 join(UInt32 a, UInt32 b) {
+    if (!is_real) return static_cast<Int32>(a) > static_cast<Int32>(b) ? a : b;
+    const auto x = bit_cast<float>(a);
+    const auto y = bit_cast<float>(b);
+    return bit_cast<UInt32>(Kind == Fold::MaxOfReals ? math::maximum(x, y) : math::fmax(x, y));
+  }
+};
+
+/// Calls `visitor` with the Folder of a kind that is known only at run time.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
+template <int Kind = 0, class Visitor>
+CUEXPR_INLINE void visit_fold(Fold fold, const Visitor& visitor) {
+  if constexpr (Kind + 1 < fold_count) {
+    if (static_cast<int>(fold) != Kind) return visit_fold<Kind + 1>(fold, visitor);
+  }
+  visitor(Folder<static_cast<Fold>(Kind)>{});
+}
+
+/// A narrow one is an int32 or a float32.
+CUEXPR_INLINE UInt64 identity_of(Fold fold, bool is_narrow) {
+  UInt64 cell = 0;
+  visit_fold(fold, [&cell](auto folder) { cell = folder.identity(); });
+  if (!is_narrow) return cell;
+  if (fold >= Fold::AddReals) return bit_cast<UInt32>(static_cast<float>(bit_cast<double>(cell)));
+  return static_cast<UInt32>(math::to_int32(static_cast<Int64>(cell)));
+}
+
+}  // namespace cuexpr::detail

@@ -1,9 +1,0 @@
-#include "kernels/batch.cuh"
-
-namespace cuexpr::kernels {
-
-const void* batch_kernel_64() {
-  return reinterpret_cast<const void*>(interpret_batch<detail::UInt64>);
-}
-
-}  // namespace cuexpr::kernels

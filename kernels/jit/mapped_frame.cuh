@@ -1,0 +1,108 @@
+// The fixed part of a generated kernel with mapped arrays. The library holds this file as text.
+#pragma once
+
+#include <cuexpr/detail/vm/mapping.hpp>
+#include <cuexpr/kernels/common/warp_fold.cuh>
+
+#include <cuexpr/kernels/jit/frame.cuh>
+
+namespace cuexpr::detail {
+
+/// Out of line, since it is rare and would be most of the kernel's code.
+__device__ __noinline__ inline UInt64 find_element(const Tiling* tiling, int array, int line,
+                                                   int column) {
+  return address_at(*tiling, tiling->maps()[array], line, column);
+}
+
+template <int Width, int Chunks>
+struct MappedTile {
+  __device__ __forceinline__ MappedTile(const Tiling& tiling, unsigned block_size)
+      : lane(static_cast<int>(threadIdx.x % lanes_in_warp)),
+        seat(tiling,
+             static_cast<int>(blockIdx.x * (block_size / lanes_in_warp) +
+                              threadIdx.x / lanes_in_warp),
+             lane) {}
+
+  /// Calls `visit(chunk, item, address)` for each of the thread's rows that exists.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_row(const Lattice<Width, Chunks>& lattice, int array,
+                                               Visit visit) const {
+    CUEXPR_UNROLL
+    for (int row = 0; row < Chunks * Width; ++row) {
+      const int chunk = row / Width;
+      const int item = row % Width;
+      if (item >= seat.count(chunk)) continue;
+      visit(chunk, item,
+            lattice.holds ? lattice.address(chunk) + item * lattice.stride
+                          : find_element(&seat.tiling, array, seat.line_of(chunk),
+                                         seat.column_of(chunk) + item));
+    }
+  }
+
+  template <int Kind>
+  __device__ __forceinline__ void load(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
+    if (lattice.template has_packets<Element>()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].load(lattice.address(chunk), 0);
+    } else if (lattice.has_repeats()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) {
+        const Element element = *global_at<const Element>(lattice.address(chunk));
+        CUEXPR_UNROLL
+        for (Element& item : chunks[chunk].packet.items) item = element;
+      }
+    } else {
+      CUEXPR_UNROLL
+      for (auto& chunk : chunks) chunk = {};
+      for_each_row(lattice, array, [&](int chunk, int item, UInt64 address) {
+        chunks[chunk].packet.items[item] = *global_at<const Element>(address);
+      });
+    }
+  }
+
+  template <int Kind>
+  __device__ __forceinline__ void locate(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
+    CUEXPR_UNROLL
+    for (auto& chunk : chunks) chunk = {};
+    for_each_row(
+        {seat.tiling.maps()[array], seat}, array,
+        [&](int chunk, int item, UInt64 address) { chunks[chunk].packet.items[item] = address; });
+  }
+
+  template <int Kind>
+  __device__ __forceinline__ void store(const Elements<Kind, Width> (&chunks)[Chunks],
+                                        int array) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
+    if (lattice.template has_packets<Element>()) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].store(lattice.address(chunk), 0);
+      return;
+    }
+    for_each_row(lattice, array, [&](int chunk, int item, UInt64 address) {
+      *global_at<Element>(address) = chunks[chunk].packet.items[item];
+    });
+  }
+
+  template <int Which, int Kind>
+  __device__ __forceinline__ void reduce(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
+    using Cell = typename CodecOf<Kind>::Element;
+    constexpr auto fold = static_cast<Fold>(Which);
+    if (!seat.is_full()) {
+      CUEXPR_UNROLL
+      for (int row = 0; row < Chunks * Width; ++row) {
+        if (row % Width < seat.count(row / Width)) continue;
+        chunks[row / Width].packet.items[row % Width] = identity_of(fold, sizeof(Cell) == 4);
+      }
+    }
+    fold_tile<Folder<fold>, Cell>(seat.tiling.maps()[array], seat, lane,
+                                  [&](int chunk) { return chunks[chunk].packet; });
+  }
+
+  int lane;
+  Seat<Width, Chunks> seat;
+};
+
+}  // namespace cuexpr::detail

@@ -1,0 +1,7 @@
+#include <cuexpr/kernels/pointers/interpreter.cuh>
+
+namespace cuexpr::kernels {
+
+KernelPair pointer_kernels_32() { return pointer_kernels<detail::UInt32>(); }
+
+}  // namespace cuexpr::kernels

@@ -1,7 +1,0 @@
-#include "kernels/pointers.cuh"
-
-namespace cuexpr::kernels {
-
-KernelPair pointer_kernels_32() { return pointer_kernels<detail::UInt32>(); }
-
-}  // namespace cuexpr::kernels

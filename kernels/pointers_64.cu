@@ -1,7 +1,0 @@
-#include "kernels/pointers.cuh"
-
-namespace cuexpr::kernels {
-
-KernelPair pointer_kernels_64() { return pointer_kernels<detail::UInt64>(); }
-
-}  // namespace cuexpr::kernels

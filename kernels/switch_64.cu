@@ -1,8 +1,0 @@
-// Each machine has a file of its own, so that the two compile side by side.
-#include "kernels/switch.cuh"
-
-namespace cuexpr::kernels {
-
-KernelPair switch_kernels_64() { return switch_kernels<detail::UInt64>(); }
-
-}  // namespace cuexpr::kernels

@@ -1,7 +1,0 @@
-#include "kernels/virtual.cuh"
-
-namespace cuexpr::kernels {
-
-TreeKernels virtual_kernels_32() { return virtual_kernels<detail::UInt32>(); }
-
-}  // namespace cuexpr::kernels

@@ -1,0 +1,43 @@
+// What the library says about itself.
+#include <cuexpr/detail/ops/operations.hpp>
+#include <cuexpr/devices.hpp>
+#include <cuexpr/functions.hpp>
+#include <cuexpr/version.hpp>
+
+#include <iterator>
+#include <sstream>
+
+#include "backend/host/threads.hpp"
+#include "syntax/builtins.hpp"
+#include "syntax/reductions.hpp"
+
+namespace cuexpr {
+
+const char* version() noexcept { return CUEXPR_VERSION_TEXT; }
+
+int cpu_threads() { return host::thread_count(0); }
+
+std::vector<FunctionInfo> builtin_functions() {
+  std::vector<FunctionInfo> functions;
+  for (const detail::Operation& operation : detail::operations) {
+    if (operation.names.empty()) continue;
+    FunctionInfo& function = functions.emplace_back();
+    std::istringstream names{std::string{operation.names}};
+    names >> function.name;
+    function.aliases.assign(std::istream_iterator<std::string>{names}, {});
+    function.parameters = operation.parameters;
+    if (operation.obeys(detail::sets::chains)) function.parameters += ", ...";
+    function.summary = operation.summary;
+  }
+  for (const syntax::ReductionFunction& reduction : syntax::reduction_functions()) {
+    functions.push_back(
+        {std::string{reduction.name}, {}, "x, axis=, keepdims=", std::string{reduction.summary}});
+  }
+  functions.push_back({std::string{syntax::derivative_function},
+                       {},
+                       "expr, name",
+                       "the exact partial derivative of expr by name"});
+  return functions;
+}
+
+}  // namespace cuexpr

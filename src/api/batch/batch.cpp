@@ -1,0 +1,130 @@
+#include <cuexpr/batch.hpp>
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "api/batch/state.hpp"
+#include "fit/problem.hpp"
+
+namespace cuexpr {
+namespace {
+
+std::vector<std::string> names_in(const batch::Parsed& parsed, bool builtin) {
+  std::vector<std::string> names;
+  for (const auto& [name, use] : parsed.names) {
+    if (!parsed.is_parameter(use.column) && use.is_builtin == builtin) names.push_back(name);
+  }
+  return names;
+}
+
+Shape shape_of_values(const batch::Parsed& parsed, const batch::Columns& columns) {
+  Shape shape = columns.shape();
+  shape.insert(shape.begin(), std::ssize(parsed.texts));
+  return shape;
+}
+
+void check_batch_output(const ArrayView& output, const Shape& shape) {
+  if (output.dtype() != DType::Float32 && output.dtype() != DType::Float64) {
+    throw Error{ErrorKind::Type, fmt::format("a batch's output must be float32 or float64, not {}",
+                                             name_of(output.dtype()))};
+  }
+  if (output.shape() != shape && output.shape() != Shape{element_count(shape)}) {
+    throw Error{ErrorKind::Shape, fmt::format("the output has the shape {}, but the result has {}",
+                                              shape_text(output.shape()), shape_text(shape))};
+  }
+}
+
+double rows_of_all(const batch::Parsed& parsed, const batch::Columns& columns) {
+  return static_cast<double>(columns.rows()) * static_cast<double>(parsed.size());
+}
+
+/// From sums to means.
+void write_losses(const ArrayView& sums, const batch::Columns& columns, const batch::ResidentInputs& resident,
+                  const std::optional<ArrayView>& weights, const ArrayView& output) {
+  Inputs inputs{{"sums", sums}, {"rows", static_cast<double>(columns.rows())}};
+  std::string_view total = "rows";
+  if (weights && columns.types()[batch::weights_column].kind == compiler::InputType::Kind::Array) {
+    inputs.emplace_back("weights", resident.rows_of(batch::weights_column, weights->dtype()));
+    total = "sum(weights >= 0 ? float64(weights) : nan)";
+  } else if (weights) {
+    inputs.emplace_back("weights", *weights);
+    total = "(rows * float64(weights))";
+  }
+  Formula{fmt::format("loss = sums / {}; isnan(loss) ? inf : loss", total)}.evaluate(
+      inputs, output, resident.side_options());
+}
+
+}  // namespace
+
+BatchError::BatchError(std::size_t index, const Error& cause)
+    : Error(fmt::format("formula {}: ", index), cause), index_(index) {}
+
+Batch::Batch(std::vector<std::string> formulas, BatchOptions options)
+    : state_(std::make_shared<const detail::BatchState>(std::move(formulas), std::move(options))) {}
+
+std::size_t Batch::size() const noexcept { return state_->parsed().size(); }
+
+const std::vector<std::string>& Batch::texts() const noexcept { return state_->parsed().texts; }
+
+const BatchOptions& Batch::options() const noexcept { return state_->parsed().options; }
+
+std::vector<std::string> Batch::variables() const { return names_in(state_->parsed(), false); }
+
+std::vector<std::string> Batch::constants_used() const { return names_in(state_->parsed(), true); }
+
+const std::vector<BatchError>& Batch::skipped() const noexcept { return state_->parsed().skipped; }
+
+ResultInfo Batch::result(const Inputs& inputs) const {
+  const batch::Columns columns{state_->parsed(), inputs};
+  return {columns.result_type(), shape_of_values(state_->parsed(), columns)};
+}
+
+ResultInfo Batch::loss_result(const Inputs& inputs, const ArrayView& target,
+                              const LossOptions& loss_options) const {
+  const batch::Columns columns{state_->parsed(), inputs, &target, loss_options.weights};
+  return {columns.result_type(), {std::ssize(texts())}};
+}
+
+BatchInfo Batch::evaluate(const Inputs& inputs, const ArrayView& output,
+                          const ParameterValues& values, const CallOptions& options) const {
+  const batch::Parsed& parsed = state_->parsed();
+  const batch::Columns columns{parsed, inputs};
+  // A missing input would otherwise be reported as an output of the wrong shape.
+  const DType dtype = output.dtype() == DType::Float32 ? DType::Float32 : DType::Float64;
+  const auto programs = state_->programs(batch::Goal::Values, dtype, columns, options);
+  check_batch_output(output, shape_of_values(parsed, columns));
+  if (!output.contiguous()) {
+    throw Error{ErrorKind::Argument, "the output of a batch's values must be contiguous"};
+  }
+  const std::vector<double> read = batch::read_values(parsed, values, options);
+
+  const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
+  const auto loaded = state_->load(programs, columns, read, resident);
+  host::Progress progress{options, rows_of_all(parsed, columns)};
+  resident.write_values(*loaded, output, progress);
+  return {resident.device(), loaded->launch.skipped};
+}
+
+BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const ArrayView& output,
+                      const LossOptions& loss_options, const ParameterValues& values,
+                      const CallOptions& options) const {
+  const batch::Parsed& parsed = state_->parsed();
+  const batch::Columns columns{parsed, inputs, &target, loss_options.weights};
+  check_batch_output(output, {std::ssize(texts())});
+  if (loss_options.weights && loss_options.weights->place() == Place::Host) {
+    fitting::check_weights(*loss_options.weights, backend::side_options(options, false));
+  }
+  const batch::Goal goal =
+      loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
+  const auto programs = state_->programs(goal, columns.result_type(), columns, options);
+  const std::vector<double> read = batch::read_values(parsed, values, options);
+
+  const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
+  const auto loaded = state_->load(programs, columns, read, resident);
+  host::Progress progress{options, rows_of_all(parsed, columns)};
+  write_losses(resident.sum(*loaded, progress).view(), columns, resident, loss_options.weights, output);
+  return {resident.device(), loaded->launch.skipped};
+}
+
+}  // namespace cuexpr

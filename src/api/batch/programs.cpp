@@ -1,0 +1,179 @@
+#include "api/batch/programs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "api/batch/faults.hpp"
+#include "compiler/types/promotion.hpp"
+#include "backend/cpu/passes.hpp"
+#include "fit/normal_equations.hpp"
+#include "backend/host/threads.hpp"
+#include "plan/binding/input_names.hpp"
+
+namespace cuexpr::batch {
+namespace {
+
+using detail::Op;
+using syntax::Term;
+using syntax::TermId;
+
+/// Throws what a lone formula would, if a name in its result has no value or no clear one.
+void require_inputs(const Parsed& parsed, const compiler::Source& source, const Inputs& inputs) {
+  std::vector<std::string_view> given{parsed.options.parameters.begin(),
+                                      parsed.options.parameters.end()};
+  for (const Input& input : inputs) given.emplace_back(input.name);
+  plan::select_inputs(source, std::array{compiler::OutputType{source.expression.result, {}}},
+                         given);
+}
+
+}  // namespace
+
+Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads)
+    : parsed_(parsed), purpose_(std::move(purpose)), compiled_(parsed.size(), threads) {
+  shared_slots_ =
+      std::ranges::max(purpose_.types, {}, &compiler::InputType::shared_slot).shared_slot;
+  stand_in_ = compile(not_a_number(), {}, inputs);
+  Faults faults{parsed.skipped};
+  compiled_.fill([&](std::size_t index, int /*thread*/) {
+    Compiled compiled;
+    const bool is_good = faults.attempt(
+        index, [&] { compiled = compile(parsed.expressions[index], parsed.texts[index], inputs); });
+    if (!is_good) compiled = stand_in_;
+    return compiled;
+  });
+  skipped_ = std::move(faults).finish(parsed.options);
+}
+
+Compiled Programs::compile(syntax::Expression expression, std::string_view text,
+                           const Inputs& inputs) const {
+  Compiled compiled;
+  compiled.columns.reserve(expression.names.size() + 2);
+  bool lacks_input = false;
+  for (const syntax::FreeName& name : expression.names) {
+    const std::uint32_t column = compiled.columns.emplace_back(parsed_.column_of(name.name));
+    lacks_input |= purpose_.types[column].kind == compiler::InputType::Kind::Absent &&
+                   (!name.builtin || !purpose_.lookalikes.empty());
+  }
+  if (lacks_input) require_inputs(parsed_, {text, expression, parsed_.options.formula}, inputs);
+
+  compiler::Signature signature;
+  signature.shared_slots = shared_slots_;
+  if (purpose_.goal == Goal::Values) {
+    signature.outputs.push_back({expression.result, purpose_.dtype});
+  } else {
+    for (const TermId sum : add_sums(expression, text, compiled)) {
+      signature.outputs.push_back({sum, std::nullopt});
+    }
+  }
+  signature.inputs.resize(compiled.columns.size());
+  std::ranges::transform(compiled.columns, signature.inputs.begin(),
+                         [this](std::uint32_t column) { return purpose_.types[column]; });
+  compiled.program =
+      compiler::compile({text, expression, parsed_.options.formula}, std::move(signature));
+  return compiled;
+}
+
+std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::string_view text,
+                                       Compiled& compiled) const {
+  const auto apply = [&](Op op, TermId a, TermId b = 0, TermId c = 0) {
+    return expression.add({Term::Kind::Operation, op, {a, b, c}, {}});
+  };
+  const auto read = [&](std::uint32_t column) {
+    compiled.columns.push_back(column);
+    return expression.add_name({});
+  };
+  TermId target = read(target_column);
+  if (!compiler::is_float(purpose_.types[target_column].dtype)) {
+    target = apply(purpose_.dtype == DType::Float32 ? Op::ToFloat32 : Op::ToFloat64, target);
+  }
+  std::optional<TermId> weight;
+  if (purpose_.types[weights_column].kind != compiler::InputType::Kind::Absent) {
+    weight = read(weights_column);
+  }
+
+  std::vector<TermId> terms;
+  if (purpose_.goal == Goal::NormalEquations) {
+    std::vector<TermId> parameters;
+    for (const TermId id : compiler::names_under(expression, expression.result)) {
+      const std::uint32_t column = compiled.columns[expression.terms[id].operands[0]];
+      if (!parsed_.is_parameter(column)) continue;
+      parameters.push_back(id);
+      compiled.fitted.push_back(column - first_parameter_column);
+    }
+    terms = fitting::add_normal_equations(expression, text, target, weight, parameters);
+  } else {
+    const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
+                               apply(Op::Subtract, expression.result, target));
+    terms = {weight ? apply(Op::Where, *weight, apply(Op::Multiply, *weight, error),
+                            expression.add_literal(0.0, {}))
+                    : error};
+  }
+  for (TermId& term : terms) {
+    term = expression.add({Term::Kind::Reduction, {}, {term}, {}, syntax::Reducer::Sum});
+  }
+  return terms;
+}
+
+BatchLaunch Programs::launch_of(std::span<const std::uint32_t> formulas, std::span<const compiler::Cell> cells,
+                    std::span<const double> values, int threads) const {
+  constexpr std::size_t grain = 256;
+  const std::size_t parameters = parsed_.options.parameters.size();
+  const auto bind_program = [&](const Compiled& compiled, std::uint32_t formula,
+                             compiler::Cell* room) {
+    std::vector<compiler::Cell> given(compiled.columns.size());
+    std::ranges::transform(compiled.columns, given.begin(), [&](std::uint32_t column) {
+      if (!parsed_.is_parameter(column)) return cells[column];
+      return std::bit_cast<compiler::Cell>(
+          values[formula * parameters + column - first_parameter_column]);
+    });
+    const compiler::TypedFormula& typed = compiled.program.typed;
+    const std::vector<compiler::Cell> uniforms =
+        compiler::compute_uniforms(typed.graph, given, typed.checks, parsed_.texts[formula]);
+    return compiler::BatchProgram{
+        &compiled.program, compiled.columns, {room, std::ranges::copy(uniforms, room).out}};
+  };
+  const auto uniforms_in = [](const Compiled& compiled) {
+    return compiled.program.typed.graph.uniforms().size();
+  };
+  std::vector<std::size_t> starts{0};
+  for (const std::uint32_t formula : formulas) {
+    starts.push_back(starts.back() +
+                     std::max(uniforms_in(compiled_[formula]), uniforms_in(stand_in_)));
+  }
+
+  BatchLaunch launch;
+  launch.entries.resize(formulas.size());
+  launch.uniforms.resize(starts.back());
+  Faults faults{skipped_};
+  host::share_out(formulas.size(), grain, threads, [&](std::size_t index, int /*thread*/) {
+    const std::uint32_t formula = formulas[index];
+    compiler::BatchProgram& entry = launch.entries[index];
+    compiler::Cell* room = &launch.uniforms[starts[index]];
+    if (faults.attempt(formula, [&] { entry = bind_program(compiled_[formula], formula, room); }))
+      return;
+    entry = bind_program(stand_in_, formula, room);
+  });
+  launch.skipped = std::move(faults).finish(parsed_.options);
+  for (compiler::BatchProgram& entry : launch.entries) {
+    entry.first_output = static_cast<std::uint32_t>(launch.outputs);
+    launch.outputs += entry.program->typed.results.size();
+  }
+  return launch;
+}
+
+backend::Workload Programs::workload(std::int64_t rows, int threads) const {
+  constexpr std::size_t samples = 256;
+  const std::size_t step = compiled_.size() / samples + 1;
+  backend::Workload work;
+  for (std::size_t index = 0; index < compiled_.size(); index += step) {
+    const compiler::Program& program = compiled_[index].program;
+    const auto like_it = static_cast<double>(std::min(step, compiled_.size() - index));
+    work.cpu_seconds += like_it * cpu::expected_seconds(program, rows, 1) / threads;
+    work.gpu_instructions += like_it * static_cast<double>(rows * program.cost);
+  }
+  return work;
+}
+
+}  // namespace cuexpr::batch

@@ -1,0 +1,74 @@
+// A batch, compiled for one purpose and one set of types.
+#pragma once
+
+#include <cuexpr/batch.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "api/batch/columns.hpp"
+#include "api/batch/parsed.hpp"
+#include "compiler/batch_arguments.hpp"
+#include "backend/choice.hpp"
+
+namespace cuexpr::batch {
+
+/// All but the first are summed over the rows.
+enum class Goal : std::uint8_t { Values, SquaredErrors, AbsoluteErrors, NormalEquations };
+
+/// Everything about a call that changes the programs.
+struct Purpose {
+  Goal goal = Goal::Values;
+  DType dtype{};  ///< Of the values that are stored, or that a target of integers is taken in.
+  std::vector<compiler::InputType> types;
+  std::vector<std::string> lookalikes{};  ///< Inputs that a built-in constant may be a slip for.
+
+  bool operator==(const Purpose&) const = default;
+};
+
+struct Compiled {
+  compiler::Program program;
+  std::vector<std::uint32_t> columns;
+  std::vector<std::uint32_t> fitted;  ///< The parameters in its normal equations, in their order.
+};
+
+/// Programs that are ready to run.
+struct BatchLaunch {
+  std::vector<compiler::BatchProgram> entries;
+  std::vector<compiler::Cell> uniforms;  ///< What those point into.
+  std::size_t outputs = 0;
+  std::vector<BatchError> skipped;
+};
+
+class Programs {
+ public:
+  /// `parsed` must outlive it.
+  Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
+
+  const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
+
+  /// A entry for each of `formulas`, given each column's cell and each formula's line of values.
+  /// One that these values make bad has one output, which is NaN.
+  [[nodiscard]] BatchLaunch launch_of(std::span<const std::uint32_t> formulas,
+                          std::span<const compiler::Cell> cells, std::span<const double> values,
+                          int threads) const;
+
+  /// Of one pass, without the copies.
+  [[nodiscard]] backend::Workload workload(std::int64_t rows, int threads) const;
+
+ private:
+  [[nodiscard]] Compiled compile(syntax::Expression expression, std::string_view text,
+                                 const Inputs& inputs) const;
+  std::vector<syntax::TermId> add_sums(syntax::Expression& expression, std::string_view text,
+                                       Compiled& compiled) const;
+
+  const Parsed& parsed_;
+  Purpose purpose_;
+  int shared_slots_ = 0;
+  Compiled stand_in_;
+  PerFormula<Compiled> compiled_;
+  std::vector<BatchError> skipped_;
+};
+
+}  // namespace cuexpr::batch

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cuexpr/batch.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/batch/parsed.hpp"
+#include "api/batch/programs.hpp"
+#include "api/batch/resident_inputs.hpp"
+#include "support/recent_cache.hpp"
+
+namespace cuexpr::detail {
+
+/// What the copies of a Batch share: the parsed texts, and what recent calls made of them.
+class BatchState {
+ public:
+  BatchState(std::vector<std::string> formulas, BatchOptions options)
+      : parsed_(std::move(formulas), std::move(options)) {}
+
+  [[nodiscard]] const batch::Parsed& parsed() const { return parsed_; }
+
+  /// From a small cache, or compiled now.
+  [[nodiscard]] std::shared_ptr<const batch::Programs> programs(batch::Goal goal, DType dtype,
+                                                                const batch::Columns& columns,
+                                                                const CallOptions& options) const;
+
+  /// Every formula, ready to run at `resident`. It is the last call's if nothing has changed since.
+  [[nodiscard]] std::shared_ptr<const batch::Loaded> load(
+      const std::shared_ptr<const batch::Programs>& programs, const batch::Columns& columns,
+      std::span<const double> values, const batch::ResidentInputs& resident) const;
+
+ private:
+  struct LoadKey {
+    std::shared_ptr<const batch::Programs> programs;
+    std::vector<compiler::Cell> cells;  // the columns', and then the values' bits
+    std::optional<int> gpu;
+    std::int64_t rows = 0;
+
+    bool operator==(const LoadKey&) const = default;
+  };
+  batch::Parsed parsed_;
+  support::RecentCache<batch::Purpose, batch::Programs> programs_{4};
+  support::RecentCache<LoadKey, batch::Loaded> last_load_{1};
+};
+
+}  // namespace cuexpr::detail

@@ -1,0 +1,150 @@
+#include <cuexpr/formula.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+#include "plan/binding/bound_inputs.hpp"
+#include "runtime/bound_state.hpp"
+#include "runtime/execution.hpp"
+#include "plan/explanation.hpp"
+#include "plan/formula_state.hpp"
+#include "plan/binding/input_names.hpp"
+#include "plan/planning.hpp"
+
+namespace cuexpr {
+namespace {
+
+using compiler::OutputType;
+using detail::FormulaState;
+
+std::vector<OutputType> find_outputs(const FormulaState& state,
+                                     std::span<const std::string> names) {
+  std::vector<OutputType> outputs(names.size());
+  std::ranges::transform(names, outputs.begin(), [&](const std::string& name) {
+    return OutputType{state.find_output(name), std::nullopt};
+  });
+  return outputs;
+}
+
+std::vector<OutputType> every_output(const FormulaState& state) {
+  std::vector<OutputType> outputs{{state.expression().result, std::nullopt}};
+  for (const syntax::Assignment& assignment : state.expression().assignments) {
+    outputs.push_back({assignment.value, std::nullopt});
+  }
+  return outputs;
+}
+
+std::vector<std::string> free_names(const FormulaState& state, std::span<const OutputType> outputs,
+                                    bool builtin) {
+  std::vector<std::string> names;
+  for (const std::uint32_t index : state.names_needed(outputs)) {
+    const syntax::FreeName& name = state.expression().names[index];
+    if (name.builtin.has_value() == builtin) names.push_back(name.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Formula::Formula(std::string_view text, FormulaOptions options)
+    : state_(std::make_shared<const FormulaState>(text, std::move(options))) {}
+
+const std::string& Formula::text() const noexcept { return state_->text(); }
+
+const FormulaOptions& Formula::options() const noexcept { return state_->options(); }
+
+std::vector<std::string> Formula::variables() const {
+  return free_names(*state_, every_output(*state_), false);
+}
+
+std::vector<std::string> Formula::variables(const std::vector<std::string>& outputs) const {
+  return free_names(*state_, find_outputs(*state_, outputs), false);
+}
+
+std::vector<std::string> Formula::constants_used() const {
+  return free_names(*state_, every_output(*state_), true);
+}
+
+std::vector<std::string> Formula::inputs_among(const std::vector<std::string>& available,
+                                               const std::vector<std::string>& outputs) const {
+  const std::vector<std::string_view> given{available.begin(), available.end()};
+  return plan::select_inputs(state_->source(), find_outputs(*state_, outputs), given);
+}
+
+std::vector<std::string> Formula::assigned_names() const {
+  const std::vector<syntax::Assignment>& assignments = state_->expression().assignments;
+  std::vector<std::string> names(assignments.size());
+  std::ranges::transform(assignments, names.begin(), &syntax::Assignment::name);
+  return names;
+}
+
+std::optional<std::string> Formula::result_name() const {
+  const syntax::Expression& expression = state_->expression();
+  const auto latest_first = std::views::reverse(expression.assignments);
+  const auto found = std::ranges::find(latest_first, expression.result, &syntax::Assignment::value);
+  return found != latest_first.end() ? std::optional{found->name} : std::nullopt;
+}
+
+Dependencies Formula::dependencies(const std::vector<std::string>& outputs) const {
+  return plan::find_dependencies(state_->expression(), find_outputs(*state_, outputs));
+}
+
+ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
+  const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
+  const plan::BoundInputs bound{*state_, inputs, outputs};
+  return {state_->types({bound.types(), outputs})->results[0], bound.shape_of(outputs[0].term)};
+}
+
+std::vector<ResultInfo> Formula::results(const Inputs& inputs,
+                                         const std::vector<std::string>& outputs) const {
+  plan::check_output_count(outputs.size());
+  const std::vector<OutputType> terms = find_outputs(*state_, outputs);
+  const plan::BoundInputs bound{*state_, inputs, terms};
+  const auto types = state_->types({bound.types(), terms});
+  const plan::TermShapes shapes = bound.shapes_for(terms);
+  std::vector<ResultInfo> results(terms.size());
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    results[index] = {types->results[index], shapes[terms[index].term]};
+  }
+  return results;
+}
+
+CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
+                           const CallOptions& options) const {
+  return evaluate(inputs, Outputs{{"", output}}, options);
+}
+
+CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
+                           const CallOptions& options) const {
+  return backend::execute(plan::plan_call(*state_, inputs, outputs), options);
+}
+
+WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
+                          const CallOptions& options) const {
+  return warm_up(inputs, Outputs{{"", output}}, options);
+}
+
+WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
+                          const CallOptions& options) const {
+  return backend::warm_up(plan::plan_call(*state_, inputs, outputs), options);
+}
+
+BoundCall Formula::bind(const Inputs& inputs, const ArrayView& output,
+                        const CallOptions& options) const {
+  return bind(inputs, Outputs{{"", output}}, options);
+}
+
+BoundCall Formula::bind(const Inputs& inputs, const Outputs& outputs,
+                        const CallOptions& options) const {
+  return BoundCall{std::make_unique<const detail::BoundState>(state_, inputs, outputs, options)};
+}
+
+std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {
+  const std::vector<std::string> names = outputs.empty() ? std::vector<std::string>{""} : outputs;
+  plan::check_output_count(names.size());
+  const std::vector<OutputType> types = find_outputs(*state_, names);
+  const plan::BoundInputs bound{*state_, inputs, types};
+  return plan::explain(*state_, bound, types, names);
+}
+
+}  // namespace cuexpr

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cuexpr/detail/vm/bytecode.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "backend/cpu/partition.hpp"
+#include "backend/host/partials.hpp"
+
+namespace cuexpr::cpu {
+
+/// Folds one thread's tiles, in the order that detail/folding.hpp lays down.
+class Reducer {
+ public:
+  Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs, int cell_bytes);
+
+  void begin_piece(std::int64_t piece);
+  /// The tile that ends a fold writes the piece's results.
+  void add(std::size_t output, detail::TransferCall call, const void* cells, const Tile& tile);
+
+ private:
+  using Cell = compiler::Cell;
+
+  const Cell* fold_tile(detail::TransferCall call, const void* cells, const compiler::Window& tile);
+
+  const Partition& partition_;
+  const host::Partials& partials_;
+  int cell_bytes_;
+  std::int64_t width_ = 0;  // the most results that a tile gives
+  std::int64_t levels_ = 0;
+  std::vector<compiler::Array> targets_;
+  // For each output, a binary counter of tiles: level n holds the fold of 2^n that awaits its twin.
+  std::unique_ptr<Cell[]> waiting_;
+  std::unique_ptr<Cell[]> buffers_;  // two tiles, between which the halvings alternate
+};
+
+}  // namespace cuexpr::cpu

@@ -1,0 +1,94 @@
+#include "backend/cpu/transfers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cuexpr::cpu {
+namespace {
+
+template <class Codec, class Cell>
+CUEXPR_INLINE Cell read_element(std::uint64_t address) {
+  typename Codec::Element element;
+  std::memcpy(&element, host::memory_at(address), sizeof element);
+  return static_cast<Cell>(Codec::decode(element));
+}
+
+template <class Codec>
+CUEXPR_INLINE void write_element(std::uint64_t address, detail::UInt64 cell) {
+  const typename Codec::Element element = Codec::encode(cell);
+  std::memcpy(host::memory_at(address), &element, sizeof element);
+}
+
+template <class Codec, class Cell>
+void gather_as(const host::StridedRuns& runs, Cell* cells) {
+  constexpr std::int64_t bytes = sizeof(typename Codec::Element);
+  const host::Span inner = runs.inner;
+  const bool is_dense = runs.has_dense_runs(bytes);
+  runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
+    Cell* const run = cells + row;
+    if (is_dense) {
+#pragma omp simd
+      for (std::int64_t at = 0; at < inner.count; ++at) {
+        run[at] = read_element<Codec, Cell>(address + at * bytes);
+      }
+    } else if (inner.row_step == 1 && inner.stride == 0) {
+      std::fill_n(run, inner.count, read_element<Codec, Cell>(address));
+    } else {
+      for (std::int64_t at = 0; at < inner.count; ++at) {
+        run[at * inner.row_step] = read_element<Codec, Cell>(address + at * inner.stride);
+      }
+    }
+  });
+}
+
+template <class Codec, class Cell>
+void scatter_as(const Cell* cells, const host::StridedRuns& runs) {
+  constexpr std::int64_t bytes = sizeof(typename Codec::Element);
+  const host::Span inner = runs.inner;
+  const bool is_dense = runs.has_dense_runs(bytes);
+  runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
+    const Cell* const run = cells + row;
+    if (is_dense) {
+#pragma omp simd
+      for (std::int64_t at = 0; at < inner.count; ++at) {
+        write_element<Codec>(address + at * bytes, run[at]);
+      }
+    } else {
+      for (std::int64_t at = 0; at < inner.count; ++at) {
+        write_element<Codec>(address + at * inner.stride, run[at * inner.row_step]);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_bytes, void* cells) {
+  detail::visit_storage(storage, [&]<class Codec>(Codec) {
+    if (cell_bytes == 4) return gather_as<Codec>(runs, static_cast<detail::UInt32*>(cells));
+    gather_as<Codec>(runs, static_cast<detail::UInt64*>(cells));
+  });
+}
+
+void scatter(const void* cells, int cell_bytes, detail::Storage storage, const host::StridedRuns& runs) {
+  detail::visit_storage(storage, [&]<detail::Storage Kind>(detail::Codec<Kind>) {
+    if constexpr (Kind >= detail::first_storable) {
+      using Codec = detail::Codec<Kind>;
+      if (cell_bytes == 4)
+        return scatter_as<Codec>(static_cast<const detail::UInt32*>(cells), runs);
+      scatter_as<Codec>(static_cast<const detail::UInt64*>(cells), runs);
+    }
+  });
+}
+
+void gather_positions(const host::StridedRuns& runs, void* cells) {
+  const host::Span inner = runs.inner;
+  runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
+    detail::UInt64* const run = static_cast<detail::UInt64*>(cells) + row;
+    for (std::int64_t at = 0; at < inner.count; ++at) {
+      run[at * inner.row_step] = address + at * inner.stride;
+    }
+  });
+}
+
+}  // namespace cuexpr::cpu

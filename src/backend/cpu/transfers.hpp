@@ -1,0 +1,16 @@
+// Moves a runs of an array into a tile's cells, or out of them.
+#pragma once
+
+#include <cuexpr/detail/ops/storage.hpp>
+
+#include "backend/host/strided_runs.hpp"
+
+namespace cuexpr::cpu {
+
+void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_bytes, void* cells);
+void scatter(const void* cells, int cell_bytes, detail::Storage storage, const host::StridedRuns& runs);
+
+/// Writes each element's address to a 64-bit cell.
+void gather_positions(const host::StridedRuns& runs, void* cells);
+
+}  // namespace cuexpr::cpu

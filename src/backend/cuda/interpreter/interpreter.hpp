@@ -1,0 +1,27 @@
+// The three strategies that need no compiler: Switch, Pointers and Virtual.
+#pragma once
+
+#include <cuexpr/options.hpp>
+
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/executable.hpp"
+#include "backend/cuda/device/prepared.hpp"
+#include "backend/cuda/device/tiling.hpp"
+
+namespace cuexpr::cuda {
+
+/// Adds the launches of `prepared.dispatch`.
+void add_interpreter(Prepared& prepared, const Executable& executable,
+                     const compiler::Arguments& arguments, const CallOptions& options);
+
+/// The tiles that those have, for any window of these arrays.
+TileShape interpreter_shape(Dispatch strategy, const Executable& executable,
+                            const compiler::Arguments& arguments);
+
+/// The memory for their code and their spills.
+LaunchNeeds interpreter_needs(Dispatch strategy, const Executable& executable);
+
+/// Loads the kernels that the strategy would launch, and returns the main one's registers.
+int load_interpreter(Dispatch strategy, const Executable& executable);
+
+}  // namespace cuexpr::cuda

@@ -1,0 +1,115 @@
+#include "backend/cuda/jit/kernel.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+#include <utility>
+
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/device/check.hpp"
+#include "backend/cuda/device/launching.hpp"
+
+namespace cuexpr::cuda::jit {
+namespace {
+
+bool has_finished(cudaEvent_t event) {
+  const OutsideCapture outside;
+  const cudaError_t status = cudaEventQuery(event);
+  if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
+  return status == cudaSuccess;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::vector<char> cubin)
+    : cubin_(std::move(cubin)), last_used_(std::chrono::steady_clock::now()) {
+  const OutsideCapture outside;
+  check(cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+        "cudaLibraryLoadData");
+  try {
+    check(cudaLibraryGetKernel(&entry_, library_, kernel_name), "cudaLibraryGetKernel");
+    registers_ = load_kernel(entry_);  // here, or else the first launch would wait for it
+  } catch (...) {
+    cudaLibraryUnload(library_);
+    throw;
+  }
+}
+
+Kernel::~Kernel() {
+  if (is_exiting()) return;
+  const OutsideCapture outside;
+  bool failed = false;
+  for (const LastLaunch& launch : launches_) {
+    failed |= cudaEventSynchronize(launch.finished) != cudaSuccess;
+    failed |= cudaEventDestroy(launch.finished) != cudaSuccess;
+  }
+  if (!captured_) failed |= cudaLibraryUnload(library_) != cudaSuccess;
+  if (failed) cudaGetLastError();  // a destructor has no one to tell
+}
+
+void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
+                        const compiler::Arguments& arguments, const CallOptions& options) {
+  prepared.dispatch = Dispatch::Jit;
+  prepared.compiled = shared_from_this();
+  std::vector<compiler::Cell> values(source.values.size());
+  std::ranges::transform(source.values, values.begin(), [&](const KernelSource::Word& word) {
+    const compiler::Cell value = arguments.value_of(word.value);
+    if (word.high_half.kind == compiler::Argument::Kind::None) return value;
+    return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
+  });
+  std::vector<compiler::Cell> words;
+  std::int64_t rows = arguments.window.rows();
+  if (source.mapped.empty()) {
+    words = {static_cast<compiler::Cell>(rows), is_aligned(arguments) ? 1U : 0U};
+  } else {
+    const Tiles tiles = choose_tiles(arguments.window, arguments.folding, source.shape);
+    rows = tiles.count() * source.shape.rows();
+    assert(map_bytes(arguments, source.mapped) <= source.map_words * sizeof values[0]);
+    values.insert(values.begin(), source.map_words, 0);
+    write_maps(tiles, arguments, source.mapped, values.data());
+  }
+  if (!source.values_are_inline()) {
+    values = {std::bit_cast<compiler::Cell>(
+        upload_for(prepared, std::as_bytes(std::span{values}), options))};
+  }
+  words.insert(words.end(), values.begin(), values.end());
+  words.push_back(0);  // the parameter may be padded
+  const int block_rows = block_size * source.shape.width * source.shape.chunks;
+  const std::span bytes = std::as_bytes(std::span{words});
+  prepared.launches.push_back({entry_,
+                               static_cast<unsigned>((rows + block_rows - 1) / block_rows),
+                               block_size,
+                               1,
+                               0,
+                               {bytes.begin(), bytes.end()}});
+}
+
+void Kernel::note_launch(Stream stream) {
+  last_used_ = std::chrono::steady_clock::now();
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing");
+  const std::scoped_lock lock{mutex_};
+  if (capture != cudaStreamCaptureStatusNone) {
+    captured_ = true;
+    return;
+  }
+  unsigned long long stream_id = 0;
+  check(cudaStreamGetId(stream, &stream_id), "cudaStreamGetId");
+  auto last = std::ranges::find(launches_, stream_id, &LastLaunch::stream_id);
+  if (last == launches_.end())
+    last = std::ranges::find_if(launches_, has_finished, &LastLaunch::finished);
+  if (last == launches_.end()) {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreateWithFlags");
+    last = launches_.insert(last, {stream_id, event});
+  }
+  last->stream_id = stream_id;
+  check(cudaEventRecord(last->finished, stream), "cudaEventRecord");
+}
+
+bool Kernel::is_idle() {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::all_of(launches_, has_finished, &LastLaunch::finished);
+}
+
+}  // namespace cuexpr::cuda::jit

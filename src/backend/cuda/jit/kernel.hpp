@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <cuexpr/devices.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "compiler/program.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "backend/cuda/device/prepared.hpp"
+
+namespace cuexpr::cuda::jit {
+
+/// A compiled kernel, loaded on one GPU. It is unloaded only after its last launch has finished,
+/// and never once a CUDA graph has captured it.
+class Kernel : public std::enable_shared_from_this<Kernel> {
+ public:
+  /// Loads it on the current GPU.
+  explicit Kernel(std::vector<char> cubin);
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  ~Kernel();
+
+  void add_launch(Prepared& prepared, const KernelSource& source, const compiler::Arguments& arguments,
+                  const CallOptions& options);
+  /// Records that `stream` has a launch of it queued.
+  void note_launch(Stream stream);
+
+  [[nodiscard]] int registers() const { return registers_; }
+  [[nodiscard]] std::chrono::steady_clock::time_point last_used() const { return last_used_; }
+  /// Whether destroying it now would not wait.
+  [[nodiscard]] bool is_idle();
+
+ private:
+  struct LastLaunch {
+    unsigned long long stream_id = 0;
+    cudaEvent_t finished = nullptr;
+  };
+
+  std::vector<char> cubin_;  // CUDA may read it for as long as the library is loaded
+  int registers_ = 0;
+  cudaLibrary_t library_ = nullptr;
+  cudaKernel_t entry_ = nullptr;
+  std::atomic<std::chrono::steady_clock::time_point> last_used_;
+
+  std::mutex mutex_;
+  std::vector<LastLaunch> launches_;
+  bool captured_ = false;
+};
+
+}  // namespace cuexpr::cuda::jit

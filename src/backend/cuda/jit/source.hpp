@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/program.hpp"
+#include "backend/cuda/device/tiling.hpp"
+
+namespace cuexpr::cuda::jit {
+
+inline constexpr const char* kernel_name = "formula";
+inline constexpr int block_size = 256;
+
+/// A program as CUDA C++. The text has none of the user's names or numbers, so formulas that differ
+/// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
+///
+/// The kernel's one parameter is a run of 64-bit words: the number of rows, whether the arrays are
+/// aligned, and then the values, or else the address of the values. With mapped arrays, there are
+/// only the maps and the values, or else the address of both.
+struct KernelSource {
+  struct Word {
+    compiler::Argument value;
+    compiler::Argument high_half;  ///< If there is one, both are 32 bits wide.
+  };
+
+  std::string text;
+  std::vector<Word> values;
+  std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
+  TileShape shape;
+
+  std::size_t map_words = 0;
+
+  [[nodiscard]] bool values_are_inline() const { return values.size() + map_words <= 500; }
+};
+
+KernelSource generate_source(const compiler::Program& program);
+
+}  // namespace cuexpr::cuda::jit

@@ -1,0 +1,82 @@
+#include "backend/cuda/jit/tiers.hpp"
+
+#include <exception>
+#include <system_error>
+
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/jit/kernel_cache.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/jit/payoff.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "backend/cuda/jit/worker.hpp"
+
+namespace cuexpr::cuda::jit {
+namespace {
+
+/// Never destroyed, since CUDA cannot be called while the process exits.
+KernelCache& shared_cache() {
+  constexpr std::size_t capacity = 256;
+  static auto* const cache = new KernelCache{capacity};
+  return *cache;
+}
+
+Ready compile(const Executable& executable, const std::stop_token& stop) {
+  Tiers& progress = executable.jit;
+  std::unique_lock lock{progress.mutex};
+  Tier& tier = progress.tiers[current_device()];
+  Ready ready{tier.kernel.lock(), progress.source};
+  if (ready.kernel) return ready;
+  lock.unlock();
+  if (!ready.source)
+    ready.source = std::make_shared<const KernelSource>(generate_source(executable.program));
+  ready.kernel = shared_cache().get(ready.source->text, stop);
+  lock.lock();
+  tier.kernel = ready.kernel;
+  progress.source = ready.source;
+  return ready;
+}
+
+void compile_unasked(const Executable& executable, int device,
+                     const std::stop_token& stop) noexcept {
+  try {
+    if (may_compile_unasked()) {
+      select_device(device);
+      compile(executable, stop);
+      return;
+    }
+  } catch (const std::exception&) {
+    if (stop.stop_requested()) return;
+  }
+  // The interpreter gives the same results, so nobody needs to be told.
+  const std::scoped_lock lock{executable.jit.mutex};
+  executable.jit.refused = true;
+}
+
+}  // namespace
+
+Ready compile_now(const Executable& executable) { return compile(executable, {}); }
+
+Ready use_or_request(const Executable& executable, std::int64_t rows) {
+  prepare_background();  // now, while the first call is waiting for CUDA to load kernels anyway
+  Tiers& progress = executable.jit;
+  const std::scoped_lock lock{progress.mutex};
+  Tier& tier = progress.tiers[current_device()];
+  Ready ready{tier.kernel.lock(), progress.source};
+  if (ready.kernel || progress.refused || !tier.request.expired()) return ready;
+
+  tier.seconds_lost += seconds_saved(executable.program, rows);
+  if (tier.seconds_lost < seconds_to_compile(executable.program)) return ready;
+  tier.seconds_lost = 0;
+  const auto device = std::make_shared<int>(current_device());
+  tier.request = device;
+  try {
+    run_in_background([wanted = executable.weak_from_this(), device](const std::stop_token& stop) {
+      if (const auto still_alive = wanted.lock()) compile_unasked(*still_alive, *device, stop);
+    });
+  } catch (const std::system_error&) {
+    progress.refused = true;  // no thread could be started
+  }
+  return ready;
+}
+
+}  // namespace cuexpr::cuda::jit

@@ -1,0 +1,95 @@
+#include "backend/host/partials.hpp"
+
+#include <cuexpr/detail/ops/folding.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "backend/host/strided_runs.hpp"
+#include "backend/host/threads.hpp"
+
+namespace cuexpr::host {
+namespace {
+
+/// The index that a reduction keeps. The cells are ordered by output, then part, then this.
+struct KeptIndex {
+  explicit KeptIndex(const compiler::Arguments& arguments)
+      : is_line(arguments.folding == compiler::Folding::Columns),
+        first(is_line ? arguments.window.first_line : arguments.window.first_column),
+        count(is_line ? arguments.window.lines : arguments.window.columns) {}
+
+  bool is_line;
+  std::int64_t first;
+  std::int64_t count;
+};
+
+/// Leaves the results in the first part.
+void join_parts(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
+                std::int64_t count) {
+  detail::visit_fold(fold, [=](auto folder) {
+    for (std::int64_t gap = 1; gap < parts; gap *= 2) {
+      for (std::int64_t part = 0; part + gap < parts; part += 2 * gap) {
+        compiler::Cell* const left = cells + part * pitch;
+        const compiler::Cell* const right = left + gap * pitch;
+        for (std::int64_t at = 0; at < count; ++at) left[at] = folder.join(left[at], right[at]);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Partials::Partials(const compiler::Program& program, const compiler::Arguments& arguments,
+                   const Pieces& pieces)
+    : program_(program), arguments_(arguments), pieces_(pieces) {
+  if (arguments.folding == compiler::Folding::None || pieces.parts() == 1) return;
+  cells_ = std::make_unique_for_overwrite<compiler::Cell[]>(
+      arguments.outputs.size() * pieces.parts() * KeptIndex{arguments}.count);
+}
+
+compiler::Array Partials::target(std::size_t output, std::int64_t piece) const {
+  if (!cells_) return arguments_.outputs[output];
+  constexpr int cell_bytes = sizeof(compiler::Cell);
+  const KeptIndex kept{arguments_};
+  const compiler::Cell* const part =
+      &cells_[(output * pieces_.parts() + pieces_.part_of(piece)) * kept.count];
+  compiler::Array array{.address = reinterpret_cast<std::uint64_t>(part) - kept.first * cell_bytes,
+                        .element_bytes = cell_bytes,
+                        .on_host = true};
+  (kept.is_line ? array.lines : array.columns) = {{kept.first + kept.count, cell_bytes}};
+  return array;
+}
+
+void Partials::join(int threads) {
+  if (!cells_) return;
+  constexpr std::int64_t strip = 512;
+  constexpr std::int64_t cells_for_a_thread = 1 << 16;
+  const KeptIndex kept{arguments_};
+  const std::int64_t parts = pieces_.parts();
+  const std::int64_t outputs = std::ssize(arguments_.outputs);
+  const std::int64_t strips = (kept.count - 1) / strip + 1;
+
+  std::atomic<std::int64_t> next_task = 0;
+  const auto work = [&](int /*thread*/) {
+    for (std::int64_t task = 0; (task = next_task++) < outputs * strips;) {
+      const std::int64_t output = task / strips;
+      const std::int64_t first = task % strips * strip;
+      const std::int64_t count = std::min(strip, kept.count - first);
+      compiler::Cell* const cells = &cells_[output * parts * kept.count + first];
+      join_parts(*program_.typed.results[output].fold, cells, parts, kept.count, count);
+
+      const compiler::Array& array = arguments_.outputs[output];
+      const compiler::Axes& axes = kept.is_line ? array.lines : array.columns;
+      for (std::int64_t at = 0; at < count; ++at) {
+        std::memcpy(memory_at(array.address + offset_along(axes, kept.first + first + at)),
+                    &cells[at], sizeof cells[at]);
+      }
+    }
+  };
+  const std::int64_t worthwhile =
+      std::min(outputs * strips, outputs * parts * kept.count / cells_for_a_thread);
+  run_on_threads(static_cast<int>(std::clamp<std::int64_t>(worthwhile, 1, threads)), work);
+}
+
+}  // namespace cuexpr::host

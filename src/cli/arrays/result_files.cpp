@@ -1,0 +1,152 @@
+#include "cli/arrays/result_files.hpp"
+
+#include "cli/arrays/preview.hpp"
+#include "cli/words.hpp"
+#include "cli/arrays/formats/npy_header.hpp"
+#include "cli/arrays/formats/npz.hpp"
+#include "cli/arrays/formats/text.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <optional>
+#include <ranges>
+#include <utility>
+
+namespace cuexpr::cli {
+namespace {
+
+/// Columns of one table are given one shape, where they broadcast to it.
+void widen_to_one_shape(std::vector<NamedResult>& results) {
+  Shape common;
+  for (const auto& [name, result] : results) {
+    if (result.shape.size() > common.size())
+      common.insert(common.begin(), result.shape.size() - common.size(), 1);
+    auto length = common.rbegin();
+    for (const std::int64_t own : std::views::reverse(result.shape)) {
+      if (*length == 1) *length = own;
+      if (own != 1 && own != *length) return;
+      ++length;
+    }
+  }
+  for (auto& [name, result] : results) {
+    if (!result.shape.empty()) result.shape = common;
+  }
+}
+
+class ResultWriter {
+ public:
+  ResultWriter(const SlabEvaluator& evaluator, io::OutputFile& file)
+      : evaluator_(evaluator), file_(file), results_(evaluator.results()) {}
+
+  void write_npy() {
+    const auto& [dtype, shape] = results_.front().info;
+    const bool fortran_order = evaluator_.prefers_fortran_order(results_.front());
+    file_.reserve(io::required_bytes(dtype, shape));
+    file_.write(io::format_npy_header(dtype, shape, fortran_order));
+    compute(results_, fortran_order,
+            [this](const Outputs& slab) { file_.write(io::bytes_in(slab.front().array)); });
+  }
+
+  // Members follow each other in the file, so each has a pass of its own.
+  void write_npz() {
+    io::NpzWriter archive{file_};
+    for (const NamedResult& result : results_) {
+      const bool fortran_order = evaluator_.prefers_fortran_order(result);
+      archive.begin(result.name.empty() ? "result" : result.name, result.info.dtype,
+                    result.info.shape, fortran_order);
+      compute({result}, fortran_order,
+              [&archive](const Outputs& slab) { archive.write(io::bytes_in(slab.front().array)); });
+    }
+    archive.finish();
+  }
+
+  void write_text(char delimiter, bool with_headings) {
+    const Outputs columns = empty_columns();
+    compute(results_, false, [&](const Outputs& slab) {
+      // Not before there are rows, so that a formula that fails sends nothing down a pipe.
+      if (std::exchange(with_headings, false)) io::write_headings(file_, columns, delimiter);
+      io::write_rows(file_, slab, delimiter);
+    });
+  }
+
+  void write_preview() {
+    Preview preview{empty_columns()};
+    compute(results_, false, [&preview](const Outputs& slab) { preview.add(slab); });
+    progress_.reset();
+    file_.write(preview.text());
+  }
+
+  [[nodiscard]] const NonFiniteCount& non_finite() const { return non_finite_; }
+
+ private:
+  /// Gives the results one shape, or throws, and describes them by views that take no memory.
+  Outputs empty_columns() {
+    widen_to_one_shape(results_);
+    Outputs columns;
+    for (const auto& [name, info] : results_) {
+      columns.emplace_back(name, io::zeros(info.dtype, info.shape));
+    }
+    io::table_shape(columns);
+    return columns;
+  }
+
+  void compute(const std::vector<NamedResult>& results, bool fortran_order, const SlabSink& write) {
+    bool is_first = true;
+    const auto count_and_write = [&](const Outputs& slab) {
+      for (const Output& part : slab) {
+        if (is_first || !part.array.shape().empty()) non_finite_.add(part.array);
+      }
+      is_first = false;
+      write(slab);
+    };
+    const double weight =
+        static_cast<double>(results.size()) / static_cast<double>(results_.size());
+    evaluator_.evaluate(results, fortran_order, count_and_write, [&](double share) {
+      if (progress_) progress_->show_share(done_ + weight * share);
+    });
+    done_ += weight;
+  }
+
+  const SlabEvaluator& evaluator_;
+  io::OutputFile& file_;
+  std::vector<NamedResult> results_;
+  NonFiniteCount non_finite_;
+  std::optional<ProgressLine> progress_{std::in_place};
+  double done_ = 0;
+};
+
+}  // namespace
+
+ResultFormat output_format(const std::optional<std::string>& path) {
+  if (!path) return isatty(STDOUT_FILENO) != 0 ? ResultFormat::Preview : ResultFormat::Pipe;
+  if (path->empty()) throw Error(ErrorKind::Argument, "-o needs a file name");
+  const std::string extension = extension_of(*path);
+  if (extension == ".npy") return ResultFormat::Npy;
+  if (extension == ".npz") return ResultFormat::Npz;
+  if (extension == ".csv") return ResultFormat::Csv;
+  if (extension == ".tsv") return ResultFormat::Tsv;
+  if (extension == ".txt") return ResultFormat::Text;
+  if (extension.empty()) return ResultFormat::Pipe;  // as /dev/stdout has none
+  throw Error(ErrorKind::Argument, fmt::format("'{}' names no format that cuexpr writes", *path),
+              "end it in .npy, .npz, .csv, .tsv or .txt");
+}
+
+NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format,
+                             io::OutputFile& file) {
+  ResultWriter writer{evaluator, file};
+  switch (format) {
+    case ResultFormat::Preview: writer.write_preview(); break;
+    case ResultFormat::Pipe:
+    case ResultFormat::Text: writer.write_text('\t', false); break;
+    case ResultFormat::Tsv: writer.write_text('\t', true); break;
+    case ResultFormat::Csv: writer.write_text(',', true); break;
+    case ResultFormat::Npy: writer.write_npy(); break;
+    case ResultFormat::Npz: writer.write_npz(); break;
+  }
+  return writer.non_finite();
+}
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,36 @@
+#include "cli/commands.hpp"
+#include "cli/request.hpp"
+#include "cli/overwriting.hpp"
+#include "cli/arrays/result_files.hpp"
+#include "cli/files/output_file.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/core.h>
+
+namespace cuexpr::cli {
+
+void eval(const Arguments& arguments) {
+  if (reads_table(arguments)) return eval_table(arguments);
+  refuse_table_options(arguments.table);
+  const ResultFormat format = output_format(arguments.output_file);
+  const Request request = prepare_request(arguments);
+  check_sources(request.bindings);
+  if (format == ResultFormat::Npy && request.outputs.size() > 1) {
+    throw Error(ErrorKind::Argument,
+                fmt::format("a .npy file holds one array, but {} outputs are asked for",
+                            request.outputs.size()),
+                "ask for one, or write .npz, .csv, .tsv or .txt");
+  }
+
+  // Opened before the work, so that a bad path doesn't waste it.
+  io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
+                                              : io::OutputFile::standard_output();
+  protect_inputs(file, arguments, request.outputs);
+  const SlabEvaluator evaluator{request, arguments.call_options};
+  const NonFiniteCount non_finite = write_results(evaluator, format, file);
+  file.commit();
+  non_finite.report();
+}
+
+}  // namespace cuexpr::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/plot/canvas.hpp"
+
+#include <string_view>
+#include <vector>
+
+namespace cuexpr::plot {
+
+/// The share of a line's length that comes before its anchor.
+inline constexpr double align_start = 0;
+inline constexpr double align_middle = 0.5;
+inline constexpr double align_end = 1;
+
+/// A line of UTF-8 text, with capitals `size` pixels high. If longer than `room` pixels, it is
+/// made a little smaller, and then cut short with an ellipsis.
+class Text {
+ public:
+  Text(std::string_view text, double size, double room = Canvas::width);
+
+  [[nodiscard]] double length() const { return advance_ * scale_; }
+  /// The anchor is level with the middle of a capital.
+  void draw(Canvas& canvas, Point anchor, double alignment) const;
+  /// Reads from bottom to top.
+  void draw_upwards(Canvas& canvas, Point middle) const;
+
+ private:
+  void append(char32_t character);
+  void draw_along(Canvas& canvas, Point start, Point direction) const;
+
+  std::vector<Stroke> strokes_;  // in the font's units
+  double advance_ = 0;
+  double scale_;
+};
+
+}  // namespace cuexpr::plot

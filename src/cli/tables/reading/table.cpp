@@ -1,0 +1,156 @@
+#include "cli/tables/reading/table.hpp"
+
+#include "cli/files/file_error.hpp"
+#include "cli/tables/reading/header_alignment.hpp"
+#include "cli/files/spool.hpp"
+#include "cli/tables/reading/table_footer.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <span>
+
+namespace cuexpr::io {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// A pipe is spooled, since the text is gone through more than once.
+MappedFile table_text(const std::string& path, const std::string& name) {
+  struct stat status{};
+  if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    return map_file(path);
+  }
+  const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!file) throw read_error(name, system_cause());
+  SpoolSpace space;
+  Spool spool{space};
+  std::vector<char> block(std::size_t{1} << 16);
+  while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
+    if (count < 0) throw read_error(name, system_cause());
+    spool.append({block.data(), static_cast<std::size_t>(count)});
+  }
+  const HostArray text = spool.finish(DType::UInt8);
+  return {{writable_data<char>(text), static_cast<std::size_t>(text.view.size())}, text.owner};
+}
+
+std::string headings_hint(const TableLayout& layout) {
+  constexpr std::size_t most_listed = 12;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(layout.headings.size(), most_listed); ++i) {
+    list += fmt::format("{}'{}'", i == 0 ? "" : ", ", excerpt(layout.headings[i]));
+  }
+  return fmt::format("line {} has {}{}; if that is not the header, give --skip-rows or --delimiter",
+                     layout.header_line, list,
+                     layout.headings.size() > most_listed ? " and more" : "");
+}
+
+std::string unknown_columns_hint(const TableLayout& layout, const std::vector<std::string>& names) {
+  std::map<std::string, std::string_view> by_loose_name;
+  for (const std::string& heading : layout.headings) {
+    by_loose_name.emplace(loose_name(heading), heading);
+  }
+  std::vector<std::string_view> similar;
+  for (const std::string& name : names) {
+    const auto match = by_loose_name.find(loose_name(name));
+    if (match != by_loose_name.end()) similar.push_back(match->second);
+  }
+  if (similar.empty()) return headings_hint(layout);
+  return fmt::format("did you mean `{}`?", fmt::join(similar, "` and `"));
+}
+
+}  // namespace
+
+Table::Table(const std::string& path, const TableSettings& settings,
+             const std::vector<std::string>& wanted)
+    : name_(path == "-" ? "standard input" : path),
+      file_(table_text(path, name_)),
+      decimal_(settings.decimal),
+      may_round_(settings.may_round),
+      threads_(settings.threads) {
+  const std::string_view text =
+      file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      text.substr(0, 8).find('\0') != std::string_view::npos) {
+    throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
+  }
+  layout_ = find_layout(text, name_, settings, wanted);
+  align_header(layout_, name_, settings.extra_cell, wanted);
+  find_footer(layout_);
+  for (const std::string& heading : layout_.headings) {
+    positions_.emplace(heading, positions_.size());
+  }
+}
+
+bool Table::has_byte_order_mark() const { return file_.bytes.starts_with(byte_order_mark); }
+
+std::string_view Table::text_above_header() const {
+  return file_.bytes.substr(
+      0, static_cast<std::size_t>(layout_.raw_header.data() - file_.bytes.data()));
+}
+
+bool Table::has_column(const std::string& name) const { return positions_.contains(name); }
+
+std::size_t Table::position_of(const std::string& name) const {
+  return positions_.find(name)->second;
+}
+
+RecordReader Table::rows() const {
+  return {layout_.body, layout_.delimiter, name_, layout_.body_line};
+}
+
+std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& names) const {
+  std::vector<std::size_t> positions;
+  std::vector<std::string> unknown;
+  for (const std::string& name : names) {
+    if (positions_.count(name) > 1) {
+      throw read_error(
+          name_, fmt::format("line {} has more than one column '{}'", layout_.header_line, name),
+          "rename one of them");
+    }
+    if (has_column(name)) {
+      positions.push_back(position_of(name));
+    } else {
+      unknown.push_back(name);
+    }
+  }
+  if (unknown.empty()) return positions;
+  throw error_quoting_file(
+      ErrorKind::Name, fmt::format("'{}' has no column '{}'", name_, fmt::join(unknown, "' or '")),
+      unknown_columns_hint(layout_, unknown));
+}
+
+// Some programs end the header, or every row, with a delimiter. One row alone that has an extra
+// cell is refused even if it is empty: an unquoted 1,234 may have pushed the others along.
+void Table::check_odd_width(const RecordReader& row) const {
+  const std::span cells{row.cells()};
+  const std::span headings{layout_.headings};
+  const bool is_longer = cells.size() > headings.size();
+  if (cells.size() == layout_.usual_width &&
+      (is_longer ? std::ranges::all_of(cells.subspan(headings.size()), is_blank_cell)
+                 : std::ranges::all_of(headings.subspan(cells.size()), is_blank_cell))) {
+    return;
+  }
+  const char* remedy = is_longer ? "a cell that holds the delimiter needs quotes"
+                                 : "an empty cell needs its delimiter too";
+  if (cells.size() == layout_.usual_width && cells.size() == headings.size() + 1) {
+    remedy =
+        "if each row starts with a row name, give --extra-cell first; otherwise a cell that holds "
+        "the delimiter needs quotes";
+  }
+  throw read_error(
+      name_,
+      fmt::format("line {} has {} cell{}, but the header on line {} has {}", row.line(),
+                  cells.size(), cells.size() == 1 ? "" : "s", layout_.header_line, headings.size()),
+      fmt::format("{}; if the header is misread, give --skip-rows or --delimiter", remedy));
+}
+
+std::string Table::describe_cell(const RecordReader& row, std::size_t position) const {
+  return fmt::format("'{}' on line {}, column {} ('{}'),", excerpt(trimmed(row.cell(position))),
+                     row.line(), position + 1, layout_.headings[position]);
+}
+
+}  // namespace cuexpr::io

@@ -1,0 +1,237 @@
+#include "cli/tables/table_inputs.hpp"
+
+#include "cli/console.hpp"
+#include "cli/request.hpp"
+#include "cli/tables/table_rows.hpp"
+#include "cli/tables/table_totals.hpp"
+#include "cli/files/scratch.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+namespace cuexpr::cli {
+namespace {
+
+io::TableSettings table_settings(const TableOptions& options) {
+  io::TableSettings settings;
+  settings.extra_cell = options.extra_cell;
+  if (const auto& text = options.delimiter) {
+    const bool is_tab = text == "tab" || text == "\\t";
+    if (!is_tab && (text->size() != 1 || text->find_first_of("\"\r\n") == 0)) {
+      throw Error(ErrorKind::Argument, "--delimiter takes one character, not a quote, or 'tab'");
+    }
+    settings.delimiter = is_tab ? '\t' : text->front();
+  }
+  if (const auto& text = options.decimal) {
+    if (text != "." && text != ",") throw Error(ErrorKind::Argument, "--decimal takes '.' or ','");
+    settings.decimal = text->front();
+  }
+  if (const auto& text = options.skip_rows) {
+    const char* end = text->data() + text->size();
+    std::int64_t count = -1;
+    if (std::from_chars(text->data(), end, count).ptr != end || count < 0) {
+      throw Error(ErrorKind::Argument, "--skip-rows takes a number of lines, 0 or more");
+    }
+    settings.skip_rows = count;
+  }
+  return settings;
+}
+
+Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {
+  Inputs scalars;
+  for (const Binding& binding : bindings) {
+    const auto* number = std::get_if<Scalar>(&binding.source);
+    if (number == nullptr) {
+      throw Error(ErrorKind::Argument,
+                  fmt::format("'{}' is not a number, and only numbers mix with a table's columns",
+                              binding.name));
+    }
+    if (used.contains(binding.name)) {
+      scalars.emplace_back(binding.name, *number);
+    } else {
+      note(fmt::format("the input '{}' is not used", binding.name));
+    }
+  }
+  return scalars;
+}
+
+bool has_empty_data_cell(const io::TableColumn& column, const TableInputs& inputs) {
+  if (!column.missing) return false;
+  const bool* missing = io::writable_data<bool>(*column.missing);
+  const auto is_missing = [missing](const io::TotalRow& total) { return missing[total.index]; };
+  return std::count(missing, missing + inputs.rows, true) >
+         std::ranges::count_if(inputs.totals, is_missing);
+}
+
+void refuse_missing_in_reductions(const TableInputs& inputs, const NameSet& reduced,
+                                  bool is_in_where) {
+  std::string names;
+  std::string condition;
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!reduced.contains(column.name) || !has_empty_data_cell(column, inputs)) continue;
+    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", column.name);
+    condition += fmt::format("{}not isnan(`{}`)", condition.empty() ? "" : " and ", column.name);
+  }
+  if (names.empty()) return;
+  std::string remedy = fmt::format("leave those rows out with --where '{}'", condition);
+  if (inputs.kept) remedy = fmt::format("leave those rows out: add 'and {}' to --where", condition);
+  if (is_in_where) {
+    remedy = fmt::format(
+        "leave those rows out first: cuexpr eval 'kept = 1' -i FILE --append --where '{}' | "
+        "cuexpr eval ... -i -",
+        condition);
+  }
+  throw Error(
+      ErrorKind::Value,
+      fmt::format("a reduction{} meets empty cells in {}", is_in_where ? " in --where" : "", names),
+      remedy);
+}
+
+// Settles what a reduction may see of the rows that are left.
+void prepare_for_reduction(TableInputs& inputs, const NameSet& reduced, bool is_in_where) {
+  refuse_likely_totals(inputs.table, inputs.totals);
+  if (!inputs.totals.empty()) inputs.totals_note = left_out_note(inputs.totals);
+  refuse_missing_in_reductions(inputs, reduced, is_in_where);
+}
+
+io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
+                            const CallOptions& options) {
+  const Inputs values = inputs.inputs();
+  const DType dtype = where.result(values).dtype;
+  if (dtype != DType::Bool && where.result_name()) {
+    throw Error(ErrorKind::Argument, "--where assigns a number, and tests nothing",
+                "to compare, write '=='");
+  }
+  io::HostArray result =
+      io::scratch_array(dtype == DType::Bool ? dtype : DType::Float64, {inputs.rows});
+  where.evaluate(values, result.view, options);
+  if (dtype == DType::Bool) return result;
+  io::HostArray mask = io::scratch_array(DType::Bool, {inputs.rows});
+  Formula{"x != 0"}.evaluate({{"x", result.view}}, mask.view, {.device = Device::Cpu});
+  return mask;
+}
+
+void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
+                 const CallOptions& options) {
+  if (uses.reduces) {
+    prepare_for_reduction(inputs, uses.reduced_names, true);
+    drop_totals(inputs);
+  }
+  const io::HostArray matches = matching_rows(inputs, where, options);
+  bool* kept = io::writable_data<bool>(matches);
+  if (const auto undecided = missing_rows(inputs, uses.names)) {
+    const bool* missing = io::writable_data<bool>(*undecided);
+    inputs.undecided_rows = std::count(missing, missing + inputs.rows, true);
+    for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
+  }
+  keep_rows(inputs, kept);
+}
+
+}  // namespace
+
+FormulaOptions options_for_table(const Arguments& arguments) {
+  FormulaOptions options = arguments.formula_options;
+  options.unbounded_integers = !options.dtype;
+  return options;
+}
+
+Inputs TableInputs::inputs() const {
+  Inputs all = scalars;
+  for (const io::TableColumn& column : columns) all.emplace_back(column.name, column.values.view);
+  return all;
+}
+
+TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
+                              const Dependencies& uses, const NameCheck& check_names,
+                              ProgressLine& progress) {
+  io::TableSettings settings = table_settings(arguments.table);
+  settings.may_round = arguments.formula_options.dtype.has_value();
+  settings.threads = static_cast<int>(arguments.call_options.threads);
+  NameSet variables{wanted.begin(), wanted.end()};
+  NameSet used = uses.names;
+  std::optional<Formula> where;
+  Dependencies where_uses;
+  if (arguments.table.where) {
+    where.emplace(*arguments.table.where, options_for_table(arguments));
+    where_uses = where->dependencies();
+    used.insert(where_uses.names.begin(), where_uses.names.end());
+    for (std::string& name : where->variables({""})) {
+      if (variables.insert(name).second) wanted.push_back(std::move(name));
+    }
+  }
+  used.insert(wanted.begin(), wanted.end());
+  const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
+  const Inputs scalars = used_scalars(bindings, used);
+  for (const Input& scalar : scalars) used.erase(scalar.name);
+  std::erase_if(wanted, [&used](const std::string& name) { return !used.contains(name); });
+
+  TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted}, scalars};
+  const std::vector<std::string> offered = offered_names(bindings, inputs.table.layout().headings);
+  check_names(offered);
+  if (where) refuse_doubtful_constants(*where, {""}, offered);
+  for (const Input& scalar : scalars) {
+    if (!inputs.table.has_column(scalar.name)) continue;
+    note(fmt::format("the input '{}' hides the column of that name", scalar.name));
+  }
+  for (const std::string& name : used) {
+    const bool is_constant = !variables.contains(name);
+    if (is_constant && inputs.table.has_column(name)) wanted.push_back(name);
+  }
+  io::TableColumns read =
+      inputs.table.read(wanted, [&](double done) { progress.show_share(done / 2); });
+  if (uses.reduces || where_uses.reduces) {
+    inputs.totals = rows_to_leave_out(inputs.table, read, arguments.table.totals);
+  }
+  inputs.columns = std::move(read.columns);
+  inputs.rows = read.rows;
+  inputs.blank_lines = read.blank_lines;
+  if (where) apply_where(inputs, *where, where_uses, arguments.call_options);
+  prepare_for_reduction(inputs, uses.reduced_names, false);
+  return inputs;
+}
+
+std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameSet& used) {
+  std::optional<io::HostArray> rows;
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!column.missing || !used.contains(column.name)) continue;
+    if (!rows) rows = row_flags(inputs.rows, false);
+    bool* any = io::writable_data<bool>(*rows);
+    const bool* missing = io::writable_data<bool>(*column.missing);
+    for (std::int64_t row = 0; row < inputs.rows; ++row) any[row] = any[row] || missing[row];
+  }
+  return rows;
+}
+
+std::string rows_text(std::int64_t count) {
+  return fmt::format("{} row{}", count, count == 1 ? "" : "s");
+}
+
+void report_skipped_lines(const TableInputs& inputs) {
+  if (const io::TableLayout& layout = inputs.table.layout(); layout.has_title) {
+    note(fmt::format("line {} is taken as the header, and the text above it is left out",
+                     layout.header_line));
+  }
+  // In a lone column, a blank line may have been meant as an empty cell.
+  if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
+    note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
+                     rows_text(inputs.blank_lines)));
+  }
+}
+
+void report_row_notes(const TableInputs& inputs) {
+  if (!inputs.totals_note.empty()) note(inputs.totals_note);
+  for (const io::TableColumn& column : inputs.columns) {
+    if (!column.has_oversized) continue;
+    note(fmt::format("'{}' has whole numbers beyond 64 bits, so it is float64", column.name));
+  }
+  if (inputs.undecided_rows > 0) {
+    note(fmt::format("--where dropped {} with an empty cell", rows_text(inputs.undecided_rows)));
+  }
+}
+
+}  // namespace cuexpr::cli

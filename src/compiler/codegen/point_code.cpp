@@ -1,0 +1,83 @@
+#include "compiler/codegen/point_code.hpp"
+
+#include <cuexpr/detail/embed/point_program.hpp>
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+namespace cuexpr::compiler {
+namespace {
+
+static_assert(detail::frame_slots == most_slots);
+
+Program compile_in(DType dtype, const Source& source, const Signature& signature) {
+  if (source.options.dtype.value_or(dtype) != dtype) {
+    throw Error{ErrorKind::Argument,
+                fmt::format("the formula's dtype option is {}, but the function's type is {}",
+                            name_of(*source.options.dtype), name_of(dtype))};
+  }
+  const auto fits = [&](const Program& program) {
+    return static_cast<std::size_t>(program.bytecode.cell_bytes) == size_of(dtype);
+  };
+  Program program = compile(source, signature);
+  if (fits(program)) return program;
+
+  // Such as 0.5*(x>0), which is float64 by the type rules.
+  FormulaOptions narrowed = source.options;
+  narrowed.dtype = dtype;
+  program = compile({source.text, source.expression, narrowed}, signature);
+  if (fits(program)) return program;
+  throw Error{ErrorKind::Type,
+              "the formula needs 64-bit values, which a function of float has no room for",
+              "use double, or leave out the casts to int64, uint64 and float64"};
+}
+
+}  // namespace
+
+std::vector<detail::Instruction> compile_for_points(
+    const Source& source, DType dtype, std::span<const std::optional<PointInput>> inputs,
+    std::span<const syntax::TermId> outputs) {
+  Signature signature;
+  Arguments arguments;
+  for (const std::optional<PointInput>& input : inputs) {
+    signature.inputs.push_back({input ? InputType::Kind::Array : InputType::Kind::Absent, dtype});
+    arguments.inputs.push_back({input ? input->argument : 0});
+  }
+  for (const syntax::TermId term : outputs) {
+    signature.outputs.push_back({term, dtype});
+    arguments.outputs.push_back({arguments.outputs.size()});
+  }
+  refuse_reductions(source, signature.outputs,
+                    "a device function sees one point, so it cannot have a reduction",
+                    "compute it beforehand, and pass it as a parameter");
+  const Program program = compile_in(dtype, source, signature);
+  const TypedFormula& typed = program.typed;
+  arguments.uniforms = compute_uniforms(typed.graph, {}, typed.checks, source.text);
+
+  std::vector<Fetch> in_frame;
+  for (const NodeId id : program.order) {
+    const Node& node = typed.graph[id];
+    if (node.kind != Node::Kind::Load || inputs[node.payload]->slot == detail::no_slot) continue;
+    in_frame.push_back(
+        {static_cast<std::uint32_t>(node.payload), 0, id, inputs[node.payload]->slot});
+  }
+  const int cell_bytes = program.bytecode.cell_bytes;
+  const Bytecode bytecode =
+      assemble(select_steps(signature, typed, program.order, in_frame, cell_bytes), cell_bytes);
+  if (bytecode.slots + bytecode.spills > detail::frame_size) {
+    throw Error{
+        ErrorKind::Limit,
+        fmt::format("the formula has {} values live at once, and a device function's limit is {}",
+                    bytecode.slots + bytecode.spills, detail::frame_size)};
+  }
+
+  std::vector<detail::Instruction> code(bytecode.code.size());
+  link(bytecode, arguments, code.data());
+  code.erase(code.begin(), code.begin() + bytecode.fetches);
+  // A lone result is returned in the accumulator, so a store that moves nothing there is needless.
+  const auto store = code.end() - 2;
+  if (outputs.size() == 1 && store->opcode % detail::entries_in_handler == 0) code.erase(store);
+  return code;
+}
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,41 @@
+// How each reducer is typed, and how it comes down to the few Folds that back ends have.
+#pragma once
+
+#include <cuexpr/detail/ops/folding.hpp>
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "compiler/types/type_rules.hpp"
+#include "syntax/expression.hpp"
+
+namespace cuexpr::compiler {
+
+/// One fold over the rows, which leaves a 64-bit cell.
+struct FoldPlan {
+  NodeId rows = no_node;
+  detail::Fold fold{};
+  Type cell{};
+
+  bool operator==(const FoldPlan&) const = default;
+};
+
+/// A reduction, as folds and what is made of their cells.
+struct LoweredReduction {
+  /// The first gives the value. An integer that may wrap has more, which give its true value.
+  std::vector<FoldPlan> folds;
+  /// A mean's is its sum, in float64, with the type that the mean will have.
+  Value value;
+};
+
+/// Gives the node that reads the cell of `folds[index]`.
+using ReadCell = std::function<NodeId(std::uint8_t index, Type cell)>;
+
+LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOptions& options,
+                                 syntax::Reducer reducer, Value x, const ReadCell& read_cell);
+
+/// The reduction's outcome. Only a mean looks at `count`.
+Value finish_reduction(Graph& graph, syntax::Reducer reducer, Value folded, NodeId count);
+
+}  // namespace cuexpr::compiler

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cuexpr/options.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "backend/cuda/executable.hpp"
+#include "support/recent_cache.hpp"
+#include "syntax/expression.hpp"
+
+namespace cuexpr::detail {
+
+/// What the copies of a Formula share: the parsed text, and the programs compiled from it.
+class FormulaState {
+ public:
+  FormulaState(std::string_view text, FormulaOptions options);
+  /// An `expression` was read from `text`, and then added to.
+  FormulaState(std::string_view text, FormulaOptions options,
+               std::optional<syntax::Expression> expression);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const FormulaOptions& options() const { return options_; }
+  [[nodiscard]] const syntax::Expression& expression() const { return expression_; }
+  [[nodiscard]] compiler::Source source() const { return {text_, expression_, options_}; }
+
+  /// The index of a free name, if the formula has it.
+  [[nodiscard]] std::optional<std::uint32_t> find_name(std::string_view name) const;
+  /// The term that an output of this name receives. Throws if there is none.
+  [[nodiscard]] syntax::TermId find_output(std::string_view name) const;
+  /// The free names that these outputs depend on, in order of first use.
+  [[nodiscard]] std::vector<std::uint32_t> names_needed(
+      std::span<const compiler::OutputType> outputs) const;
+
+  /// From a small cache, or compiled now.
+  [[nodiscard]] std::shared_ptr<const cuda::Executable> program(
+      const compiler::Signature& signature) const;
+
+  /// From a cache like the programs'. The signature has no cuts.
+  [[nodiscard]] std::shared_ptr<const compiler::FormulaTypes> types(
+      const compiler::Signature& signature) const;
+
+ private:
+  [[nodiscard]] std::vector<std::uint32_t> walk_for_names(
+      std::span<const compiler::OutputType> outputs) const;
+
+  std::string text_;
+  FormulaOptions options_;
+  syntax::Expression expression_;
+  std::vector<std::uint32_t> sorted_names_;
+  std::vector<std::uint32_t> sorted_assignments_;
+  std::vector<std::uint32_t> names_of_result_;
+
+  support::RecentCache<compiler::Signature, cuda::Executable> programs_;
+  support::RecentCache<compiler::Signature, compiler::FormulaTypes> types_;
+};
+
+}  // namespace cuexpr::detail

@@ -1,0 +1,125 @@
+#include "plan/iteration_space.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace cuexpr::plan {
+
+using compiler::Folding;
+
+Strides packed_strides(const Shape& shape, std::int64_t element_bytes) {
+  Strides strides(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = element_bytes;
+    element_bytes *= std::max<std::int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
+IterationSpace::IterationSpace(const Shape& shape, const Strided& output, std::span<const Strided> inputs)
+    : shape_(shape), columns_(by_stride(output)) {
+  // An input that runs the other way gets the lines, so that a tile reads whole cache lines of it.
+  // A few short runs are served as well by the cache.
+  constexpr std::int64_t short_run = 16;
+  if (columns_.size() < 2 || shape[columns_[0]] < short_run) return;
+  for (const Strided& input : inputs) {
+    const std::size_t fastest = by_stride(input)[0];
+    if (input.stride(columns_[0], shape.size()) == 0 ||
+        distance(input, fastest) >= distance(input, columns_[0])) {
+      continue;
+    }
+    std::erase(columns_, fastest);
+    lines_ = {fastest};
+    return;
+  }
+}
+
+IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
+             std::span<const Strided> inputs)
+    : shape_(shape), columns_(long_axes()), folding_(Folding::Columns) {
+  if (!axis && !in_any_order) return;
+  const auto bytes_in = [&](const Strided& input) {
+    auto bytes = static_cast<double>(input.element_bytes);
+    for (const std::size_t each : columns_) {
+      if (input.stride(each, shape.size()) != 0) bytes *= static_cast<double>(shape[each]);
+    }
+    return bytes;
+  };
+  Order kept = inputs.empty() ? columns_ : by_stride(std::ranges::max(inputs, {}, bytes_in));
+  if (!axis) {
+    columns_ = kept;
+    return;
+  }
+  const bool folds_fastest = kept.empty() || kept[0] == *axis;
+  Order folded(std::erase(kept, *axis), *axis);
+  folding_ = folds_fastest ? Folding::Columns : Folding::Lines;
+  columns_ = folds_fastest ? folded : kept;
+  lines_ = folds_fastest ? kept : folded;
+}
+
+compiler::Window IterationSpace::window() const { return {0, length_of(lines_), 0, length_of(columns_)}; }
+
+compiler::Array IterationSpace::map(const Strided& array) const {
+  return {.element_bytes = array.element_bytes,
+          .lines = merged(lines_, array),
+          .columns = merged(columns_, array)};
+}
+
+bool IterationSpace::is_mapped(const compiler::Array& array) const {
+  if (!lines_.empty() || folding_ == Folding::Lines || array.element_bytes == 0) return true;
+  return !columns_.empty() &&
+         (array.columns.size() != 1 || array.columns[0].stride != array.element_bytes);
+}
+
+Strides IterationSpace::folded_strides() const {
+  Strides strides(shape_.size());
+  std::int64_t stride = sizeof(compiler::Cell);
+  for (const std::size_t axis : folding_ == Folding::Lines ? columns_ : lines_) {
+    strides[axis] = std::exchange(stride, stride * shape_[axis]);
+  }
+  return strides;
+}
+
+IterationSpace::Order IterationSpace::long_axes() const {
+  Order axes;
+  axes.reserve(shape_.size());
+  for (std::size_t axis = shape_.size(); axis-- > 0;) {
+    if (shape_[axis] != 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+IterationSpace::Order IterationSpace::by_stride(const Strided& array) const {
+  Order axes = long_axes();
+  std::ranges::sort(axes, {},
+                    [&](std::size_t axis) { return std::pair{distance(array, axis), ~axis}; });
+  return axes;
+}
+
+/// An axis that the array is broadcast along counts as its slowest.
+std::uint64_t IterationSpace::distance(const Strided& array, std::size_t axis) const {
+  return static_cast<std::uint64_t>(std::abs(array.stride(axis, shape_.size()))) - 1;
+}
+
+std::int64_t IterationSpace::length_of(const Order& axes) const {
+  std::int64_t length = 1;
+  for (const std::size_t axis : axes) length *= shape_[axis];
+  return length;
+}
+
+compiler::Axes IterationSpace::merged(const Order& axes, const Strided& array) const {
+  compiler::Axes digits;
+  for (const std::size_t axis : axes) {
+    const std::int64_t stride = array.stride(axis, shape_.size());
+    if (!digits.empty() && digits.back().length * digits.back().stride == stride) {
+      digits.back().length *= shape_[axis];
+    } else {
+      digits.push_back({shape_[axis], stride});
+    }
+  }
+  if (digits.size() == 1 && digits[0].stride == 0) digits.clear();
+  return digits;
+}
+
+}  // namespace cuexpr::plan

@@ -1,0 +1,202 @@
+#include "plan/pass_builder.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "compiler/types/promotion.hpp"
+#include "support/per_process.hpp"
+
+namespace cuexpr::plan {
+namespace {
+
+using compiler::Argument;
+using InputKind = compiler::InputType::Kind;
+
+compiler::Array given(compiler::Array array, const ArrayView& view) {
+  array.address = std::bit_cast<std::uint64_t>(view.data());
+  array.on_host = view.place() == Place::Host;
+  return array;
+}
+
+template <class Items>
+std::uint32_t next_index(const Items& items) {
+  return static_cast<std::uint32_t>(items.size());
+}
+
+const detail::FormulaState& copying_formula() {
+  return support::once_per_process([] { return detail::FormulaState{"x", {}}; });
+}
+
+}  // namespace
+
+void PassBuilder::add_stage(const Stage& stage, Reads reads) {
+  const Shape& shape = *stage.shape;
+  Draft draft = begin(std::move(reads));
+  // The types are not known until the program is, so a stand-in of single bytes is laid out first.
+  const Strides in_elements = packed_strides(shape, 1);
+  const Strided stand_in{shape, in_elements, 1};
+  const bool is_exact = std::ranges::all_of(stage.cuts, [this](compiler::Cut cut) {
+    const syntax::Reducer reducer = formula_.expression().terms[cut.term].reducer;
+    return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
+  });
+  const IterationSpace space = stage.reduces ? IterationSpace{shape, stage.axis, is_exact, draft.layouts}
+                                    : IterationSpace{shape, stand_in, draft.layouts};
+  map_inputs(draft, space);
+  const bool mapped = space.is_mapped(space.map(stand_in)) && !stage.reduces;
+  for (const auto [term, part] : stage.cuts) {
+    draft.signature.outputs.push_back({term, std::nullopt, mapped, part});
+  }
+  auto executable = compile(formula_, draft);
+
+  for (const compiler::Cut cut : stage.cuts) {
+    const std::uint32_t output = next_index(draft.arguments.outputs);
+    const compiler::Result& result = executable->program.typed.results[output];
+    const int bytes = compiler::element_bytes(result.storage);
+    const Shape& own = (*shapes_)[cut.term];
+    Kept& kept = kept_[cut] =
+        allocate(own, stage.reduces ? space.folded_strides() : packed_strides(shape, bytes), bytes);
+    draft.arguments.outputs.push_back(space.map({shape, kept.strides, bytes}));
+    note_temporary(draft, {Argument::Kind::Output, output}, kept);
+    if (stage.axis && own.size() < shape.size()) {
+      kept.strides.erase(kept.strides.begin() + static_cast<std::ptrdiff_t>(*stage.axis));
+    }
+    if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold, false);
+  }
+  finish(std::move(draft), std::move(executable), space);
+}
+
+void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool stores_last) {
+  const Shape& shape = targets.front().array->shape();
+  Draft draft = begin(std::move(reads));
+  draft.signature.stores_last = stores_last;
+  const IterationSpace space{shape, layout_of(*targets.front().array), draft.layouts};
+  map_inputs(draft, space);
+  for (const Target& target : targets) {
+    Strided layout = layout_of(*target.array);
+    compiler::Array array;
+    if (target.is_deferred) {
+      const int bytes = layout.element_bytes;
+      deferred_.emplace_back(allocate(shape, packed_strides(shape, bytes), bytes), target.array);
+      layout.strides = deferred_.back().first.strides;
+      array = space.map(layout);
+      note_temporary(draft, {Argument::Kind::Output, next_index(draft.arguments.outputs)},
+                     deferred_.back().first);
+    } else {
+      array = given(space.map(layout), *target.array);
+    }
+    draft.signature.outputs.push_back({target.term, target.array->dtype(), space.is_mapped(array)});
+    draft.arguments.outputs.push_back(std::move(array));
+  }
+  auto executable = compile(formula_, draft);
+  finish(std::move(draft), std::move(executable), space);
+}
+
+void PassBuilder::add_deferred_copies() {
+  for (const auto& [kept, output] : deferred_) {
+    const Strided source{output->shape(), kept.strides, kept.element_bytes};
+    const IterationSpace space{output->shape(), layout_of(*output), {&source, 1}};
+    Draft draft{{}, {{}, {space.map(source)}, {given(space.map(layout_of(*output)), *output)}, {}}};
+    draft.signature = {
+        {{InputKind::Array, output->dtype(), space.is_mapped(draft.arguments.inputs[0])}},
+        {{copying_formula().expression().result, output->dtype(),
+          space.is_mapped(draft.arguments.outputs[0])}}};
+    note_temporary(draft, {Argument::Kind::Input, 0}, kept);
+    auto executable = compile(copying_formula(), draft);
+    finish(std::move(draft), std::move(executable), space);
+  }
+}
+
+PassBuilder::Draft PassBuilder::begin(Reads reads) {
+  Draft draft{.signature{inputs_.types(), {}, std::move(reads.cuts)}, .cells = inputs_.cells()};
+  draft.layouts.reserve(reads.names.size());
+  draft.indices.reserve(reads.names.size());
+  for (const std::uint32_t name : reads.names) {
+    if (inputs_.array(name) == nullptr) continue;
+    draft.layouts.push_back(layout_of(*inputs_.array(name)));
+    draft.indices.push_back(name);
+  }
+  for (const compiler::Cut cut : draft.signature.cuts) read_cut(draft, cut);
+  return draft;
+}
+
+void PassBuilder::read_cut(Draft& draft, compiler::Cut cut) {
+  const syntax::Term& term = formula_.expression().terms[cut.term];
+  Kept& kept = kept_[cut];
+  const bool is_position = term.kind == syntax::Term::Kind::Position;
+  if (is_position || term.kind == syntax::Term::Kind::Length) {
+    const Shape& shape = (*shapes_)[term.operands[0]];
+    const std::optional<std::size_t> axis = axis_of(term, shape);
+    kept.strides = axis ? Strides(shape.size()) : packed_strides(shape, 1);
+    if (axis) kept.strides[*axis] = 1;
+    if (!is_position) kept.value = axis ? shape[*axis] : element_count(shape);
+  }
+
+  const std::uint32_t input = next_index(draft.signature.inputs);
+  draft.cells.push_back(kept.value.value_or(0));
+  if (kept.value) {
+    draft.signature.inputs.push_back({InputKind::TypedScalar});
+    return;
+  }
+  draft.signature.inputs.push_back({is_position ? InputKind::Position : InputKind::Array});
+  draft.layouts.push_back({(*shapes_)[cut.term], kept.strides, kept.element_bytes});
+  draft.indices.push_back(input);
+  if (!is_position) note_temporary(draft, {Argument::Kind::Input, input}, kept);
+}
+
+void PassBuilder::map_inputs(Draft& draft, const IterationSpace& space) const {
+  draft.arguments.inputs.resize(draft.signature.inputs.size());
+  for (std::size_t which = 0; which < draft.indices.size(); ++which) {
+    const std::uint32_t input = draft.indices[which];
+    compiler::Array& array = draft.arguments.inputs[input] = space.map(draft.layouts[which]);
+    if (input < inputs_.types().size()) array = given(std::move(array), *inputs_.array(input));
+    draft.signature.inputs[input].mapped = space.is_mapped(array);
+  }
+}
+
+PassBuilder::Kept PassBuilder::allocate(const Shape& shape, Strides strides, int element_bytes) {
+  constexpr std::size_t alignment = 256;
+  constexpr std::size_t beyond_any_memory = std::size_t{1} << 56U;
+  const auto count = static_cast<std::size_t>(element_count(shape));
+  if (count > beyond_any_memory || plan_.temporary_bytes > beyond_any_memory) {
+    throw Error{
+        ErrorKind::OutOfMemory,
+        fmt::format("no memory can hold a reduction's result of shape {}", shape_text(shape))};
+  }
+  const std::size_t offset = plan_.temporary_bytes;
+  plan_.temporary_bytes += (count * element_bytes + alignment - 1) / alignment * alignment;
+  return {offset, std::move(strides), element_bytes};
+}
+
+void PassBuilder::note_temporary(Draft& draft, Argument argument, const Kept& kept) const {
+  draft.temporaries.push_back({plan_.passes.size(), argument, kept.offset});
+}
+
+std::shared_ptr<const cuda::Executable> PassBuilder::compile(const detail::FormulaState& formula,
+                                                             Draft& draft) {
+  std::size_t digits = 0;
+  for (const auto* arrays : {&draft.arguments.inputs, &draft.arguments.outputs}) {
+    for (const compiler::Array& array : *arrays) digits += array.inner_digits();
+  }
+  draft.signature.most_digits = std::bit_ceil(std::max(digits, draft.signature.most_digits));
+  return formula.program(draft.signature);
+}
+
+void PassBuilder::finish(Draft draft, std::shared_ptr<const cuda::Executable> executable,
+                         const IterationSpace& space) {
+  const compiler::TypedFormula& typed = executable->program.typed;
+  draft.arguments.uniforms =
+      compiler::compute_uniforms(typed.graph, draft.cells, typed.checks, formula_.text());
+  draft.arguments.window = space.window();
+  draft.arguments.folding = space.folding();
+  if (draft.arguments.window.rows() == 0) return;
+  plan_.passes.push_back({std::move(executable), std::move(draft.arguments)});
+  plan_.temporaries.insert(plan_.temporaries.end(), draft.temporaries.begin(),
+                           draft.temporaries.end());
+}
+
+}  // namespace cuexpr::plan

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/binding/bound_inputs.hpp"
+#include "plan/plan.hpp"
+#include "plan/stages.hpp"
+#include "plan/iteration_space.hpp"
+
+namespace cuexpr::plan {
+
+/// Adds passes to a plan, and keeps track of what the earlier ones leave for the later.
+class PassBuilder {
+ public:
+  struct Target {
+    syntax::TermId term = 0;
+    const ArrayView* array = nullptr;
+    bool is_deferred = false;  ///< Written to a temporary, and copied when all passes are done.
+  };
+
+  /// `shapes` is null for a formula without reductions.
+  PassBuilder(Plan& plan, const detail::FormulaState& formula, const BoundInputs& inputs,
+              const TermShapes* shapes)
+      : plan_(plan), formula_(formula), inputs_(inputs), shapes_(shapes) {}
+
+  void add_stage(const Stage& stage, Reads reads);
+  /// The targets have one shape.
+  void add_outputs(std::span<const Target> targets, Reads reads, bool stores_last);
+  void add_deferred_copies();
+
+ private:
+  /// An array in the plan's temporary memory, or else the one value of a reduction over nothing.
+  struct Kept {
+    std::size_t offset = 0;
+    Strides strides{};
+    int element_bytes = 0;
+    std::optional<compiler::Cell> value{};
+  };
+
+  /// A pass in the making.
+  struct Draft {
+    compiler::Signature signature;
+    compiler::Arguments arguments{};
+    std::vector<compiler::Cell> cells{};
+    std::vector<Strided> layouts{};  ///< Of the inputs that are arrays, which `indices` number.
+    std::vector<std::uint32_t> indices{};
+    std::vector<Plan::Temporary> temporaries{};
+  };
+
+  Draft begin(Reads reads);
+  void read_cut(Draft& draft, compiler::Cut cut);
+  void map_inputs(Draft& draft, const IterationSpace& space) const;
+  Kept allocate(const Shape& shape, Strides strides, int element_bytes);
+  void note_temporary(Draft& draft, compiler::Argument argument, const Kept& kept) const;
+  static std::shared_ptr<const cuda::Executable> compile(const detail::FormulaState& formula,
+                                                         Draft& draft);
+  void finish(Draft draft, std::shared_ptr<const cuda::Executable> executable, const IterationSpace& space);
+
+  Plan& plan_;
+  const detail::FormulaState& formula_;
+  const BoundInputs& inputs_;
+  const TermShapes* shapes_;
+  std::map<compiler::Cut, Kept> kept_;
+  std::vector<std::pair<Kept, const ArrayView*>> deferred_;
+};
+
+}  // namespace cuexpr::plan

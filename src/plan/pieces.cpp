@@ -1,0 +1,50 @@
+#include "plan/pieces.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace cuexpr::plan {
+namespace {
+
+using compiler::Folding;
+
+/// All of `length` if that fits in `room`, or else a power of two.
+std::int64_t share_of(std::int64_t length, std::int64_t room) {
+  if (length <= room) return length;
+  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(room, 1)));
+}
+
+}  // namespace
+
+Pieces::Pieces(const compiler::Window& whole, Folding folding, std::int64_t most_rows)
+    : whole_(whole), folding_(folding) {
+  // Several lines share a piece where they may share cache lines, and many where they are folded,
+  // which keeps the partial results few. Otherwise long runs of columns are quickest to read.
+  constexpr std::int64_t few_lines = 16;
+  const std::int64_t tall = std::llround(std::sqrt(static_cast<double>(most_rows)) / 2);
+  const bool wants_lines = folding != Folding::Columns || whole.lines <= few_lines;
+  columns_ = share_of(whole.columns, most_rows / (wants_lines ? share_of(whole.lines, tall) : 1));
+  lines_ = share_of(whole.lines, most_rows / columns_);
+  down_ = (whole.lines - 1) / lines_ + 1;
+  across_ = (whole.columns - 1) / columns_ + 1;
+}
+
+compiler::Window Pieces::operator[](std::int64_t piece) const {
+  const std::int64_t line = piece / across_ * lines_;
+  const std::int64_t column = piece % across_ * columns_;
+  return {whole_.first_line + line, std::min(lines_, whole_.lines - line),
+          whole_.first_column + column, std::min(columns_, whole_.columns - column)};
+}
+
+std::int64_t Pieces::parts() const {
+  if (folding_ == Folding::None) return 1;
+  return folding_ == Folding::Lines ? down_ : across_;
+}
+
+std::int64_t Pieces::part_of(std::int64_t piece) const {
+  if (folding_ == Folding::None) return 0;
+  return folding_ == Folding::Lines ? piece / across_ : piece % across_;
+}
+
+}  // namespace cuexpr::plan

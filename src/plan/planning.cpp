@@ -1,0 +1,144 @@
+#include "plan/planning.hpp"
+
+#include <cuexpr/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "plan/binding/bound_inputs.hpp"
+#include "plan/binding/overlap.hpp"
+#include "plan/pass_builder.hpp"
+#include "syntax/limits.hpp"
+
+namespace cuexpr::plan {
+namespace {
+
+using Target = PassBuilder::Target;
+
+class Planner {
+ public:
+  Planner(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs)
+      : formula_(formula),
+        terms_(terms_of(formula, outputs)),
+        inputs_(formula, inputs, terms_),
+        names_(formula.names_needed(terms_)) {
+    plan_.arrays.reserve(outputs.size() + names_.size());
+    for (const Output& output : outputs) {
+      const GivenArray array{output.name, &output.array, true};
+      check_writable(array);
+      targets_.push_back({terms_[targets_.size()].term, &output.array});
+      plan_.arrays.push_back(array);
+    }
+    check_disjoint(plan_.arrays);
+    for (const std::uint32_t name : names_) {
+      if (const ArrayView* view = inputs_.array(name))
+        plan_.arrays.push_back({inputs_.name(name), view});
+    }
+    std::ranges::for_each(plan_.arrays, check_alignment);
+  }
+
+  Plan run() && {
+    check_shapes();
+    const auto shape_of = [](const Target& target) -> const Shape& {
+      return target.array->shape();
+    };
+    const bool has_one_shape =
+        std::ranges::count(targets_, shape_of(targets_.front()), shape_of) == std::ssize(targets_);
+    const bool in_place = settle_overlaps(has_one_shape);
+    if (!has_one_shape) std::ranges::stable_sort(targets_, {}, shape_of);
+
+    PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr};
+    std::optional<Stages> stages;
+    if (formula_.expression().reductions > 0) {
+      stages.emplace(formula_.expression(), *shapes_, formula_.types({inputs_.types(), terms_}));
+      for (const Stage& stage : stages->all()) builder.add_stage(stage, stages->reads_of(stage));
+    }
+    std::size_t passes = stages ? stages->all().size() : 0;
+    for (auto first = targets_.begin(); first != targets_.end();) {
+      const auto last =
+          std::ranges::upper_bound(first, targets_.end(), shape_of(*first), {}, shape_of);
+      terms_.clear();
+      for (const Target& target : std::span{first, last}) terms_.push_back({target.term, {}});
+      if (++passes > 1) check_pass_count(formula_.expression(), passes);
+      builder.add_outputs({first, last},
+                          stages ? stages->reads_of(terms_)
+                                 : Reads{has_one_shape ? names_ : formula_.names_needed(terms_)},
+                          in_place && targets_.size() > 1);
+      first = last;
+    }
+    builder.add_deferred_copies();
+    return std::move(plan_);
+  }
+
+ private:
+  static std::vector<compiler::OutputType> terms_of(const detail::FormulaState& formula,
+                                                    const Outputs& outputs) {
+    check_output_count(outputs.size());
+    std::vector<compiler::OutputType> terms(outputs.size());
+    std::ranges::transform(outputs, terms.begin(), [&](const Output& output) {
+      return compiler::OutputType{formula.find_output(output.name), output.array.dtype()};
+    });
+    return terms;
+  }
+
+  /// The usual call has one shape that every array fits, and then the terms need not be walked.
+  void check_shapes() {
+    const Shape& first = targets_.front().array->shape();
+    const auto fits = [&](const GivenArray& array) {
+      return array.is_output ? array.view->shape() == first
+                             : broadcasts_to(array.view->shape(), first);
+    };
+    if (formula_.expression().reductions == 0 && std::ranges::all_of(plan_.arrays, fits)) return;
+
+    const TermShapes& shapes = shapes_.emplace(inputs_.shapes_for(terms_));
+    for (std::size_t output = 0; output < targets_.size(); ++output) {
+      const auto [term, array, is_deferred] = targets_[output];
+      if (broadcasts_to(shapes[term], array->shape())) continue;
+      throw Error{
+          ErrorKind::Shape,
+          fmt::format("{} has the shape {}, but its result has {}{}", plan_.arrays[output].label(),
+                      shape_text(array->shape()), shape_text(shapes[term]), shapes.origins(term))};
+    }
+  }
+
+  /// A row is read before it is written, so an output may be an input, element for element, if one
+  /// pass writes them all. Any other that shares memory with an input is deferred. Returns whether
+  /// any is written in place.
+  bool settle_overlaps(bool has_one_shape) {
+    bool in_place = false;
+    for_each_overlap(
+        views_of(plan_.arrays), targets_.size(), [&](std::size_t output, std::size_t input) {
+          Target& target = targets_[output];
+          const bool is_safe =
+              has_one_shape && is_same_elements(*plan_.arrays[input].view, *target.array);
+          (is_safe ? in_place : target.is_deferred) = true;
+        });
+    return in_place;
+  }
+
+  const detail::FormulaState& formula_;
+  std::vector<compiler::OutputType> terms_;
+  BoundInputs inputs_;
+  std::vector<std::uint32_t> names_;
+  std::vector<Target> targets_;
+  std::optional<TermShapes> shapes_;
+  Plan plan_;
+};
+
+}  // namespace
+
+void check_output_count(std::size_t count) {
+  if (count == 0) throw Error{ErrorKind::Argument, "no output is given"};
+  if (count <= limits::outputs) return;
+  throw Error{ErrorKind::Limit,
+              fmt::format("there are {} outputs, and the limit is {}", count, limits::outputs)};
+}
+
+Plan plan_call(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs) {
+  return Planner{formula, inputs, outputs}.run();
+}
+
+}  // namespace cuexpr::plan

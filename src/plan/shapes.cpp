@@ -1,0 +1,133 @@
+#include "plan/shapes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace cuexpr::plan {
+
+using syntax::Term;
+using syntax::TermId;
+
+bool broadcasts_to(const Shape& shape, const Shape& target) {
+  return shape.size() <= target.size() && std::equal(shape.rbegin(), shape.rend(), target.rbegin(),
+                                                     [](std::int64_t length, std::int64_t to) {
+                                                       return length == to || length == 1;
+                                                     });
+}
+
+std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
+  Shape both = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  std::transform(shorter.rbegin(), shorter.rend(), both.rbegin(), both.rbegin(),
+                 [](std::int64_t one, std::int64_t other) { return other == 1 ? one : other; });
+  return broadcasts_to(shorter, both) ? std::optional{std::move(both)} : std::nullopt;
+}
+
+ArrayView broadcast_view(const ArrayView& array, const Shape& shape) {
+  Strides strides(shape.size());
+  const std::size_t added = shape.size() - array.shape().size();
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.shape()[axis] != 1) strides[added + axis] = array.strides()[axis];
+  }
+  return {array.data(), array.dtype(), shape, array.place(), strides};
+}
+
+std::optional<std::size_t> axis_of(const Term& term, const Shape& shape) {
+  if (!term.along.axis || shape.size() == 1) return std::nullopt;
+  return (*term.along.axis + shape.size()) % shape.size();
+}
+
+TermShapes::TermShapes(const compiler::Source& source, InputShape input_shape,
+                       std::span<const compiler::OutputType> outputs)
+    : source_(source),
+      input_shape_(std::move(input_shape)),
+      needed_(compiler::needed_terms(source.expression, outputs)),
+      shapes_(needed_.size()) {
+  for (TermId id = 0; id < shapes_.size(); ++id) {
+    if (needed_[id]) shapes_[id] = shape_of(id);
+  }
+}
+
+const Shape* TermShapes::shape_of(TermId id) {
+  const Term& term = source_.expression.terms[id];
+  if (term.kind == Term::Kind::Name) {
+    const Shape* given = input_shape_(term.operands[0]);
+    return intern(given != nullptr ? *given : Shape{}, id);
+  }
+  if (term.kind == Term::Kind::Literal || term.kind == Term::Kind::Length) return intern({}, id);
+  if (term.kind == Term::Kind::Reduction) return reduced(id);
+  const Shape* shape = shapes_[term.operands[0]];
+  if (term.kind == Term::Kind::WithoutAxes && !shape->empty()) {
+    fail(id,
+         fmt::format("a reduction can be differentiated only by a scalar, not by the shape {}",
+                     shape_text(*shape)),
+         "for each element's own derivative, leave the reduction out, as in diff(x^2, x)");
+  }
+  for (const TermId operand : term.inputs()) shape = broadcast(shape, shapes_[operand], id);
+  return shape;
+}
+
+const Shape* TermShapes::broadcast(const Shape* a, const Shape* b, TermId id) {
+  if (a == b || broadcasts_to(*b, *a)) return a;
+  if (std::optional<Shape> both = broadcast_shapes(*a, *b)) return intern(std::move(*both), id);
+  fail(id, fmt::format("the shapes {} and {} don't broadcast", shape_text(*a), shape_text(*b)),
+       "from the last axis on, lengths must be equal or 1");
+}
+
+const Shape* TermShapes::reduced(TermId id) {
+  const Term& term = source_.expression.terms[id];
+  const Shape& shape = *shapes_[term.operands[0]];
+  const auto rank = static_cast<int>(shape.size());
+  if (term.along.axis && (*term.along.axis < -rank || *term.along.axis >= rank)) {
+    fail(id, fmt::format("the axis {} is out of range for the shape {}", int{*term.along.axis},
+                         shape_text(shape)));
+  }
+  const std::optional<std::size_t> axis = axis_of(term, shape);
+  if (syntax::is_extreme(term.reducer) && (axis ? shape[*axis] : element_count(shape)) == 0) {
+    fail(id, fmt::format("{} has no value, since what it reduces is empty",
+                         syntax::quoted(term.span.in(source_.text))));
+  }
+  Shape left;
+  for (std::size_t index = 0; index < shape.size(); ++index) {
+    const bool is_kept = axis && index != *axis;
+    if (is_kept || term.along.keepdims) left.push_back(is_kept ? shape[index] : 1);
+  }
+  return intern(std::move(left), id);
+}
+
+const Shape* TermShapes::intern(Shape shape, TermId id) {
+  std::int64_t bytes = sizeof(compiler::Cell);
+  for (const std::int64_t length : shape) {
+    if (!__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) continue;
+    fail(id, fmt::format("the shape {} has more elements than can be counted", shape_text(shape)));
+  }
+  return &*distinct_.insert(std::move(shape)).first;
+}
+
+std::string TermShapes::origins(TermId root) const {
+  constexpr std::size_t most_named = 6;
+  std::set<Shape> seen;
+  std::vector<std::string> parts;
+  for (const TermId id : compiler::names_under(source_.expression, root)) {
+    if (parts.size() == most_named) break;
+    const Term& term = source_.expression.terms[id];
+    const Shape* shape = input_shape_(term.operands[0]);
+    // The last places are kept for shapes not yet shown.
+    if (shape == nullptr || (!seen.insert(*shape).second && 2 * parts.size() >= most_named))
+      continue;
+    parts.push_back(fmt::format("the input {} has {}",
+                                syntax::quoted(source_.expression.names[term.operands[0]].name),
+                                shape_text(*shape)));
+  }
+  return parts.empty() ? "" : fmt::format(": {}", fmt::join(parts, ", "));
+}
+
+void TermShapes::fail(TermId id, const std::string& message, std::string hint) const {
+  syntax::fail_at(source_.text, source_.expression.terms[id].span, ErrorKind::Shape,
+                  message + origins(id), std::move(hint));
+}
+
+}  // namespace cuexpr::plan

@@ -1,0 +1,184 @@
+#include "syntax/derive/derivative.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "syntax/limits.hpp"
+
+namespace cuexpr::syntax {
+namespace {
+
+using detail::Op;
+
+/// Further names take over the memos of earlier ones, which bounds their memory.
+constexpr std::size_t most_memos = 16;
+
+/// The terms whose tangents a term's own is made of, each in its place. The others are absent.
+std::array<TermId, 3> sources_of(const Expression& expression, const Term& term) {
+  std::array<TermId, 3> sources{absent, absent, absent};
+  if (term.kind == Term::Kind::Operation) {
+    const unsigned smooth = smooth_operands(expression, term);
+    for (unsigned place = 0; place < sources.size(); ++place) {
+      if ((smooth >> place & 1U) != 0) sources[place] = term.operands[place];
+    }
+  } else if (term.kind == Term::Kind::Alias) {
+    sources[0] = term.operands[0];
+  } else if (term.kind == Term::Kind::Outcome && term.reducer != Reducer::Count &&
+             term.reducer < Reducer::UnconvertedMin) {
+    sources[0] = expression.terms[term.operands[0]].operands[0];
+  }
+  return sources;
+}
+
+}  // namespace
+
+TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text,
+                     Span span) {
+  const auto operations = static_cast<std::size_t>(
+      std::ranges::count(expression.terms, Term::Kind::Operation, &Term::kind));
+  const TermId derivative = Differentiator{expression, text, operations}.derivative(of, by, span);
+  return derivative != absent ? derivative : expression.add_literal(0.0, span);
+}
+
+TermId Differentiator::alias(TermId value, Span span) {
+  const TermId added = expression_.add({Term::Kind::Alias, {}, {value}, span});
+  count_terms_since(added, span);
+  return added;
+}
+
+TermId Differentiator::derivative(TermId of, TermId by, Span span) {
+  const Tangent tangent = tangent_of(of, by, span);
+  if (tangent.is_zero()) return absent;
+  const std::size_t size = expression_.terms.size();
+  terms_.turn_to(of);
+  const TermId value = terms_.settle(tangent);
+  count_terms_since(size, span);
+  return value;
+}
+
+TermId Differentiator::call(TermId of, TermId by, Span span) {
+  if (const TermId value = derivative(of, by, span); value != absent) return value;
+  const std::size_t size = expression_.terms.size();
+  terms_.turn_to(of);
+  TermId zero = terms_.settle({});
+  // The zero uses the input, so that a misspelt name is reported as missing.
+  if (expression_.terms[by].kind == Term::Kind::Name) {
+    zero = expression_.add({Term::Kind::Operation, Op::Where, {by, zero, zero}, span});
+  }
+  count_terms_since(size, span);
+  return zero;
+}
+
+Differentiator::Memo& Differentiator::memo_for(TermId by) {
+  const std::size_t index =
+      memo_indices_.try_emplace(by, memo_indices_.size() % most_memos).first->second;
+  if (index == memos_.size()) memos_.emplace_back();
+  memos_[index].resize(expression_.terms.size());
+  return memos_[index];
+}
+
+Tangent Differentiator::tangent_of(TermId root, TermId by, Span span) {
+  if (root < by) return {};
+  terms_.turn_to(by);
+  const Tangent seed{terms_.number(1)};
+  Memo& memo = memo_for(by);
+  memo[by] = {by, seed};
+
+  std::vector<TermId> pending;
+  pending.reserve(32);
+  pending.push_back(root);
+  while (!pending.empty()) {
+    const TermId id = pending.back();
+    const std::size_t depth = pending.size();
+    if (memo[id].by != by) {
+      const std::array<TermId, 3> sources = sources_of(expression_, expression_.terms[id]);
+      std::array<Tangent, 3> operands;
+      for (std::size_t place = 0; place < sources.size(); ++place) {
+        // No term can depend on a later one.
+        if (sources[place] == absent || sources[place] < by) continue;
+        if (memo[sources[place]].by != by) pending.push_back(sources[place]);
+        operands[place] = memo[sources[place]].tangent;
+      }
+      if (pending.size() > depth) continue;
+      memo[id] = {by, combine(id, operands, by, span)};
+    }
+    pending.pop_back();
+  }
+  return memo[root].tangent;
+}
+
+Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operands, TermId by,
+                                Span span) {
+  if (++visits_ > limits::operations_times_variables) {
+    fail_at(text_, span, ErrorKind::Limit,
+            fmt::format("the operations under 'diff' times the names that they are differentiated "
+                        "by exceed the limit of {}",
+                        fmt::group_digits(limits::operations_times_variables)));
+  }
+  if (std::ranges::all_of(operands, &Tangent::is_zero)) return {};
+  const Term term = expression_.terms[id];
+  if (term.kind == Term::Kind::Alias) return operands[0];
+
+  const std::size_t size = expression_.terms.size();
+  Tangent tangent;
+  if (term.kind == Term::Kind::Outcome) {
+    const TermId value = of_reduction(term, operands[0]);
+    // By an array, that would be the sum of the derivatives by each element.
+    const TermId check = expression_.add({Term::Kind::WithoutAxes, {}, {by}, span});
+    tangent.value = terms_.apply(Op::Where, check, value, value);
+  } else if (detail::is_user_op(term.op)) {
+    fail_at(text_, term.span, ErrorKind::Argument,
+            fmt::format("{} is a C++ function, whose derivative is not known",
+                        quoted(term.span.in(text_))),
+            "define it in the formula, or write its derivative out");
+  } else {
+    terms_.turn_to(id);
+    tangent = chain_rule(terms_, id, operands);
+  }
+  count_terms_since(size, span);
+  return tangent;
+}
+
+TermId Differentiator::of_reduction(const Term& outcome, Tangent rows) {
+  const TermId x = expression_.terms[outcome.operands[0]].operands[0];
+  terms_.turn_to(x);
+  const auto reduce = [&](std::string_view function, TermId operand, Along along) {
+    return reductions_.add_call(find_reduction(function).value(), operand, along, outcome.span);
+  };
+  const auto sum_where = [&](TermId condition, Tangent tangent) {
+    return reduce("sum", terms_.settle(terms_.only_if(condition, tangent)), outcome.along);
+  };
+  const auto mean_where = [&](TermId condition) {
+    const TermId count = sum_where(condition, {terms_.number(1)});
+    return terms_.apply(Op::Divide, sum_where(condition, rows), count);
+  };
+  const auto mean_at = [&](std::string_view extreme) {
+    const Along aligned{outcome.along.axis, outcome.along.axis.has_value()};
+    return mean_where(terms_.apply(Op::Equal, terms_.widen(x), reduce(extreme, x, aligned)));
+  };
+  switch (outcome.reducer) {
+    case Reducer::Sum: return reduce("sum", terms_.settle(rows), outcome.along);
+    case Reducer::Mean: return reduce("mean", terms_.settle(rows), outcome.along);
+    case Reducer::NanSum: return sum_where(terms_.apply(Op::Equal, x, x), rows);
+    case Reducer::NanMean: return mean_where(terms_.apply(Op::Equal, x, x));
+    case Reducer::Min: return mean_at("min");
+    case Reducer::Max: return mean_at("max");
+    case Reducer::NanMin: return mean_at("nanmin");
+    case Reducer::NanMax: return mean_at("nanmax");
+    default:
+      fail_at(text_, outcome.span, ErrorKind::Argument, "'diff' cannot go through 'prod'",
+              "for positive values, write exp(sum(log(x)))");
+  }
+}
+
+void Differentiator::count_terms_since(std::size_t size, Span span) {
+  operations_ += expression_.terms.size() - size;
+  if (operations_ <= limits::operations) return;
+  fail_at(text_, span, ErrorKind::Limit,
+          fmt::format("with its derivatives, the formula exceeds the limit of {} operations",
+                      fmt::group_digits(limits::operations)),
+          "each 'diff' of a 'diff' can multiply their number");
+}
+
+}  // namespace cuexpr::syntax

@@ -1,0 +1,294 @@
+// The derivative of each operation. Forms are chosen that stay finite and accurate at large
+// arguments, when they are differentiated again too.
+#include <cassert>
+#include <numbers>
+#include <optional>
+#include <variant>
+
+#include "syntax/derive/tangents.hpp"
+
+namespace cuexpr::syntax {
+namespace {
+
+using detail::Op;
+using enum detail::Op;
+
+/// A term, with operators that add further ones.
+struct Real {
+  TangentTerms* terms;
+  TermId id;
+
+  [[nodiscard]] Real beside(Real other) const { return {terms, other.id}; }
+  [[nodiscard]] Real beside(double number) const { return {terms, terms->number(number)}; }
+};
+
+Real call(Op op, Real x) { return {x.terms, x.terms->apply(op, x.id)}; }
+Real call(Op op, Real a, auto b) { return {a.terms, a.terms->apply(op, a.id, a.beside(b).id)}; }
+Real call(Op op, double a, Real b) { return call(op, b.beside(a), b); }
+
+Real operator-(Real x) { return call(Negate, x); }
+Real operator+(Real a, auto b) { return call(Add, a, b); }
+Real operator-(Real a, auto b) { return call(Subtract, a, b); }
+Real operator*(Real a, auto b) { return call(Multiply, a, b); }
+Real operator/(Real a, auto b) { return call(Divide, a, b); }
+Real operator-(double a, Real b) { return call(Subtract, a, b); }
+
+std::optional<double> literal_value(const Expression& expression, TermId id) {
+  const Term& term = expression.terms[id];
+  if (term.kind != Term::Kind::Literal) return std::nullopt;
+  return std::visit([](auto number) { return static_cast<double>(number); },
+                    expression.literals[term.operands[0]].value());
+}
+
+/// The value of a term such as 2, -2 or 3/2.
+std::optional<double> written_number(const Expression& expression, TermId id) {
+  const Term& term = expression.terms[id];
+  if (term.kind != Term::Kind::Operation) return literal_value(expression, id);
+  const std::optional<double> first = literal_value(expression, term.operands[0]);
+  if (first && term.op == Negate) return -*first;
+  if (!first || term.op != Divide) return std::nullopt;
+  const std::optional<double> second = literal_value(expression, term.operands[1]);
+  return second && *second != 0 ? std::optional{*first / *second} : std::nullopt;
+}
+
+/// The derivative of a complete elliptic integral. The closed form cancels near 0, so the power
+/// series (DLMF 19.5.1 and 19.5.2) takes over there.
+Real elliptic_slope(Op op, Real k) {
+  constexpr double series_radius = 0.25;
+  std::array<double, 16> coefficients{};
+  double binomial = 1;
+  for (std::size_t index = 0; index < coefficients.size(); ++index) {
+    const auto power = static_cast<double>(2 * index + 2);
+    binomial *= (power - 1) / power;
+    coefficients[index] =
+        std::numbers::pi / 2 * power * binomial * binomial / (op == EllipticK ? 1 : 1 - power);
+  }
+  const Real squared = call(Square, k);
+  Real series = k.beside(coefficients.back());
+  for (std::size_t index = coefficients.size() - 1; index-- > 0;) {
+    series = series * squared + coefficients[index];
+  }
+  series = series * k;
+
+  Real second_kind = call(EllipticE, k);
+  if (op == EllipticK) second_kind = second_kind / ((1 - k) * (k + 1));
+  const Real closed = (second_kind - call(EllipticK, k)) / k;
+  const Real is_small = call(Less, call(Abs, k), series_radius);
+  return {k.terms, k.terms->apply(Where, is_small.id, series.id, closed.id)};
+}
+
+class ChainRule {
+ public:
+  ChainRule(TangentTerms& terms, TermId id, const std::array<Tangent, 3>& tangents)
+      : terms_(terms), term_(terms.expression().terms[id]), y_{&terms, id}, d_(tangents) {}
+
+  Tangent run() {
+    switch (term_.op) {
+      case Positive:
+      case NextAfter:
+      case ToFloat64: return d_[0];
+      case ToFloat32: return {terms_.apply(ToFloat32, d_[0].value), d_[0].gate};
+      case Negate: return terms_.negated(d_[0]);
+      case Add: return terms_.sum(d_[0], d_[1]);
+      case Subtract: return terms_.sum(d_[0], terms_.negated(d_[1]));
+      case Multiply: return product();
+      case Fma: return terms_.sum(product(), d_[2]);
+      case Divide: {
+        const Tangent scaled = terms_.negated(terms_.times(d_[1], y_.id));
+        const Tangent numerator = terms_.sum(d_[0], scaled);
+        return terms_.over(numerator, x(1).id);
+      }
+      case Power: return power();
+      case Where:
+        if (literal_value(terms_.expression(), term_.operands[0])) return terms_.sum(d_[1], d_[2]);
+        return terms_.choice(term_.operands[0], d_[1], d_[2]);
+      case Min:
+      case Max:
+      case Fmin:
+      case Fmax: return terms_.choice(is_result(0), d_[0], d_[1]);
+      case Clip: {
+        const Tangent bound = terms_.choice(is_result(2), d_[2], d_[1]);
+        return terms_.choice(is_result(0), d_[0], bound);
+      }
+      case Heaviside: return terms_.only_if(call(Equal, x(0), 0.0).id, d_[1]);
+      case Hypot: return terms_.only_if(y_.id, by_partials([&](int i) { return x(i) / y_; }));
+      case Smoothstep: return smoothstep();
+      default: return by_partials([this](int operand) { return partial(operand); });
+    }
+  }
+
+ private:
+  /// An operand as it is, for a function that converts it anyway.
+  Real raw(int operand = 0) { return {&terms_, term_.operands[operand]}; }
+
+  /// An operand as a float of the result's type.
+  Real x(int operand = 0) {
+    TermId& widened = widened_[operand];
+    if (widened == absent) widened = terms_.widen(term_.operands[operand]);
+    return {&terms_, widened};
+  }
+
+  Real constant(double value) { return {&terms_, terms_.widen(terms_.number(value))}; }
+  TermId is_result(int operand) { return call(Equal, y_, x(operand)).id; }
+  static Real inverse(Real value) { return call(Divide, 1.0, value); }
+
+  Tangent by_partials(auto partial_by) {
+    Tangent total;
+    for (int operand = 0; operand < 3; ++operand) {
+      if (d_[operand].is_zero()) continue;
+      total = terms_.sum(total, terms_.times(d_[operand], partial_by(operand).id));
+    }
+    return total;
+  }
+
+  Tangent product() {
+    const Tangent first = d_[0].is_zero() ? Tangent{} : terms_.times(d_[0], x(1).id);
+    return d_[1].is_zero() ? first : terms_.sum(first, terms_.times(d_[1], x(0).id));
+  }
+
+  Tangent power() {
+    if (const std::optional<double> n = written_number(terms_.expression(), term_.operands[1])) {
+      if (*n == 0) return {};
+      return *n == 1 ? d_[0] : terms_.times(d_[0], (lower_power(*n) * *n).id);
+    }
+    Tangent by_base;
+    if (!d_[0].is_zero()) {
+      // 0^0 is 1, like its neighbours x^0.
+      const Real slope = call(Power, x(0), x(1) - 1) * x(1);
+      by_base = terms_.only_if(call(Or, x(1), x(0)).id, terms_.times(d_[0], slope.id));
+    }
+    if (d_[1].is_zero()) return by_base;
+    // 0^n is 0 for every positive n.
+    const Real value = call(Power, x(0), x(1));
+    const Tangent by_exponent = terms_.times(d_[1], (value * call(Log, x(0))).id);
+    return terms_.sum(by_base, terms_.only_if(value.id, by_exponent));
+  }
+
+  /// x^(n-1), which needs no call of pow if x^n needs none.
+  Real lower_power(double n) {
+    if (n == 2) return x();
+    if (n == 0.5) return inverse(y_);
+    return n == -4 ? y_ / x() : call(Power, x(), n - 1);
+  }
+
+  Tangent smoothstep() {
+    const Real width = x(1) - x(0);
+    const Real along = (x(2) - x(0)) / width;
+    const Real slope = along * (1 - along) * 6 / width;
+    const Tangent inside = by_partials([&](int operand) {
+      if (operand == 2) return slope;
+      return slope * (operand == 0 ? along - 1 : -along);
+    });
+    const Real is_below = call(LessEqual, along, 0.0);
+    return terms_.only_if(call(Not, call(Or, is_below, call(GreaterEqual, along, 1.0))).id, inside);
+  }
+
+  Real partial(int operand) {
+    using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2, std::numbers::pi;
+    switch (term_.op) {
+      case Sin: return call(Cos, raw());
+      case Cos: return -call(Sin, raw());
+      case Tan: return call(Square, y_) + 1;
+      case Cot: return -1 - call(Square, y_);
+      case Asin: return inverse(call(Sqrt, (1 - x()) * (x() + 1)));
+      case Acos: return -inverse(call(Sqrt, (1 - x()) * (x() + 1)));
+      case Atan: return inverse(call(Square, x()) + 1);
+      case Atan2: {
+        const Real radius = call(Hypot, x(0), x(1));
+        return (operand == 0 ? x(1) : -x(0)) / radius / radius;
+      }
+      case Sinh: return call(Cosh, raw());
+      case Cosh: return call(Sinh, raw());
+      case Tanh: {
+        const Real twice = x() * 2;
+        return call(Sigmoid, twice) * call(Sigmoid, -twice) * 4;
+      }
+      case Asinh: return inverse(call(Hypot, x(), 1.0));
+      case Acosh: return inverse(call(Sqrt, x() - 1) * call(Sqrt, x() + 1));
+      case Atanh: return inverse((1 - x()) * (x() + 1));
+      case Deg2Rad: return constant(pi / 180);
+      case Rad2Deg: return constant(180 / pi);
+      case Exp: return y_;
+      case Exp2: return y_ * ln2;
+      case Exp10: return y_ * ln10;
+      case Expm1: return call(Exp, raw());
+      case Log: return inverse(x());
+      case Log2: return call(Divide, 1 / ln2, x());
+      case Log10: return call(Divide, 1 / ln10, x());
+      case Log1p: return inverse(x() + 1);
+      case LogAddExp: return call(Sigmoid, x(operand) - x(1 - operand));
+      case Sqrt: return call(Divide, 0.5, y_);
+      case Rsqrt: return y_ * -0.5 / x();
+      case Cbrt: return call(Divide, 1.0 / 3, call(Square, y_));
+      case Square: return x() * 2;
+      case Abs: return call(Sign, x());
+      case CopySign: return call(Sign, x(0)) * call(CopySign, 1.0, x(1));
+      case Fmod:
+      case Mod: return operand == 0 ? constant(1) : call(Round, (y_ - x(0)) / x(1));
+      case Lerp:
+        if (operand == 2) return x(1) - x(0);
+        return operand == 0 ? 1 - x(2) : x(2);
+      case Sigmoid: return y_ * call(Sigmoid, -x());
+      case Erf: return call(Exp, -call(Square, x())) * (2 * inv_sqrtpi);
+      case Erfc: return call(Exp, -call(Square, x())) * (-2 * inv_sqrtpi);
+      case Gamma: return y_ * call(Polygamma, 0.0, raw());
+      case Lgamma: return call(Polygamma, 0.0, raw());
+      case Polygamma:
+        return call(Polygamma, literal_value(terms_.expression(), raw(0).id).value() + 1, raw(1));
+      case J0: return -call(J1, raw());
+      case Y0: return -call(Y1, raw());
+      case J1: return (call(J0, raw()) - call(Jn, 2.0, x())) * 0.5;
+      case Y1: return call(Y0, raw()) - y_ / x();
+      case Jn:
+      case Yn: return (call(term_.op, x(0) - 1, x(1)) - call(term_.op, x(0) + 1, x(1))) * 0.5;
+      case EllipticK:
+      case EllipticE: return elliptic_slope(term_.op, x());
+      default: throw Error{ErrorKind::Argument, "this function has no derivative"};
+    }
+  }
+
+  TangentTerms& terms_;
+  Term term_;  // a copy, since adding terms moves them
+  Real y_;     // the operation's value
+  std::array<Tangent, 3> d_;
+  std::array<TermId, 3> widened_{absent, absent, absent};
+};
+
+}  // namespace
+
+unsigned smooth_operands(const Expression& expression, const Term& term) {
+  switch (term.op) {
+    case FloorDivide:
+    case Sign:
+    case Floor:
+    case Ceil:
+    case Trunc:
+    case Round: return 0;
+    case ToFloat32:
+    case ToFloat64:
+    case CopySign:
+    case NextAfter: return 0b001;
+    case Heaviside:
+    case Polygamma:
+    case Jn:
+    case Yn: return 0b010;
+    case Where: {
+      const std::optional<double> condition = literal_value(expression, term.operands[0]);
+      if (!condition) return 0b110;
+      return *condition != 0 ? 0b010 : 0b100;
+    }
+    default: break;
+  }
+  using enum detail::Typing;
+  const detail::Operation& operation = detail::operation(term.op);
+  const bool is_smooth =
+      operation.typing == Arithmetic || operation.typing == KeepsBool || operation.typing == Float;
+  return is_smooth ? (1U << static_cast<unsigned>(operation.arity)) - 1 : 0;
+}
+
+Tangent chain_rule(TangentTerms& terms, TermId id, const std::array<Tangent, 3>& operands) {
+  assert(!detail::is_user_op(terms.expression().terms[id].op));
+  return ChainRule{terms, id, operands}.run();
+}
+
+}  // namespace cuexpr::syntax

@@ -1,0 +1,251 @@
+// Runs a resolved tree as a stack machine whose values are terms. A call runs the function's body
+// again, so the work is proportional to the inlined formula.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+#include <utility>
+
+#include "syntax/builtins.hpp"
+#include "syntax/derive/derivative.hpp"
+#include "syntax/limits.hpp"
+#include "syntax/reductions.hpp"
+#include "syntax/parse/tree.hpp"
+
+namespace cuexpr::syntax {
+namespace {
+
+using detail::Op;
+
+/// A body that is being run.
+struct Frame {
+  std::uint32_t next = 0;  ///< A node.
+  std::uint32_t end = 0;
+  std::size_t arguments = 0;  ///< Where they start on the stack of values.
+};
+
+/// Where a symbol already appears in the Expression.
+struct Appearance {
+  TermId free_name = absent;
+  std::uint32_t assignment = absent;
+};
+
+class Inliner {
+ public:
+  explicit Inliner(const Tree& tree)
+      : tree_(tree),
+        appearances_(tree.symbols.size()),
+        literal_terms_(tree.literals.size(), absent),
+        statement_values_(tree.statements.size()) {
+    expression_.terms.reserve(tree.inlined_operations + tree.literals.size() + tree.symbols.size());
+    expression_.literals.reserve(tree.literals.size());
+    expression_.names.reserve(std::min<std::size_t>(tree.symbols.size(), 16));
+    values_.reserve(16);
+  }
+
+  Expression run() && {
+    for (std::size_t index = 0; index < tree_.statements.size(); ++index) {
+      const Statement& statement = tree_.statements[index];
+      if (statement.kind == Statement::Kind::Function) continue;
+      TermId value = evaluate(statement);
+      if (statement.is_varied) value = derivatives_.alias(value, expression_.terms[value].span);
+      expression_.result = statement_values_[index] = value;
+      if (statement.kind == Statement::Kind::Assignment) assign(statement.name, expression_.result);
+    }
+    if (e_ != absent) {
+      expression_.names[expression_.terms[e_].operands[0]].is_exponential_base =
+          other_uses_of_e_ <= 0;
+    }
+    return std::move(expression_);
+  }
+
+ private:
+  TermId evaluate(const Statement& statement) {
+    Frame frame{statement.body, statement.end};
+    for (;;) {
+      while (frame.next != frame.end) step(tree_.nodes[frame.next++], frame);
+      const TermId result = pop();
+      if (callers_.empty()) return result;
+      values_.resize(frame.arguments);
+      push(result);
+      frame = callers_.back();
+      callers_.pop_back();
+    }
+  }
+
+  void step(const Node& node, Frame& frame) {
+    switch (node.kind) {
+      case Node::Kind::Literal: return push(literal(node));
+      case Node::Kind::FreeName: return push(free_name(node));
+      case Node::Kind::Parameter: return push(values_[frame.arguments + node.index]);
+      case Node::Kind::Variable: return push(statement_values_[node.index]);
+      case Node::Kind::Conditional:
+        std::swap(values_[values_.size() - 3], values_[values_.size() - 2]);
+        return apply(node);
+      case Node::Kind::Operation: return apply(node);
+      case Node::Kind::Link: return link(node);
+      case Node::Kind::Reduction: return reduce(node);
+      case Node::Kind::Derivative: {
+        const TermId by = pop();
+        return push(derivatives_.call(pop(), by, node.span));
+      }
+      case Node::Kind::UserCall: {
+        const Statement& function = tree_.statements[node.index];
+        callers_.push_back(frame);
+        frame = {function.body, function.end, values_.size() - node.count};
+        for (std::uint32_t position = 0; position < node.count; ++position) {
+          if (!tree_.nodes[function.parameters + position].is_varied) continue;
+          TermId& argument = values_[frame.arguments + position];
+          argument = derivatives_.alias(argument, node.span);
+        }
+        return;
+      }
+      case Node::Kind::Name:
+      case Node::Kind::Call: assert(!"the tree is not resolved");
+    }
+  }
+
+  void push(TermId value) { values_.push_back(value); }
+  TermId pop() {
+    const TermId value = values_.back();
+    values_.pop_back();
+    return value;
+  }
+
+  TermId add(Term::Kind kind, Op op, std::array<TermId, 3> operands, Span span) {
+    return expression_.add({kind, op, operands, span});
+  }
+
+  void apply(const Node& node) {
+    const std::size_t first = values_.size() - node.count;
+    const auto arity = static_cast<std::size_t>(detail::operation(node.op).arity);
+    const auto operand = [&](std::size_t index) {
+      return index < arity ? values_[first + index] : 0;
+    };
+    if (node.op == Op::Power && operand(0) == e_ &&
+        expression_.terms[operand(1)].kind != Term::Kind::Literal) {
+      --other_uses_of_e_;
+    }
+    TermId result =
+        add(Term::Kind::Operation, node.op, {operand(0), operand(1), operand(2)}, node.span);
+    for (std::size_t extra = first + arity; extra < values_.size(); ++extra) {
+      result = add(Term::Kind::Operation, node.op, {result, values_[extra]}, node.span);
+    }
+    values_.resize(first + 1);
+    values_.back() = result;
+  }
+
+  void link(const Node& node) {
+    const TermId right = pop();
+    const TermId left = pop();
+    TermId holds = add(Term::Kind::Operation, node.op, {left, right}, node.span);
+    if (node.count == 3) holds = add(Term::Kind::Operation, Op::And, {pop(), holds}, node.span);
+    push(holds);
+    push(right);
+  }
+
+  void reduce(const Node& node) {
+    const std::size_t first = values_.size() - node.count;
+    Along along;
+    if (node.keywords.axis != 0) along.axis = axis_in(values_[first + node.keywords.axis]);
+    if (node.keywords.keepdims != 0) {
+      along.keepdims = keepdims_in(values_[first + node.keywords.keepdims]);
+    }
+    values_.resize(first + 1);
+    values_.back() = reductions_.add_call(node.index, values_.back(), along, node.span);
+  }
+
+  /// The value of a literal or a built-in constant, if it has the type T.
+  template <class T>
+  [[nodiscard]] std::optional<T> written_value(const Term& term) const {
+    std::optional<Scalar> scalar;
+    if (term.kind == Term::Kind::Literal) scalar = expression_.literals[term.operands[0]];
+    if (term.kind == Term::Kind::Name) scalar = expression_.names[term.operands[0]].builtin;
+    if (!scalar || !std::holds_alternative<T>(scalar->value())) return std::nullopt;
+    return std::get<T>(scalar->value());
+  }
+
+  [[nodiscard]] std::int8_t axis_in(TermId id) const {
+    const Term& term = expression_.terms[id];
+    const bool is_negated = term.kind == Term::Kind::Operation && term.op == Op::Negate;
+    const std::optional<std::int64_t> axis =
+        written_value<std::int64_t>(is_negated ? expression_.terms[term.operands[0]] : term);
+    constexpr auto most = static_cast<std::int64_t>(limits::dimensions);
+    if (!axis) {
+      fail_at(tree_.text, term.span, ErrorKind::Value, "'axis' must be one integer, written out",
+              "leave it out to reduce the whole array");
+    }
+    if (*axis < -most || *axis > most) {
+      fail_at(tree_.text, term.span, ErrorKind::Shape,
+              fmt::format("the axis is out of range: an array has at most {}", most));
+    }
+    return static_cast<std::int8_t>(is_negated ? -*axis : *axis);
+  }
+
+  [[nodiscard]] bool keepdims_in(TermId id) const {
+    const Term& term = expression_.terms[id];
+    if (const std::optional<bool> truth = written_value<bool>(term)) return *truth;
+    if (const std::optional<std::int64_t> number = written_value<std::int64_t>(term)) {
+      return *number != 0;
+    }
+    fail_at(tree_.text, term.span, ErrorKind::Value, "'keepdims' must be true or false");
+  }
+
+  TermId literal(const Node& node) {
+    TermId& term = literal_terms_[node.index];
+    if (term != absent) return term;
+    term = expression_.add_literal(tree_.literals[node.index], node.span);
+    if (tree_.varied_literals.contains(node.index)) term = derivatives_.alias(term, node.span);
+    return term;
+  }
+
+  TermId free_name(const Node& node) {
+    TermId& term = appearances_[node.index].free_name;
+    if (term == absent) term = add_free_name(tree_.symbols.name(node.index), node.span);
+    if (tree_.symbols.name(node.index) == "e") {
+      e_ = term;
+      ++other_uses_of_e_;
+    }
+    return term;
+  }
+
+  TermId add_free_name(std::string_view name, Span span) {
+    const std::optional<Scalar> builtin = find_builtin_constant(name);
+    if (!builtin && ++inputs_ > limits::inputs) {
+      fail_at(tree_.text, span, ErrorKind::Limit,
+              fmt::format("the formula exceeds the limit of {} inputs",
+                          fmt::group_digits(limits::inputs)));
+    }
+    const auto index = static_cast<TermId>(expression_.names.size());
+    expression_.names.push_back({std::string{name}, span, builtin});
+    return add(Term::Kind::Name, {}, {index}, span);
+  }
+
+  void assign(Symbol symbol, TermId value) {
+    std::uint32_t& index = appearances_[symbol].assignment;
+    if (index == absent) {
+      index = static_cast<std::uint32_t>(expression_.assignments.size());
+      expression_.assignments.push_back({std::string{tree_.symbols.name(symbol)}});
+    }
+    expression_.assignments[index].value = value;
+  }
+
+  const Tree& tree_;
+  Expression expression_;
+  ReductionTerms reductions_{expression_};
+  Differentiator derivatives_{expression_, tree_.text, tree_.inlined_operations};
+  std::vector<Appearance> appearances_;   ///< By symbol.
+  std::vector<TermId> literal_terms_;     ///< By literal: every call of a function shares them.
+  std::vector<TermId> statement_values_;  ///< By statement.
+  std::vector<TermId> values_;
+  std::vector<Frame> callers_;
+  std::size_t inputs_ = 0;
+  TermId e_ = absent;
+  std::int64_t other_uses_of_e_ = 0;  ///< Than as the base of an exponential.
+};
+
+}  // namespace
+
+Expression inline_functions(const Tree& tree) { return Inliner{tree}.run(); }
+
+}  // namespace cuexpr::syntax
