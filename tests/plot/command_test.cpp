@@ -1,3 +1,4 @@
+// Runs `cuexpr plot`, and checks the pixels of the pictures that it writes.
 #include <cmath>
 
 #include "cli/shell.hpp"
@@ -127,6 +128,13 @@ TEST_CASE_FIXTURE(Plotter, "the title is the formula on one line, unless one is 
   const Picture picture = draw("@formula.txt x=linspace:0:1:5");
   CHECK(picture == draw("2*x x=linspace:0:1:5 --title 'a = 2; a * x + 0'"));
   CHECK(picture != draw("2*x x=linspace:0:1:5"));
+}
+
+TEST_CASE_FIXTURE(Plotter, "without any font there is an error, and no picture") {
+  write("fonts.conf", "<fontconfig/>");
+  check_error("FONTCONFIG_FILE=$PWD/fonts.conf cuexpr plot x x=linspace:0:1:5 -o a.png", 1,
+              "install DejaVu Sans");
+  CHECK(names() == Names{"fonts.conf"});
 }
 
 TEST_CASE_FIXTURE(Plotter, "bad usage is refused, and leaves no picture") {

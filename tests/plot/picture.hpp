@@ -1,3 +1,4 @@
+// Reads a plot back from its PNG file, so that tests can ask what is drawn where.
 #pragma once
 
 #include "cli/plot/canvas.hpp"

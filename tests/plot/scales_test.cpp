@@ -1,13 +1,13 @@
+// Tests the parts of a plot without running the command: ticks, palette, limits, text and canvas.
 #include "cli/plot/axis.hpp"
 #include "cli/plot/colour.hpp"
-#include "cli/plot/glyphs.hpp"
 #include "cli/plot/limits.hpp"
 #include "cli/plot/text.hpp"
 
 #include <doctest/doctest.h>
+#include <cuexpr/error.hpp>
 
 #include <cmath>
-#include <set>
 
 namespace cuexpr::plot {
 namespace {
@@ -75,25 +75,35 @@ TEST_CASE("limits cut poles, but not peaks, spikes or growth") {
   CHECK(!limits_of([](double x) { return std::exp(120 * x); }).cuts_high);
 }
 
-TEST_CASE("every printable ASCII character has a shape of its own") {
-  const auto coordinates = [](char32_t character) {
-    std::vector<double> numbers;
-    for (const Stroke& stroke : glyph(character)) {
-      for (const Point& point : stroke) numbers.insert(numbers.end(), {point.x, point.y});
-    }
-    return numbers;
-  };
-  std::set<std::vector<double>> shapes{coordinates(U'波')};
-  for (char32_t character = U' '; character <= U'~'; ++character) {
-    CHECK(shapes.insert(coordinates(character)).second);
-  }
-}
-
 TEST_CASE("text is read as UTF-8, and kept within its room") {
   CHECK(Text{"波", 14}.length() == Text{"\xff", 14}.length());
   CHECK(Text{"波", 14}.length() > 0);
   CHECK(Text{"ω", 14}.length() > Text{"波", 14}.length());
   CHECK(Text{std::string(100'000, 'W'), 14, 300}.length() == doctest::Approx(300));
+}
+
+std::string picture_of(std::string_view text) {
+  Canvas canvas;
+  Text{text, 14}.draw(canvas, {100, 100}, align_start);
+  return canvas.png();
+}
+
+TEST_CASE("malformed UTF-8 is a box, and control characters are a space") {
+  const std::string box = picture_of("a波z");
+  CHECK(box != picture_of("a z"));
+  // A stray byte, a cut sequence, an overlong one, a surrogate, a value past Unicode, and U+FFFF.
+  for (const std::string bytes :
+       {"\x80", "\xe6\xb3", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xef\xbf\xbf"}) {
+    CHECK(picture_of("a" + bytes + "z") == box);
+  }
+  CHECK(picture_of(std::string{"a\t\n\x1b\x7f"} + '\0' + "z") == picture_of("a z"));
+  CHECK(picture_of("") == Canvas{}.png());
+}
+
+TEST_CASE("a failure in Cairo is an error, not a partial picture") {
+  Canvas canvas;
+  canvas.write(nullptr, {}, {});
+  CHECK_THROWS_AS(static_cast<void>(canvas.png()), Error);
 }
 
 }  // namespace

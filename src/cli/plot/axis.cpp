@@ -1,3 +1,4 @@
+// Chooses round numbers for the ticks of an axis, and writes their labels.
 #include "cli/plot/axis.hpp"
 
 #include <fmt/core.h>

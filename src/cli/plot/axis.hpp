@@ -1,3 +1,4 @@
+// The scale along one side of a plot, with its ticks and its caption.
 #pragma once
 
 #include <string>

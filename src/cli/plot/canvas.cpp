@@ -1,82 +1,116 @@
+// The canvas's drawing operations, as calls to Cairo.
 #include "cli/plot/canvas.hpp"
 
-#include <png.h>
+#include <cuexpr/error.hpp>
 
-#include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <cstdint>
+#include <cstring>
+#include <new>
 
 namespace cuexpr::plot {
 namespace {
 
-double distance_to_segment(Point point, Point from, Point to) {
-  const Point run{to.x - from.x, to.y - from.y};
-  const Point offset{point.x - from.x, point.y - from.y};
-  const double length_squared = std::max(run.x * run.x + run.y * run.y, 1e-12);
-  const double along = std::clamp((offset.x * run.x + offset.y * run.y) / length_squared, 0.0, 1.0);
-  const Point gap{offset.x - along * run.x, offset.y - along * run.y};
-  return std::sqrt(gap.x * gap.x + gap.y * gap.y);
+/// The pixels that one path may go up and down. Cairo is over ten times slower on a noisy curve as
+/// one path than in pieces. A smooth curve stays whole, since a joint comes out slightly darker.
+constexpr double most_travel = 8000;
+
+void set_colour(cairo_t* context, Colour colour) {
+  cairo_set_source_rgb(context, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0);
 }
 
-Colour blend(Colour under, Colour over, float share) {
-  const auto level = [share](float from, float to) {
-    return static_cast<std::uint8_t>(std::lround(from + (to - from) * share));
-  };
-  return {level(under.red, over.red), level(under.green, over.green), level(under.blue, over.blue)};
+/// Appends to the std::string `bytes`. Cairo is C, so no exception may pass through it.
+cairo_status_t append_bytes(void* bytes, const unsigned char* data, unsigned length) try {
+  static_cast<std::string*>(bytes)->append(data, data + length);
+  return CAIRO_STATUS_SUCCESS;
+} catch (const std::bad_alloc&) {
+  return CAIRO_STATUS_NO_MEMORY;
 }
 
 }  // namespace
 
-void Canvas::fill(const Box& box, Colour colour) {
-  for (int y = box.top; y < box.bottom; ++y) std::fill_n(&at(box.left, y), box.width(), colour);
+void check_cairo(cairo_status_t status) {
+  if (status == CAIRO_STATUS_SUCCESS) return;
+  throw Error(ErrorKind::File,
+              std::string{"cannot draw the picture: "} + cairo_status_to_string(status));
 }
 
-void Canvas::cover(Point from, Point to, double pen_width, const Box& clip) {
-  const double reach = pen_width / 2 + 0.5;
-  const int left = std::max(clip.left, static_cast<int>(std::min(from.x, to.x) - reach));
-  const int right = std::min(clip.right, static_cast<int>(std::max(from.x, to.x) + reach + 1));
-  const int top = std::max(clip.top, static_cast<int>(std::min(from.y, to.y) - reach));
-  const int bottom = std::min(clip.bottom, static_cast<int>(std::max(from.y, to.y) + reach + 1));
-  for (int y = top; y < bottom; ++y) {
-    for (int x = left; x < right; ++x) {
-      float& coverage = coverage_[y * width + x];
-      if (coverage == 1) continue;
-      const auto share =
-          static_cast<float>(reach - distance_to_segment({x + 0.5, y + 0.5}, from, to));
-      if (share <= coverage) continue;
-      if (coverage == 0) covered_.push_back(y * width + x);
-      coverage = std::min(share, 1.0F);
+Canvas::Canvas() {
+  cairo_surface_t* surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+  context_.reset(cairo_create(surface));
+  cairo_surface_destroy(surface);  // The context holds a reference of its own.
+  check_cairo(cairo_status(context_.get()));
+  cairo_set_line_cap(context_.get(), CAIRO_LINE_CAP_ROUND);
+  cairo_set_line_join(context_.get(), CAIRO_LINE_JOIN_ROUND);
+  fill({0, 0, width, height}, paper);
+}
+
+void Canvas::fill(const Box& box, Colour colour) {
+  set_colour(context_.get(), colour);
+  cairo_rectangle(context_.get(), box.left, box.top, box.width(), box.height());
+  cairo_fill(context_.get());
+}
+
+void Canvas::paint(const Box& box, const std::function<Colour(int, int)>& colour_at) {
+  cairo_surface_t* surface = cairo_get_target(context_.get());
+  cairo_surface_flush(surface);
+  unsigned char* pixels = cairo_image_surface_get_data(surface);
+  const std::ptrdiff_t stride = cairo_image_surface_get_stride(surface);
+  for (int x = 0; x < box.width(); ++x) {
+    for (int y = 0; y < box.height(); ++y) {
+      const Colour colour = colour_at(x, y);
+      const std::uint32_t pixel = colour.red << 16 | colour.green << 8 | colour.blue;
+      std::memcpy(pixels + (box.top + y) * stride + (box.left + x) * sizeof pixel, &pixel,
+                  sizeof pixel);
     }
   }
+  cairo_surface_mark_dirty(surface);
 }
 
 void Canvas::draw(const std::vector<Stroke>& strokes, double pen_width, Colour colour,
                   const Box& clip) {
+  cairo_t* context = context_.get();
+  cairo_rectangle(context, clip.left, clip.top, clip.width(), clip.height());
+  cairo_clip(context);
+  set_colour(context, colour);
+  cairo_set_line_width(context, pen_width);
+  double travel = 0;
   for (const Stroke& stroke : strokes) {
-    for (std::size_t i = 0; i < stroke.size(); ++i) {
-      cover(stroke[i == 0 ? 0 : i - 1], stroke[i], pen_width, clip);
+    // The first line has no length, which is how Cairo draws a dot.
+    Point previous = stroke.front();
+    cairo_move_to(context, previous.x, previous.y);
+    for (const Point& point : stroke) {
+      if (travel > most_travel) {
+        cairo_stroke(context);
+        cairo_move_to(context, previous.x, previous.y);
+        travel = 0;
+      }
+      cairo_line_to(context, point.x, point.y);
+      travel += std::abs(point.y - previous.y);
+      previous = point;
     }
   }
-  for (const int pixel : covered_) {
-    pixels_[pixel] = blend(pixels_[pixel], colour, coverage_[pixel]);
-    coverage_[pixel] = 0;
-  }
-  covered_.clear();
+  cairo_stroke(context);
+  cairo_reset_clip(context);
+}
+
+void Canvas::write(cairo_scaled_font_t* font, const std::vector<cairo_glyph_t>& glyphs,
+                   const cairo_matrix_t& placement) {
+  cairo_t* context = context_.get();
+  cairo_set_scaled_font(context, font);
+  cairo_set_matrix(context, &placement);
+  set_colour(context, ink);
+  // Filled outlines are evenly spaced, whereas cairo_show_glyphs moves each to a whole pixel.
+  cairo_glyph_path(context, glyphs.data(), static_cast<int>(glyphs.size()));
+  cairo_fill(context);
+  cairo_identity_matrix(context);
 }
 
 std::string Canvas::png() const {
-  static_assert(sizeof(Colour) == 3);
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width;
-  image.height = height;
-  image.format = PNG_FORMAT_RGB;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
-    throw std::runtime_error(std::string{"cannot encode the picture: "} + image.message);
-  }
-  bytes.resize(size);
+  check_cairo(cairo_status(context_.get()));
+  std::string bytes;
+  check_cairo(
+      cairo_surface_write_to_png_stream(cairo_get_target(context_.get()), append_bytes, &bytes));
   return bytes;
 }
 

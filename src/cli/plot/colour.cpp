@@ -1,3 +1,4 @@
+// Builds the heat maps' palette in Oklab, a colour space in which equal steps look equal.
 #include "cli/plot/colour.hpp"
 
 #include <algorithm>

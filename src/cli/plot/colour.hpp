@@ -1,3 +1,4 @@
+// The colours of plots: those of the frame, those of curves, and the palette of heat maps.
 #pragma once
 
 #include <array>

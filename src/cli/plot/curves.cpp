@@ -1,3 +1,4 @@
+// Thins a curve's samples to those that show, breaks it at gaps and poles, and draws it.
 #include "cli/plot/curves.hpp"
 
 #include "cli/plot/frame.hpp"

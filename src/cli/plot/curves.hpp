@@ -1,3 +1,4 @@
+// The plot of one range: a curve for each output, on shared axes.
 #pragma once
 
 #include "cli/plot/axis.hpp"

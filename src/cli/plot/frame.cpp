@@ -1,3 +1,4 @@
+// Lays out and draws the title, border, ticks and captions around the data of a plot.
 #include "cli/plot/frame.hpp"
 
 #include "cli/plot/text.hpp"

@@ -1,3 +1,4 @@
+// Averages the samples of a heat map into pixels, and draws them with their colour bar.
 #include "cli/plot/heat_map.hpp"
 
 #include "cli/plot/frame.hpp"
@@ -104,20 +105,17 @@ Limits HeatMap::draw(Canvas& canvas, std::string_view title, const std::string& 
   const Axis scale = value_axis(name, limits);
   const Box box = map_box(bar_gap + bar_width + margin_for(scale));
 
-  for (int x = 0; x < box.width(); ++x) {
+  canvas.paint(box, [&](int x, int y) {
     const CellRun columns = cells_under(x, box.width(), cell_columns_);
-    for (int y = 0; y < box.height(); ++y) {
-      const CellRun rows = cells_under(y, box.height(), cell_rows_);
-      Cell pixel;
-      for (std::size_t column = columns.first; column < columns.end; ++column) {
-        for (std::size_t row = rows.first; row < rows.end; ++row) {
-          pixel.add(means[column * cell_rows_ + row]);
-        }
+    const CellRun rows = cells_under(box.height() - 1 - y, box.height(), cell_rows_);
+    Cell pixel;
+    for (std::size_t column = columns.first; column < columns.end; ++column) {
+      for (std::size_t row = rows.first; row < rows.end; ++row) {
+        pixel.add(means[column * cell_rows_ + row]);
       }
-      canvas.at(box.left + x, box.bottom - 1 - y) =
-          std::isnan(pixel.value()) ? nan_grey : palette(scale.share_of(pixel.value()));
     }
-  }
+    return std::isnan(pixel.value()) ? nan_grey : palette(scale.share_of(pixel.value()));
+  });
   draw_frame(canvas, box, title, across_, upwards_);
   draw_colour_bar(canvas, box, scale, limits);
   return limits;

@@ -1,3 +1,4 @@
+// The plot of two ranges: a grid of values shown as colours, beside a colour bar.
 #pragma once
 
 #include "cli/plot/axis.hpp"

@@ -1,3 +1,4 @@
+// Recognises poles among the samples of a plot, so that its scale can leave them out.
 #include "cli/plot/limits.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The range of values that a plot shows.
 #pragma once
 
 #include <cstddef>
