@@ -1,45 +1,50 @@
 // The formulas of tests/data/cases.jsonl, with results from NumPy or the errors they must give.
 #include <doctest/doctest.h>
 #include <cuexpr/error.hpp>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <string_view>
 
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/job.hpp"
-#include "conformance/harness/json.hpp"
 #include "support/lines.hpp"
 
 namespace cuexpr::conformance {
 namespace {
 
+// This variant keeps the inputs in the order that the file gives them.
+using Json = nlohmann::ordered_json;
+
+/// Reads a bool, a number, or a string such as "nan". An integer of up to 64 bits stays exact,
+/// because the parser holds it as an integer.
 Scalar scalar_in(const Json& value) {
-  if (value.text == "true" || value.text == "false") return value.text == "true";
-  return read_scalar(value.text);
+  if (value.is_boolean()) return value.get<bool>();
+  return read_scalar(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
-/// From an object with `dtype` and `values`.
-Argument array_in(const Json& object) {
-  const DType type = dtype_named(object["dtype"].text).value();
+/// Reads an object with `dtype` and `values`.
+Argument array_in(const std::string& name, const Json& object) {
+  const DType type = dtype_named(object.at("dtype").get<std::string>()).value();
   std::vector<Number> values;
-  for (const Json& value : object["values"].items) {
+  for (const Json& value : object.at("values")) {
     values.push_back(convert(type, value_of(scalar_in(value))));
   }
-  return Argument::array(object.key, type, values);
+  return Argument::array(name, type, values);
 }
 
 Job job_in(const Json& line) {
-  Job job{.formula = line["formula"].text, .origin = "case " + line["id"].text};
-  for (const Json& input : line["inputs"].items) {
-    job.inputs.push_back(input.items.empty() ? Argument::scalar(input.key, scalar_in(input))
-                                             : array_in(input));
+  Job job{.formula = line.at("formula"), .origin = "case " + line.at("id").get<std::string>()};
+  for (const auto& [name, input] : line.at("inputs").items()) {
+    job.inputs.push_back(input.is_object() ? array_in(name, input)
+                                           : Argument::scalar(name, scalar_in(input)));
   }
   return job;
 }
 
 void check_values(const Backend& backend, const Json& line) {
   const Job job = job_in(line);
-  const Argument expected = array_in(line);
+  const Argument expected = array_in("", line);
   const DType type = expected.type.dtype;
   const Result result = run(backend, job).front();
   CHECK(name_of(result.dtype) == name_of(type));
@@ -59,18 +64,18 @@ void check_error(const Backend& backend, const Json& line) {
   } catch (const Error& error) {
     const std::string report = error.what();
     CAPTURE(report);
-    CHECK(report.find(line["error"].text) != std::string::npos);
-    if (const Json* column = line.find("column")) CHECK(error.column() == std::stoul(column->text));
+    CHECK(report.find(line.at("error").get<std::string>()) != std::string::npos);
+    if (line.contains("column")) CHECK(error.column() == line.at("column").get<std::size_t>());
   }
 }
 
 void check_cases(std::string_view needs) {
   for_each_backend([&](const Backend& backend) {
     for (const std::string& text : testing::read_lines(CUEXPR_TEST_DATA "/cases.jsonl")) {
-      const Json line = read_json(text);
-      if (line["needs"].text != needs) continue;
+      const Json line = Json::parse(text);
+      if (line.at("needs").get<std::string>() != needs) continue;
       CAPTURE(text);
-      if (line.find("error") != nullptr) {
+      if (line.contains("error")) {
         check_error(backend, line);
       } else {
         CHECK_NOTHROW(check_values(backend, line));
