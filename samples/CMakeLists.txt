@@ -51,6 +51,6 @@ cuexpr_add_sample_test(sample_dispatch_formula dispatch_compare
 add_test(NAME sample_dispatch_bad_usage COMMAND dispatch_compare --rows many)
 add_test(NAME sample_dispatch_bad_formula COMMAND dispatch_compare "sine(x)")
 set_tests_properties(sample_dispatch_bad_usage PROPERTIES
-  PASS_REGULAR_EXPRESSION "error: --rows needs a whole number")
+  PASS_REGULAR_EXPRESSION "error: --rows: .*many")
 set_tests_properties(sample_dispatch_bad_formula PROPERTIES
   PASS_REGULAR_EXPRESSION "error: .*unknown function")

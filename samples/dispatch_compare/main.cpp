@@ -1,8 +1,6 @@
 // Compares the ways in which a GPU can run an operation that is known only at run time.
 #include <cuexpr/cuexpr.hpp>
 
-#include <fmt/core.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -60,16 +58,13 @@ void run(const Options& options, const std::optional<cuexpr::Formula>& formula) 
 }  // namespace compare
 
 int main(int argc, char** argv) try {
-  const compare::Options options = compare::read_options({argv + 1, argv + argc});
-  if (options.help) {
-    fmt::print("{}", compare::usage());
-    return 0;
-  }
+  const std::optional<compare::Options> options = compare::read_options(argc, argv);
+  if (!options) return 0;
   // NVRTC's cache on disk would hide jit's set-up from the second run on.
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   std::optional<cuexpr::Formula> formula;
-  if (options.formula) formula = compare::checked_formula(*options.formula);
-  return suite::run_on_gpu([&] { compare::run(options, formula); });
+  if (options->formula) formula = compare::checked_formula(*options->formula);
+  return suite::run_on_gpu([&] { compare::run(*options, formula); });
 } catch (const compare::UsageError& error) {
   std::fprintf(stderr, "error: %s\nTry dispatch_compare --help.\n", error.what());
   return 2;
