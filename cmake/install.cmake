@@ -7,7 +7,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cuexpr)
 get_target_property(library_type cuexpr TYPE)
 
 install(TARGETS cuexpr EXPORT cuexpr INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/cuexpr TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
+install(DIRECTORY include/cuexpr TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh PATTERN kernels EXCLUDE)
+# Users' files instantiate the interpreter. In a checkout, include/cuexpr/kernels is a link to it.
+install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cuexpr FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 install(EXPORT cuexpr NAMESPACE cuexpr:: FILE cuexpr-targets.cmake DESTINATION ${package_dir})
 
 set(cuda_version "")

@@ -1,4 +1,4 @@
-# Defines cuexpr::sleef, if SLEEF is installed with the functions that the CPU back end calls.
+# Defines cuexpr::sleef, and sets CUEXPR_LINKS_SLEEF, if SLEEF is installed with the functions that the CPU back end calls.
 
 option(CUEXPR_SLEEF "Use SLEEF's vector maths on the CPU, if it is installed" ON)
 
@@ -10,6 +10,7 @@ if(CUEXPR_SLEEF AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
     if(CUEXPR_SLEEF_IS_COMPLETE)
       add_library(cuexpr::sleef UNKNOWN IMPORTED GLOBAL)
       set_target_properties(cuexpr::sleef PROPERTIES IMPORTED_LOCATION ${CUEXPR_SLEEF_LIBRARY})
+      set(CUEXPR_LINKS_SLEEF ON)
       return()
     endif()
   endif()

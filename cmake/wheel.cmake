@@ -14,8 +14,6 @@ if(CUEXPR_LINKS_SLEEF)
           RENAME sleef.txt COMPONENT python)
 endif()
 
-if(CUEXPR_CAN_FIT)
-  set(CUEXPR_EIGEN_LICENSE /usr/share/doc/libeigen3-dev/copyright CACHE FILEPATH "Eigen's licence")
-  install(FILES ${CUEXPR_EIGEN_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
-          RENAME eigen.txt COMPONENT python OPTIONAL)
-endif()
+set(CUEXPR_EIGEN_LICENSE /usr/share/doc/libeigen3-dev/copyright CACHE FILEPATH "Eigen's licence")
+install(FILES ${CUEXPR_EIGEN_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+        RENAME eigen.txt COMPONENT python OPTIONAL)

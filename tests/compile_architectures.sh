@@ -8,11 +8,11 @@ cd "$(dirname "$0")/.."
 
 # FILE ARCHITECTURE
 compile() {
-  nvcc -std=c++20 --fmad=false --jump-table-density=20 -Werror=all-warnings -Iinclude -I. \
+  nvcc -std=c++20 --fmad=false --jump-table-density=20 -Werror=all-warnings -Iinclude \
     -arch="sm_$2" -cubin -o /dev/null "$1" && echo "$1 compiles for sm_$2"
 }
 export -f compile
 
-for file in kernels/*.cu; do
+for file in kernels/*/*.cu; do
   printf "$file %s\n" "$@"
 done | xargs -L 1 -P "$(nproc)" bash -c 'compile "$@"' compile

@@ -44,6 +44,10 @@ struct ResultInfo {
   Shape shape;
 };
 
+/// Whether a result of these inputs is quicker to write in Fortran order than in C order, because
+/// most of their elements lie that way.
+bool prefers_fortran_order(const Inputs& inputs);
+
 /// What some outputs depend on. Built-in constants are among the names, since an input overrides
 /// one.
 struct Dependencies {
@@ -60,6 +64,7 @@ struct WarmInfo {
 };
 
 namespace detail {
+class CutFormula;
 class FormulaState;
 class PointPrograms;
 }  // namespace detail
@@ -128,7 +133,10 @@ class Formula {
                                     const std::vector<std::string>& outputs = {}) const;
 
  private:
+  friend class detail::CutFormula;
   friend class detail::PointPrograms;
+
+  explicit Formula(std::shared_ptr<const detail::FormulaState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const detail::FormulaState> state_;
 };

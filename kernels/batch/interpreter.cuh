@@ -1,8 +1,8 @@
 // The switch interpreter, in a frame that runs many programs on each tile.
 #pragma once
 
-#include <cuexpr/kernels/common/steps.hpp>
 #include <cuexpr/kernels/common/warp_tiles.cuh>
+#include <cuexpr/kernels/switch/interpreter.cuh>
 
 #include <cuexpr/kernels/batch/job.hpp>
 

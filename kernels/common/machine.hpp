@@ -1,8 +1,8 @@
 // The state of one thread's interpreter, and its access to slots and arrays.
 #pragma once
 
-#include <cuexpr/detail/vm/bytecode.hpp>
 #include <cuexpr/detail/ops/storage.hpp>
+#include <cuexpr/detail/vm/bytecode.hpp>
 
 namespace cuexpr::detail {
 

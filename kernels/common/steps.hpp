@@ -1,10 +1,10 @@
-// What each opcode does, and the switch that runs a program. The GPU and the CPU run this same
-// code, with different tile layouts.
+// The handlers: what each opcode does to a thread's rows. The switch inlines them, the pointers
+// strategy calls them through a table, and the virtual strategy's objects call them.
 #pragma once
 
+#include <cuexpr/detail/ops/meaning.hpp>
 #include <cuexpr/detail/vm/bytecode.hpp>
 #include <cuexpr/kernels/common/machine.hpp>
-#include <cuexpr/detail/ops/meaning.hpp>
 
 #ifdef __CUDA_ARCH__
 #include <cuexpr/kernels/common/warp_math.cuh>
@@ -169,38 +169,5 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
 #define CUEXPR_REPEAT_64(M, n) CUEXPR_REPEAT_16(M, n) CUEXPR_REPEAT_16(M, (n) + 16) CUEXPR_REPEAT_16(M, (n) + 32) CUEXPR_REPEAT_16(M, (n) + 48)
 #define CUEXPR_FOR_EACH_HANDLER(M) CUEXPR_REPEAT_64(M, 0) CUEXPR_REPEAT_64(M, 64) CUEXPR_REPEAT_64(M, 128) CUEXPR_REPEAT_64(M, 192)
 // clang-format on
-
-/// Runs a program on one tile, and returns the accumulator.
-template <class Layout, class AnyTile>
-CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, Cursor cursor) {
-  constexpr int end = handler_count<Layout::cell_bytes> - 1;
-  Rows<Layout> acc{};
-  acc.template redefine<false>();
-  for (;;) {
-    const Decoded instruction = cursor.take();
-    switch (instruction.opcode) {
-      // clang-format off
-#define CUEXPR_CASES(index) \
-      case (index) * entries_in_handler + saves_bit + loads_bit: \
-        if constexpr ((index) < end) acc.write(tile.slot(instruction.save())); else __builtin_unreachable(); \
-        [[fallthrough]]; \
-      case (index) * entries_in_handler + loads_bit: \
-        if constexpr ((index) < end) acc.read(tile.slot(instruction.load())); else __builtin_unreachable(); \
-        if (false) { \
-      case (index) * entries_in_handler + saves_bit: \
-          if constexpr ((index) < end) acc.write(tile.slot(instruction.save())); else __builtin_unreachable(); \
-        } \
-        [[fallthrough]]; \
-      case (index) * entries_in_handler: \
-        if constexpr ((index) == end) return acc; \
-        if constexpr ((index) < end) run_handler<index>(acc, tile, instruction, cursor); else __builtin_unreachable(); \
-        break;
-      CUEXPR_FOR_EACH_HANDLER(CUEXPR_CASES)
-#undef CUEXPR_CASES
-      default: return acc;  // so that the jump table's range check is the loop's own test
-        // clang-format on
-    }
-  }
-}
 
 }  // namespace cuexpr::detail

@@ -3,8 +3,8 @@
 // are the same in every bit.
 #pragma once
 
-#include <cuexpr/kernels/common/machine.hpp>
 #include <cuexpr/detail/ops/meaning.hpp>
+#include <cuexpr/kernels/common/machine.hpp>
 
 namespace cuexpr::detail {
 

@@ -3,8 +3,8 @@
 // and held through the dispatch loop.
 #pragma once
 
-#include <cuexpr/kernels/common/machine.hpp>
 #include <cuexpr/detail/vm/mapping.hpp>
+#include <cuexpr/kernels/common/machine.hpp>
 #include <cuexpr/kernels/common/warp_fold.cuh>
 
 #include <cuda_pipeline_primitives.h>

@@ -1,7 +1,9 @@
+// The kernels that run the switch interpreter over arrays.
 #pragma once
 
 #include <cuexpr/kernels/switch/interpreter.cuh>
 
+#include <cuexpr/kernels/common/warp_tiles.cuh>
 #include <cuexpr/kernels/launch.hpp>
 
 namespace cuexpr::kernels {

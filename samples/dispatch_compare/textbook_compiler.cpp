@@ -5,9 +5,9 @@
 #include <bit>
 #include <utility>
 
+#include "compiler/codegen/schedule.hpp"
 #include "compiler/lowering.hpp"
 #include "compiler/types/promotion.hpp"
-#include "compiler/codegen/schedule.hpp"
 #include "textbook.hpp"
 
 namespace compare::textbook {

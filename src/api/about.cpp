@@ -1,21 +1,21 @@
 // What the library says about itself.
 #include <cuexpr/detail/ops/operations.hpp>
-#include <cuexpr/devices.hpp>
 #include <cuexpr/functions.hpp>
 #include <cuexpr/version.hpp>
 
 #include <iterator>
 #include <sstream>
 
-#include "backend/host/threads.hpp"
 #include "syntax/builtins.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr {
 
-const char* version() noexcept { return CUEXPR_VERSION_TEXT; }
-
-int cpu_threads() { return host::thread_count(0); }
+#define CUEXPR_JOIN(major, minor, patch) #major "." #minor "." #patch
+#define CUEXPR_VERSION_TEXT(...) CUEXPR_JOIN(__VA_ARGS__)
+const char* version() noexcept {
+  return CUEXPR_VERSION_TEXT(CUEXPR_VERSION_MAJOR, CUEXPR_VERSION_MINOR, CUEXPR_VERSION_PATCH);
+}
 
 std::vector<FunctionInfo> builtin_functions() {
   std::vector<FunctionInfo> functions;

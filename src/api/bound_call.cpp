@@ -1,83 +1,56 @@
+// BoundCall, which keeps a call's arguments alive beside the plan that a back end has prepared.
 #include <cuexpr/bound_call.hpp>
+#include <cuexpr/formula.hpp>
 
-#include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "backend/cuda/device/runtime.hpp"
-#include "runtime/bound_state.hpp"
-#include "backend/choice.hpp"
-#include "runtime/execution.hpp"
+#include "backend/backend.hpp"
 #include "plan/planning.hpp"
 
 namespace cuexpr {
-namespace detail {
 
-BoundState::BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
-                       const CallOptions& options)
-    : formula_(std::move(formula)),
-      inputs_(std::move(inputs)),
-      outputs_(std::move(outputs)),
-      options_(options),
-      plan_(plan::plan_call(*formula_, inputs_, outputs_)),
-      gpu_(backend::choose_gpu(plan_, options_)) {
-  if (!gpu_) {
-    options_.device = Device::Cpu;
-    return;
+class detail::BoundState {
+ public:
+  BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
+             const CallOptions& options)
+      : formula_(std::move(formula)),
+        inputs_(std::move(inputs)),
+        outputs_(std::move(outputs)),
+        stream_(options.stream) {
+    plan::Plan plan = plan::plan_call(*formula_, inputs_, outputs_);
+    const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
+    prepared_ = context->prepare(std::move(plan), options);
   }
-  options_.device = Device::Gpu;
-  const cuda::DeviceScope scope{*gpu_};
-  if (options_.dispatch == Dispatch::Auto) {
-    const plan::Pass* main_pass = plan_.main_pass();
-    const bool is_compiled = main_pass != nullptr && cuda::is_compiled(*main_pass->executable);
-    options_.dispatch = is_compiled ? Dispatch::Jit : Dispatch::Switch;
-  }
-  for (const plan::Pass& pass : plan_.passes) cuda::warm_up(*pass.executable, options_.dispatch);
-  is_on_device_ = std::ranges::all_of(plan_.arrays, &plan::GivenArray::is_on_device);
-  if (!is_on_device_) return;
-  temporaries_ = cuda::working_memory(plan_.temporary_bytes, options_);
-  plan_.place_temporaries(temporaries_.data(), Place::Device);
-  for (const plan::Pass& pass : plan_.passes) {
-    prepared_.push_back(cuda::prepare(*pass.executable, pass.arguments, options_));
-  }
+
+  [[nodiscard]] const backend::PreparedPlan& prepared() const { return *prepared_; }
+  [[nodiscard]] Stream stream() const { return stream_; }
+
+ private:
+  // The plan points into these three.
+  std::shared_ptr<const FormulaState> formula_;
+  Inputs inputs_;
+  Outputs outputs_;
+  Stream stream_;
+  std::unique_ptr<backend::PreparedPlan> prepared_;
+};
+
+BoundCall Formula::bind(const Inputs& inputs, const ArrayView& output,
+                        const CallOptions& options) const {
+  return bind(inputs, Outputs{{"", output}}, options);
 }
 
-BoundState::~BoundState() {
-  if (cuda::is_exiting()) return;
-  try {
-    for (const cuda::Prepared& prepared : prepared_) {
-      const cuda::DeviceScope scope{*gpu_};
-      cuda::retire(prepared, options_.stream);
-    }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // CUDA is broken for good, so no launch is still running.
-  }
+BoundCall Formula::bind(const Inputs& inputs, const Outputs& outputs,
+                        const CallOptions& options) const {
+  return BoundCall{std::make_unique<const detail::BoundState>(state_, inputs, outputs, options)};
 }
-
-void BoundState::run(Stream stream) const {
-  std::optional<cuda::DeviceScope> scope;
-  if (gpu_) scope.emplace(*gpu_);
-  if (is_on_device_) {
-    for (const cuda::Prepared& prepared : prepared_) cuda::start(prepared, stream);
-    return;
-  }
-  CallOptions options = options_;
-  options.stream = stream;
-  backend::execute(plan_, options);
-}
-
-}  // namespace detail
 
 BoundCall::BoundCall(std::unique_ptr<const detail::BoundState> state) : state_(std::move(state)) {}
 BoundCall::BoundCall(BoundCall&&) noexcept = default;
 BoundCall& BoundCall::operator=(BoundCall&&) noexcept = default;
 BoundCall::~BoundCall() = default;
 
-void BoundCall::operator()() const { state_->run(state_->options().stream); }
-void BoundCall::operator()(Stream stream) const { state_->run(stream); }
-
-CallInfo BoundCall::info() const noexcept {
-  return {state_->options().device, state_->options().dispatch};
-}
+void BoundCall::operator()() const { state_->prepared().run(state_->stream()); }
+void BoundCall::operator()(Stream stream) const { state_->prepared().run(stream); }
+CallInfo BoundCall::info() const noexcept { return state_->prepared().info(); }
 
 }  // namespace cuexpr

@@ -1,14 +1,14 @@
+// Formula, whose members hand a call to the planner, and then to a back end.
 #include <cuexpr/formula.hpp>
 
 #include <algorithm>
 #include <ranges>
 
+#include "backend/backend.hpp"
 #include "plan/binding/bound_inputs.hpp"
-#include "runtime/bound_state.hpp"
-#include "runtime/execution.hpp"
+#include "plan/binding/input_names.hpp"
 #include "plan/explanation.hpp"
 #include "plan/formula_state.hpp"
-#include "plan/binding/input_names.hpp"
 #include "plan/planning.hpp"
 
 namespace cuexpr {
@@ -16,15 +16,6 @@ namespace {
 
 using compiler::OutputType;
 using detail::FormulaState;
-
-std::vector<OutputType> find_outputs(const FormulaState& state,
-                                     std::span<const std::string> names) {
-  std::vector<OutputType> outputs(names.size());
-  std::ranges::transform(names, outputs.begin(), [&](const std::string& name) {
-    return OutputType{state.find_output(name), std::nullopt};
-  });
-  return outputs;
-}
 
 std::vector<OutputType> every_output(const FormulaState& state) {
   std::vector<OutputType> outputs{{state.expression().result, std::nullopt}};
@@ -58,7 +49,7 @@ std::vector<std::string> Formula::variables() const {
 }
 
 std::vector<std::string> Formula::variables(const std::vector<std::string>& outputs) const {
-  return free_names(*state_, find_outputs(*state_, outputs), false);
+  return free_names(*state_, state_->find_outputs(outputs), false);
 }
 
 std::vector<std::string> Formula::constants_used() const {
@@ -68,7 +59,7 @@ std::vector<std::string> Formula::constants_used() const {
 std::vector<std::string> Formula::inputs_among(const std::vector<std::string>& available,
                                                const std::vector<std::string>& outputs) const {
   const std::vector<std::string_view> given{available.begin(), available.end()};
-  return plan::select_inputs(state_->source(), find_outputs(*state_, outputs), given);
+  return plan::select_inputs(state_->source(), state_->find_outputs(outputs), given);
 }
 
 std::vector<std::string> Formula::assigned_names() const {
@@ -86,7 +77,7 @@ std::optional<std::string> Formula::result_name() const {
 }
 
 Dependencies Formula::dependencies(const std::vector<std::string>& outputs) const {
-  return plan::find_dependencies(state_->expression(), find_outputs(*state_, outputs));
+  return plan::find_dependencies(state_->expression(), state_->find_outputs(outputs));
 }
 
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
@@ -97,8 +88,8 @@ ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const 
 
 std::vector<ResultInfo> Formula::results(const Inputs& inputs,
                                          const std::vector<std::string>& outputs) const {
-  plan::check_output_count(outputs.size());
-  const std::vector<OutputType> terms = find_outputs(*state_, outputs);
+  state_->check_output_count(outputs.size());
+  const std::vector<OutputType> terms = state_->find_outputs(outputs);
   const plan::BoundInputs bound{*state_, inputs, terms};
   const auto types = state_->types({bound.types(), terms});
   const plan::TermShapes shapes = bound.shapes_for(terms);
@@ -116,7 +107,9 @@ CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
 
 CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
                            const CallOptions& options) const {
-  return backend::execute(plan::plan_call(*state_, inputs, outputs), options);
+  plan::Plan plan = plan::plan_call(*state_, inputs, outputs);
+  const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
+  return context->run(std::move(plan), options);
 }
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
@@ -126,23 +119,14 @@ WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
                           const CallOptions& options) const {
-  return backend::warm_up(plan::plan_call(*state_, inputs, outputs), options);
-}
-
-BoundCall Formula::bind(const Inputs& inputs, const ArrayView& output,
-                        const CallOptions& options) const {
-  return bind(inputs, Outputs{{"", output}}, options);
-}
-
-BoundCall Formula::bind(const Inputs& inputs, const Outputs& outputs,
-                        const CallOptions& options) const {
-  return BoundCall{std::make_unique<const detail::BoundState>(state_, inputs, outputs, options)};
+  const plan::Plan plan = plan::plan_call(*state_, inputs, outputs);
+  return backend::open_for(plan, options)->warm_up(plan, options);
 }
 
 std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {
   const std::vector<std::string> names = outputs.empty() ? std::vector<std::string>{""} : outputs;
-  plan::check_output_count(names.size());
-  const std::vector<OutputType> types = find_outputs(*state_, names);
+  state_->check_output_count(names.size());
+  const std::vector<OutputType> types = state_->find_outputs(names);
   const plan::BoundInputs bound{*state_, inputs, types};
   return plan::explain(*state_, bound, types, names);
 }

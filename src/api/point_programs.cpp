@@ -1,5 +1,5 @@
-#include <cuexpr/detail/vm/fingerprint.hpp>
 #include <cuexpr/detail/embed/point_program.hpp>
+#include <cuexpr/detail/vm/fingerprint.hpp>
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
@@ -10,14 +10,12 @@
 
 #include "compiler/codegen/point_code.hpp"
 #include "plan/binding/bound_inputs.hpp"
-#include "plan/planning.hpp"
 
 namespace cuexpr::detail {
 namespace {
 
 void check_signature(const PointSignature& signature) {
   require_fingerprint(signature.fingerprint);
-  plan::check_output_count(signature.outputs.size());
   if (signature.parameters.size() > frame_parameters) {
     throw Error{ErrorKind::Limit, fmt::format("there are {} parameters, and the limit is {}",
                                               signature.parameters.size(), frame_parameters)};
@@ -43,6 +41,7 @@ void check_functions(const FormulaState& formula, const PointSignature& signatur
 }
 
 std::vector<Instruction> compile(const FormulaState& formula, const PointSignature& signature) {
+  formula.check_output_count(signature.outputs.size());
   check_functions(formula, signature);
   std::vector<std::optional<compiler::PointInput>> inputs(formula.expression().names.size());
   Inputs given;

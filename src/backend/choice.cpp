@@ -1,19 +1,22 @@
-#include "backend/choice.hpp"
-
+// Which back ends a build has, and how one is chosen for a call.
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "backend/cpu/passes.hpp"
-#include "backend/cuda/device/runtime.hpp"
-#include "backend/cuda/rates.hpp"
-#include "backend/cuda/staging/staging.hpp"
+#include "backend/backend.hpp"
+#include "backend/gpu.hpp"
 #include "backend/host/threads.hpp"
+
+#ifdef CUEXPR_HAS_CUDA
+#include "backend/cuda/cuda_backend.hpp"
+#endif
 
 namespace cuexpr::backend {
 namespace {
+
+using plan::GivenArray;
 
 void check_options(const CallOptions& options) {
   if (options.device == Device::Cpu && options.dispatch != Dispatch::Auto) {
@@ -27,15 +30,6 @@ void check_options(const CallOptions& options) {
   }
 }
 
-/// By fixed rates, so that the same call always gets the same device. Whether CUDA has started is
-/// therefore not looked at: a job that is soon done stays on the CPU, and never starts it.
-template <class GpuSeconds>
-bool gpu_pays(double cpu_seconds, const CallOptions& options, const GpuSeconds& gpu_seconds) {
-  constexpr double soon_done_seconds = 5e-3;
-  return cpu_seconds >= soon_done_seconds &&
-         options.gpu_start_seconds + gpu_seconds() < cpu_seconds;
-}
-
 /// Whether the call is for a GPU whatever its size.
 bool needs_gpu(std::span<const GivenArray> arrays, const CallOptions& options) {
   const auto array = std::ranges::find_if(arrays, &GivenArray::is_on_device);
@@ -46,87 +40,61 @@ bool needs_gpu(std::span<const GivenArray> arrays, const CallOptions& options) {
          options.dispatch != Dispatch::Auto;
 }
 
-/// The GPU that holds the device arrays, or else the current one.
-int gpu_for(std::span<const GivenArray> arrays) {
-  const GivenArray* first = nullptr;
-  int chosen = cuda::current_device();
-  for (const GivenArray& array : arrays) {
-    if (!array.is_on_device() || array.view->size() == 0) continue;
-    // A kernel's fault would break every later CUDA call of the process.
-    const std::optional<int> device = cuda::device_of(array.view->data());
-    if (!device) {
-      throw Error{ErrorKind::Argument,
-                  array.label() + " is given as a device array, but is in host memory"};
-    }
-    if (first != nullptr && *device != chosen) {
-      throw Error{ErrorKind::Argument, fmt::format("{} is on GPU {}, but {} is on GPU {}",
-                                                   array.label(), *device, first->label(), chosen)};
-    }
-    first = &array;
-    chosen = *device;
-  }
-  return chosen;
+/// The rates are fixed, so that the same call always gets the same device. Whether the GPU has
+/// started is therefore not looked at: a job that is soon done stays on the CPU, and never starts
+/// it.
+template <class Work>
+bool gpu_pays(const Work& work, const CallOptions& options) {
+  constexpr double soon_done_seconds = 5e-3;
+  const int threads = host::thread_count(options.threads);
+  const double on_cpu = cpu_backend().expected_seconds(work, threads);
+  return on_cpu >= soon_done_seconds &&
+         options.gpu_start_seconds + gpu_backend()->expected_seconds(work, threads) < on_cpu;
 }
 
-/// `waits` names a call that waits for the GPU even if its arrays are all there, or is null.
-template <class Pays>
-std::optional<int> choose(std::span<const GivenArray> arrays, const CallOptions& options,
-                          const char* waits, const Pays& pays) {
+template <class Describe>
+std::unique_ptr<Context> choose(Demand demand, const CallOptions& options,
+                                const Describe& describe) {
   check_options(options);
-  const bool is_needed = needs_gpu(arrays, options);
-  if (!is_needed && (options.device == Device::Cpu || !pays(host::thread_count(options.threads)) ||
-                     !why_no_gpu().empty())) {
-    return std::nullopt;
+  demand.is_binding = needs_gpu(demand.arrays, options);
+  if (demand.is_binding) return require_gpu().open(demand, options);
+
+  const GpuBackend* gpu = options.device == Device::Auto ? gpu_backend() : nullptr;
+  if (gpu != nullptr && gpu_pays(describe(), options) && gpu->why_unusable().empty()) {
+    if (std::unique_ptr<Context> context = gpu->open(demand, options)) return context;
   }
-  cuda::require_gpu();
-  const int gpu = gpu_for(arrays);
-  const cuda::DeviceScope scope{gpu};
-  std::optional<Error> fault = cuda::fault_of_kernels();
-  if (!fault && !is_needed) fault = cuda::fault_of_memory();
-  if (waits == nullptr && !std::ranges::all_of(arrays, &GivenArray::is_on_device)) {
-    waits = "a call with host arrays";
-  }
-  if (!fault && waits != nullptr && cuda::is_capturing(options.stream)) {
-    fault = Error{ErrorKind::Argument, fmt::format("{} cannot be captured in a CUDA graph", waits),
-                  "call it before or after the capture, or on a stream that takes no part in it"};
-  }
-  if (fault && is_needed) throw std::move(*fault);
-  return fault ? std::nullopt : std::optional{gpu};
+  return cpu_backend().open(demand, options);
 }
 
 }  // namespace
+
+const GpuBackend* gpu_backend() noexcept {
+#ifdef CUEXPR_HAS_CUDA
+  return &cuda::cuda_backend();
+#else
+  return nullptr;
+#endif
+}
+
+const GpuBackend& require_gpu() {
+  const std::string reason = why_no_gpu();
+  if (!reason.empty()) throw Error{ErrorKind::Device, "there is no GPU to use: " + reason};
+  return *gpu_backend();
+}
+
+std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options) {
+  return choose({plan.arrays}, options, [&]() -> const plan::Plan& { return plan; });
+}
+
+std::unique_ptr<Context> open_for(std::span<const GivenArray> arrays, const CallOptions& options,
+                                  const std::function<Workload()>& describe) {
+  return choose({.arrays = arrays, .waits = "a batch or a fit"}, options, describe);
+}
 
 int checked_threads(int threads) {
   if (threads >= 0) return host::thread_count(threads);
   throw Error{ErrorKind::Argument, fmt::format("the option threads is {}", threads),
               "give a count, or 0 for every core"};
-}
-
-std::optional<int> choose_gpu(const Plan& plan, const CallOptions& options) {
-  return choose(plan.arrays, options, nullptr, [&](int threads) {
-    double on_cpu = 0;
-    for (const Pass& pass : plan.passes) {
-      on_cpu += cpu::expected_seconds(pass.program(), pass.rows(), threads);
-    }
-    return gpu_pays(on_cpu, options, [&] {
-      double on_gpu = 0;
-      for (const Pass& pass : plan.passes) {
-        on_gpu += cuda::expected_staged_seconds(pass.program(), pass.arguments, threads);
-      }
-      return on_gpu;
-    });
-  });
-}
-
-std::optional<int> choose_gpu(std::span<const GivenArray> arrays, const CallOptions& options,
-                              const std::function<Workload(int threads)>& estimate) {
-  return choose(arrays, options, "a batch or a fit", [&](int threads) {
-    const Workload work = estimate(threads);
-    return gpu_pays(work.cpu_seconds, options, [&] {
-      return cuda::seconds_to_start + cuda::seconds_to_copy(work.copied_bytes, threads) +
-             work.gpu_instructions / cuda::instructions_a_second;
-    });
-  });
 }
 
 }  // namespace cuexpr::backend

@@ -1,15 +1,14 @@
 #include "backend/copying.hpp"
 
-#include <cuexpr/formula.hpp>
+#include <utility>
 
-#include "backend/cuda/device/runtime.hpp"
-#include "plan/shapes.hpp"
+#include "plan/planning.hpp"
 
 namespace cuexpr::backend {
 
-CallOptions side_options(CallOptions options, bool on_gpu) {
-  options.device = on_gpu ? Device::Gpu : Device::Cpu;
-  options.dispatch = on_gpu ? Dispatch::Switch : Dispatch::Auto;
+CallOptions side_options(CallOptions options, Device device) {
+  options.device = device;
+  options.dispatch = device == Device::Gpu ? Dispatch::Switch : Dispatch::Auto;
   options.progress = nullptr;
   return options;
 }
@@ -25,17 +24,12 @@ void copy_array(const ArrayView& source, const ArrayView& target, const CallOpti
         options);
   }
   const bool on_gpu = source.place() == Place::Device || target.place() == Place::Device;
-  Formula{"x"}.evaluate({{"x", source}}, target, side_options(options, on_gpu));
-}
-
-OwnedArray::OwnedArray(DType dtype, const Shape& shape, Place place, const CallOptions& options)
-    : view_(allocate(dtype, shape, place, options), dtype, shape, place) {}
-
-void* OwnedArray::allocate(DType dtype, const Shape& shape, Place place,
-                           const CallOptions& options) {
-  const std::size_t bytes = element_count(shape) * size_of(dtype);
-  if (place == Place::Device) return (on_device_ = cuda::working_memory(bytes, options)).data();
-  return (on_host_ = std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
+  const CallOptions there = side_options(options, on_gpu ? Device::Gpu : Device::Cpu);
+  const Inputs inputs{{"x", source}};
+  const Outputs outputs{{"", target}};
+  plan::Plan plan = plan::plan_call(plan::copying_formula(), inputs, outputs);
+  const std::unique_ptr<Context> context = open_for(plan, there);
+  context->run(std::move(plan), there);
 }
 
 }  // namespace cuexpr::backend

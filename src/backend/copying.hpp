@@ -2,33 +2,32 @@
 #pragma once
 
 #include <cuexpr/array_view.hpp>
-#include <cuexpr/detail/device_buffer.hpp>
 #include <cuexpr/options.hpp>
 
-#include <cstddef>
 #include <memory>
+
+#include "backend/backend.hpp"
 
 namespace cuexpr::backend {
 
-/// For the small steps around a job: on the CPU or by the interpreter, and without progress.
-CallOptions side_options(CallOptions options, bool on_gpu);
+/// The options for the small steps around a job: by the interpreter, and without progress.
+CallOptions side_options(CallOptions options, Device device);
 
 /// Broadcasts and converts, as a formula's output does.
 void copy_array(const ArrayView& source, const ArrayView& target, const CallOptions& options);
 
-/// An uninitialised, contiguous array: on the host, or in the current GPU's working memory.
+/// An uninitialised, contiguous array in a device's own memory.
 class OwnedArray {
  public:
-  OwnedArray(DType dtype, const Shape& shape, Place place, const CallOptions& options);
+  OwnedArray(DType dtype, const Shape& shape, const Context& context, const CallOptions& options)
+      : memory_(context.allocate(element_count(shape) * size_of(dtype), options)),
+        view_(memory_.get(), dtype, shape, context.place()) {}
 
   [[nodiscard]] const ArrayView& view() const { return view_; }
-  [[nodiscard]] void* data() const { return const_cast<void*>(view_.data()); }
+  [[nodiscard]] void* data() const { return memory_.get(); }
 
  private:
-  void* allocate(DType dtype, const Shape& shape, Place place, const CallOptions& options);
-
-  std::unique_ptr<std::byte[]> on_host_;
-  detail::DeviceBuffer on_device_;
+  std::shared_ptr<void> memory_;
   ArrayView view_;
 };
 

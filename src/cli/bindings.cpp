@@ -1,8 +1,8 @@
 #include "cli/bindings.hpp"
 
+#include "cli/files/scratch.hpp"
 #include "cli/number.hpp"
 #include "cli/words.hpp"
-#include "cli/files/scratch.hpp"
 
 #include <cuexpr/error.hpp>
 

@@ -1,9 +1,9 @@
 #include "cli/overwriting.hpp"
 
+#include "cli/arrays/formats/npz.hpp"
+#include "cli/files/file_error.hpp"
 #include "cli/request.hpp"
 #include "cli/words.hpp"
-#include "cli/files/file_error.hpp"
-#include "cli/arrays/formats/npz.hpp"
 
 #include <unistd.h>
 

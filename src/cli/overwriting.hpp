@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "cli/tables/table_inputs.hpp"
 #include "cli/files/output_file.hpp"
+#include "cli/tables/table_inputs.hpp"
 
 #include <string>
 #include <vector>

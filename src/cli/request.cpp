@@ -1,10 +1,10 @@
 #include "cli/request.hpp"
 
-#include "cli/console.hpp"
-#include "cli/words.hpp"
-#include "cli/files/input_file.hpp"
 #include "cli/arrays/formats/npy.hpp"
 #include "cli/arrays/formats/npz.hpp"
+#include "cli/console.hpp"
+#include "cli/files/input_file.hpp"
+#include "cli/words.hpp"
 
 #include <cuexpr/error.hpp>
 
@@ -34,7 +34,8 @@ std::vector<std::string> output_names(const std::optional<std::string>& list) {
 }
 
 void bind_archive(Request& request, const std::string& path) {
-  const std::vector<std::string> offered = offered_names(request.bindings, io::NpzReader{path}.keys());
+  const std::vector<std::string> offered =
+      offered_names(request.bindings, io::NpzReader{path}.keys());
   const std::vector<std::string> given = offered_names(request.bindings);
   const std::set<std::string> overridden{given.begin(), given.end()};
   for (const std::string& name : request.formula.inputs_among(offered, request.outputs)) {
@@ -113,8 +114,8 @@ Request prepare_request(const Arguments& arguments) {
   // Usage is checked first: a formula that the shell split at its spaces is better reported so.
   std::vector<Binding> bindings = parse_bindings(arguments.bindings);
   std::vector<std::string> outputs = output_names(arguments.outputs);
-  Request request{Formula{formula_text(arguments.formula), arguments.formula_options}, std::move(outputs),
-          std::move(bindings)};
+  Request request{Formula{formula_text(arguments.formula), arguments.formula_options},
+                  std::move(outputs), std::move(bindings)};
   if (arguments.input_file) {
     bind_archive(request, *arguments.input_file);
   } else {

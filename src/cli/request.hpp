@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/commands.hpp"
 #include "cli/bindings.hpp"
+#include "cli/commands.hpp"
 
 #include <cuexpr/formula.hpp>
 

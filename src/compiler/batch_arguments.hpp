@@ -9,6 +9,10 @@
 
 namespace cuexpr::compiler {
 
+/// How many of a batch's arrays can be pinned to slots that all its programs read.
+inline constexpr int most_shared_slots = 12;
+
+/// One formula of a batch, with the values of its scalars.
 struct BatchProgram {
   const Program* program = nullptr;
   std::span<const std::uint32_t> columns;  ///< For each of its inputs.

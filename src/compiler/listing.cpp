@@ -82,7 +82,8 @@ class Lister {
   void list_instructions() {
     const Bytecode& bytecode = program_.bytecode;
     std::vector<Argument> arguments(bytecode.code.size());
-    for (const Relocation& relocation : bytecode.relocations) arguments[relocation.instruction] = relocation.argument;
+    for (const Relocation& relocation : bytecode.relocations)
+      arguments[relocation.instruction] = relocation.argument;
 
     text_ += "\nbytecode, one line a dispatch:\n";
     const auto fetches = static_cast<std::size_t>(bytecode.fetches);

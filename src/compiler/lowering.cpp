@@ -34,7 +34,8 @@ class Lowering {
         rules_(typed_.graph, typed_.checks, source.text, source.options),
         values_(source.expression.terms.size()),
         array_kinds_(values_.size()) {
-    const std::vector<bool> needed = needed_terms(source_.expression, signature_.outputs);
+    const std::vector<bool> needed =
+        needed_terms(source_.expression, signature_.outputs, Need::Type);
     for (TermId id = 0; id < values_.size(); ++id) {
       if (!needed[id]) continue;
       // What lies under a cut is lowered too, for its type. Nothing schedules those nodes.
@@ -59,6 +60,12 @@ class Lowering {
       if (!rules_.history().is_unwrapped(values_[id])) continue;
       const auto folds = folds_.find(id);
       types.parts[id] = folds != folds_.end() ? static_cast<std::uint8_t>(folds->second.size()) : 0;
+    }
+    for (const Cut cut : exported_) {
+      types.parts[cut.term] = std::max<std::uint8_t>(types.parts[cut.term], cut.part + 1);
+    }
+    for (const auto& [id, plans] : folds_) {
+      std::ranges::transform(plans, std::back_inserter(types.folds[id]), &FoldPlan::fold);
     }
     return types;
   }
@@ -91,22 +98,41 @@ class Lowering {
   Value lower_part_of_reduction(TermId id) {
     const Term& term = source_.expression.terms[id];
     Graph& graph = typed_.graph;
-    const Value x = values_[term.operands[0]];
     if (term.kind == Term::Kind::Outcome) {
-      return finish_reduction(graph, term.reducer, x, values_[term.operands[1]].node);
+      return finish_reduction(graph, term.reducer, values_[term.operands[0]],
+                              values_[term.operands[1]].node);
     }
-    // A value that this pass doesn't read still needs a node of its own.
-    const auto read_cell = [&](std::uint8_t part, Type type) {
-      constexpr std::uint32_t most_parts = 8;
-      const std::optional<NodeId> cut = read_cut({id, part}, Storage::Bits64, type);
-      return cut ? *cut : graph.load(no_node - id * most_parts - part, Storage::Bits64, type);
-    };
-    if (term.kind != Term::Kind::Reduction) return {read_cell(0, Type::Int64), DType::Int64};
+    if (term.kind == Term::Kind::Cell) {
+      return export_cell({term.operands[0], static_cast<std::uint8_t>(term.operands[2])});
+    }
+    if (term.kind == Term::Kind::Length || term.kind == Term::Kind::Position) {
+      return {read_cell({id}, Type::Int64), DType::Int64};
+    }
 
-    auto [folds, value] =
-        lower_reduction(graph, rules_, source_.options, term.reducer, x, read_cell);
-    folds_[id] = std::move(folds);
+    const bool is_merged = term.kind == Term::Kind::Merged;
+    auto [folds, value] = lower_reduction(
+        graph, rules_, source_.options, term.reducer, values_[term.operands[is_merged ? 1 : 0]],
+        [&](std::uint8_t part, Type type) {
+          return is_merged ? read_input(term.operands[2] + part, Storage::Bits64, type)
+                           : read_cell({id, part}, type);
+        });
+    if (!is_merged) folds_[id] = std::move(folds);
     return value;
+  }
+
+  Value export_cell(Cut cut) {
+    exported_.push_back(cut);
+    const auto folds = folds_.find(cut.term);
+    const bool is_real = folds != folds_.end() && detail::is_float(folds->second[cut.part].cell);
+    return {read_cell(cut, is_real ? Type::Float64 : Type::Int64),
+            is_real ? DType::Float64 : DType::Int64};
+  }
+
+  /// A cell that this pass doesn't read still needs a node of its own.
+  NodeId read_cell(Cut cut, Type type) {
+    constexpr std::uint32_t most_parts = 8;
+    if (const std::optional<NodeId> node = read_cut(cut, Storage::Bits64, type)) return *node;
+    return typed_.graph.load(no_node - cut.term * most_parts - cut.part, Storage::Bits64, type);
   }
 
   /// Nothing unless the signature has the cut.
@@ -115,6 +141,10 @@ class Lowering {
     if (found == signature_.cuts.end() || *found != cut) return std::nullopt;
     const auto input = static_cast<std::uint32_t>(source_.expression.names.size() +
                                                   (found - signature_.cuts.begin()));
+    return read_input(input, storage, type);
+  }
+
+  NodeId read_input(std::uint32_t input, Storage storage, Type type) {
     const bool is_scalar = signature_.inputs[input].kind == InputType::Kind::TypedScalar;
     return is_scalar ? typed_.graph.scalar(input, type) : typed_.graph.load(input, storage, type);
   }
@@ -126,6 +156,7 @@ class Lowering {
     if (term.kind == Term::Kind::Name)
       return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
     if (term.kind == Term::Kind::Position) return {.has_other = true};
+    if (term.kind == Term::Kind::Merged) return array_kinds_[term.operands[1]];
     ArrayKinds kinds;
     for (const TermId operand : term.inputs()) {
       kinds.has_unsigned |= array_kinds_[operand].has_unsigned;
@@ -218,17 +249,20 @@ class Lowering {
   std::vector<Value> values_;
   std::vector<ArrayKinds> array_kinds_;            // for each term
   std::map<TermId, std::vector<FoldPlan>> folds_;  // for each Reduction term
+  std::vector<Cut> exported_;                      // by Cell terms
 };
 
 }  // namespace
 
 std::vector<bool> needed_terms(const syntax::Expression& expression,
-                               std::span<const OutputType> outputs) {
+                               std::span<const OutputType> outputs, Need need) {
   std::vector<bool> needed(expression.terms.size());
   for (const OutputType& output : outputs) needed[output.term] = true;
   for (std::size_t id = needed.size(); id-- > 0;) {
     if (!needed[id]) continue;
-    for (const TermId operand : expression.terms[id].inputs()) needed[operand] = true;
+    const Term& term = expression.terms[id];
+    for (const TermId operand : term.inputs()) needed[operand] = true;
+    if (need == Need::Type && term.kind == Term::Kind::Merged) needed[term.operands[1]] = true;
   }
   return needed;
 }

@@ -6,6 +6,7 @@
 #include <cuexpr/options.hpp>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -85,11 +86,16 @@ struct FormulaTypes {
   /// For each term, how many arrays carry it to a later pass. That is 1, unless it is an integer
   /// whose true value is needed. A reduction then has several, and any other term cannot be cut.
   std::vector<std::uint8_t> parts;
+  /// For each Reduction term, the folds that those parts can come from.
+  std::map<syntax::TermId, std::vector<detail::Fold>> folds{};
 };
 
-/// Which terms the given ones depend on, themselves included.
+enum class Need : std::uint8_t { Value, Type };
+
+/// Which terms the given ones depend on, themselves included. A type can depend on more than a
+/// value does, since a Merged term has the type of a reduction that it doesn't compute.
 std::vector<bool> needed_terms(const syntax::Expression& expression,
-                               std::span<const OutputType> outputs);
+                               std::span<const OutputType> outputs, Need need = Need::Value);
 
 /// Those of them that are of one kind, in rising order.
 std::vector<syntax::TermId> needed_of_kind(syntax::Term::Kind kind,

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/types/promotion.hpp"
 #include "compiler/codegen/schedule.hpp"
 #include "compiler/codegen/selection.hpp"
+#include "compiler/types/promotion.hpp"
 
 namespace cuexpr::compiler {
 

@@ -7,14 +7,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/cpu/passes.hpp"
-#include "backend/cuda/device/runtime.hpp"
+#include "backend/backend.hpp"
+#include "backend/copying.hpp"
+#include "backend/host/progress.hpp"
 #include "fit/marquardt.hpp"
 #include "fit/normal_equations.hpp"
 #include "fit/row_sums.hpp"
-#include "backend/host/progress.hpp"
-#include "backend/copying.hpp"
-#include "backend/choice.hpp"
 #include "plan/shapes.hpp"
 
 namespace cuexpr {
@@ -51,13 +49,11 @@ bool needs_upload(const ArrayView& array) {
   return array.place() == Place::Host && !array.shape().empty() && array.size() > 0;
 }
 
-backend::Workload workload_of(const RowSums& sums, int threads) {
+/// The result points into `plan`.
+backend::Workload workload_of(const RowSums& sums, const plan::Plan& plan) {
   backend::Workload work;
-  for (const plan::Pass& pass : sums.plan().passes) {
-    work.cpu_seconds +=
-        usual_iterations * cpu::expected_seconds(pass.program(), pass.rows(), threads);
-    work.gpu_instructions += usual_iterations * static_cast<double>(pass.rows()) *
-                             static_cast<double>(pass.program().cost);
+  for (const plan::Pass& pass : plan.passes) {
+    work.runs.push_back({&pass.program(), pass.rows(), usual_iterations});
   }
   for (const plan::GivenArray& array : sums.arrays()) {
     const ArrayView distinct = without_repeats(*array.view);
@@ -68,7 +64,8 @@ backend::Workload workload_of(const RowSums& sums, int threads) {
 
 /// Points the inputs at copies on the GPU, which it returns. If there is no room for them all, it
 /// leaves the inputs as they are, and every pass stages them.
-std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const CallOptions& options) {
+std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const backend::Context& context,
+                                             const CallOptions& options) {
   std::vector<backend::OwnedArray> copies;
   Inputs moved = inputs;
   try {
@@ -77,7 +74,7 @@ std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const CallOptions& 
       if (array == nullptr || !needs_upload(*array)) continue;
       const ArrayView source = without_repeats(*array);
       const ArrayView& copy =
-          copies.emplace_back(source.dtype(), source.shape(), Place::Device, options).view();
+          copies.emplace_back(source.dtype(), source.shape(), context, options).view();
       backend::copy_array(source, copy, options);
       *array = plan::broadcast_view(copy, array->shape());
     }
@@ -96,31 +93,29 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
               const StartValues& start, const FitOptions& fit_options, const CallOptions& options) {
   fitting::check_options(fit_options);
   fitting::check_start(start, inputs);
-  fitting::RowSums sums{formula, inputs, target, fit_options.weights, start};
-  const std::optional<int> gpu = backend::choose_gpu(
-      sums.arrays(), options, [&](int threads) { return fitting::workload_of(sums, threads); });
+  fitting::RowSums sums{formula, inputs, {target, fit_options.weights}, start};
+  plan::Plan one_pass;
+  const std::unique_ptr<backend::Context> context = backend::open_for(
+      sums.arrays(), options, [&] { return fitting::workload_of(sums, one_pass = sums.plan()); });
 
   host::Progress progress{options, static_cast<double>(fit_options.max_iterations)};
   progress.report();
   CallOptions pass_options = options;
-  pass_options.device = gpu ? Device::Gpu : Device::Cpu;
+  pass_options.device = context->device();
   pass_options.progress = [&progress](double /*done*/) {
     progress.report();
     return true;
   };
-  std::optional<cuda::DeviceScope> scope;
   std::vector<backend::OwnedArray> copies;
-  if (gpu) {
-    scope.emplace(*gpu);
-    copies = fitting::upload_once(sums.inputs(), options);
-  }
+  if (context->place() == Place::Device)
+    copies = fitting::upload_once(sums.inputs(), *context, options);
 
   std::vector<double> values(start.size());
   std::ranges::transform(start, values.begin(), &StartValues::value_type::second);
   fitting::Marquardt solver{values, sums.problem(pass_options), fit_options};
   while (!solver.done()) {
     progress.report();
-    solver.take(sums.at(solver.trial(), pass_options));
+    solver.take(sums.at(solver.trial(), *context, pass_options));
     progress.add(1);
   }
   return solver.result();

@@ -37,7 +37,6 @@ double diagonal_of(std::span<const double> triangle, std::size_t size, std::size
 }  // namespace
 
 void check_options(const FitOptions& options) {
-  require_solver();
   if (options.max_iterations < 1) {
     throw Error{ErrorKind::Argument,
                 fmt::format("the option max_iterations is {}", options.max_iterations),

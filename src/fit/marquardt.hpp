@@ -12,7 +12,7 @@ namespace cuexpr::fitting {
 /// What the choice of a device expects a fit to take.
 inline constexpr int usual_iterations = 10;
 
-/// Throws for options that cannot be met, and if the build cannot fit.
+/// Throws for options that cannot be met.
 void check_options(const FitOptions& options);
 
 struct Problem {

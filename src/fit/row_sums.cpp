@@ -7,12 +7,10 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/cuda/device/runtime.hpp"
+#include "backend/copying.hpp"
 #include "fit/normal_equations.hpp"
 #include "fit/problem.hpp"
 #include "plan/binding/bound_inputs.hpp"
-#include "backend/copying.hpp"
-#include "runtime/execution.hpp"
 #include "plan/planning.hpp"
 #include "syntax/reductions.hpp"
 
@@ -79,12 +77,13 @@ Outputs outputs_at(const detail::FormulaState& formula, double* numbers, Place p
 
 }  // namespace
 
-RowSums::RowSums(const Formula& model, const Inputs& inputs, const ArrayView& target,
-                 const std::optional<ArrayView>& weights, const StartValues& start)
-    : formula_(summing_formula(model, start, weights.has_value())) {
+RowSums::RowSums(const Formula& model, const Inputs& inputs, const plan::Comparison& comparison,
+                 const StartValues& start)
+    : formula_(summing_formula(model, start, comparison.weights.has_value())),
+      comparison_(comparison) {
   for (const auto& [name, value] : start) inputs_.emplace_back(name, value);
   inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
-  check_shapes(target, weights);
+  check_shapes(comparison);
 
   // An unused array must not be uploaded, nor choose the device.
   const std::vector<std::uint32_t> needed =
@@ -93,36 +92,34 @@ RowSums::RowSums(const Formula& model, const Inputs& inputs, const ArrayView& ta
     const std::optional<std::uint32_t> name = formula_.find_name(input.name);
     return !name || std::ranges::count(needed, *name) == 0;
   });
-  inputs_.emplace_back(target_name, target);
-  if (weights) inputs_.emplace_back(weights_name, *weights);
+  inputs_.emplace_back(target_name, comparison.target);
+  if (comparison.weights) inputs_.emplace_back(weights_name, *comparison.weights);
   std::ranges::for_each(arrays(), plan::check_alignment);
 }
 
-void RowSums::check_shapes(const ArrayView& target, const std::optional<ArrayView>& weights) const {
+void RowSums::check_shapes(const plan::Comparison& comparison) const {
   const std::array model{compiler::OutputType{formula_.expression().result, {}}};
   const plan::BoundInputs bound{formula_, inputs_, model};
   const plan::TermShapes shapes = bound.shapes_for(model);
-  const auto require_fit = [&](std::string_view what, const Shape& shape, std::string_view why) {
-    if (plan::broadcasts_to(shape, target.shape())) return;
+  const Shape& values = shapes[model[0].term];
+  const Shape& target = comparison.target.shape();
+  // The target has every row, so that a model of the wrong shape is not fitted to copies of it.
+  if (!plan::broadcasts_to(values, target)) {
     throw Error{ErrorKind::Shape,
-                fmt::format("the target has the shape {}, but {} {}{}", shape_text(target.shape()),
-                            what, shape_text(shape), why)};
-  };
-  require_fit("the formula has", shapes[model[0].term], shapes.origins(model[0].term));
-  if (weights) require_fit("the weights have", weights->shape(), "");
-  if (target.size() == 0) throw Error{ErrorKind::Shape, "there are no rows to fit"};
+                fmt::format("the target has the shape {}, but the formula has {}{}",
+                            shape_text(target), shape_text(values), shapes.origins(model[0].term))};
+  }
+  comparison.check_rows(target);
 }
 
 std::vector<plan::GivenArray> RowSums::arrays() const {
+  const std::vector<plan::GivenArray> compared = comparison_.arrays();
   std::vector<plan::GivenArray> arrays;
-  for (const Input& input : inputs_) {
-    const auto* view = std::get_if<ArrayView>(&input.value);
-    if (view == nullptr) continue;
-    plan::GivenArray array{input.name, view};
-    if (input.name == target_name) array = {{}, view, false, "target"};
-    if (input.name == weights_name) array = {{}, view, false, "array of weights"};
-    arrays.push_back(array);
+  for (const Input& input : std::span{inputs_}.first(inputs_.size() - compared.size())) {
+    if (const auto* view = std::get_if<ArrayView>(&input.value))
+      arrays.push_back({input.name, view});
   }
+  arrays.insert(arrays.end(), compared.begin(), compared.end());
   return arrays;
 }
 
@@ -135,31 +132,24 @@ plan::Plan RowSums::plan() const {
 }
 
 Problem RowSums::problem(const CallOptions& options) const {
-  const bool is_weighted = inputs_.back().name == weights_name;
+  const bool is_weighted = comparison_.weights.has_value();
   const auto& target = std::get<ArrayView>(inputs_[inputs_.size() - (is_weighted ? 2 : 1)].value);
   std::optional<ArrayView> weights;
   if (is_weighted) weights = std::get<ArrayView>(inputs_.back().value);
   return survey_problem(target, weights, target.shape(), formula_.options().dtype.value(),
-                        backend::side_options(options, options.device == Device::Gpu));
+                        backend::side_options(options, options.device));
 }
 
-std::vector<double> RowSums::at(std::span<const double> values, const CallOptions& options) {
+std::vector<double> RowSums::at(std::span<const double> values, const backend::Context& context,
+                                const CallOptions& options) {
   for (std::size_t i = 0; i < values.size(); ++i) inputs_[i].value = Scalar{values[i]};
   std::vector<double> sums(sum_count(values.size()));
-  const auto compute = [&](void* first, Place place) {
-    const Outputs outputs = outputs_at(formula_, static_cast<double*>(first), place);
-    backend::execute(plan::plan_call(formula_, inputs_, outputs), options);
-  };
-  if (options.device == Device::Cpu) {
-    compute(sums.data(), Place::Host);
-    return sums;
-  }
-  // As outputs on the host, they would be downloaded one by one.
+  // As outputs on the host, they would be downloaded from a GPU one by one.
   const std::size_t bytes = sums.size() * sizeof(double);
-  const detail::DeviceBuffer on_device = cuda::working_memory(bytes, options);
-  compute(on_device.data(), Place::Device);
-  cuda::copy(sums.data(), on_device.data(), bytes, options.stream);
-  synchronize(options.stream);
+  const std::shared_ptr<void> memory = context.allocate(bytes, options);
+  const Outputs outputs = outputs_at(formula_, static_cast<double*>(memory.get()), context.place());
+  context.run(plan::plan_call(formula_, inputs_, outputs), options);
+  context.download(sums.data(), memory.get(), bytes, options.stream);
   return sums;
 }
 

@@ -12,8 +12,6 @@
 
 namespace cuexpr::fitting {
 
-void require_solver() {}
-
 bool solve_scaled(std::span<const double> triangle, std::span<const double> scales, double ridge,
                   std::span<double> sides) {
   // With a bound on their size, matrices are on the stack.

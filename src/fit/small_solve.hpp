@@ -1,12 +1,9 @@
-// All that fitting asks of Eigen. A build without it links small_solve_absent.cpp instead.
+// The small linear systems of a fit's steps. This is all that the library asks of Eigen.
 #pragma once
 
 #include <span>
 
 namespace cuexpr::fitting {
-
-/// Throws an error that says how to get it, if the build has no Eigen.
-void require_solver();
 
 /// Replaces each vector b in `sides` with the x for which (A + ridge*I) x = b. A is symmetric, with
 /// A_ij = T_ij / (scales_i * scales_j), and `triangle` has T_ij for i <= j. Returns false if the

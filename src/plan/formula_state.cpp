@@ -10,6 +10,8 @@
 #include <numeric>
 #include <utility>
 
+#include "syntax/limits.hpp"
+
 namespace cuexpr::detail {
 namespace {
 
@@ -57,17 +59,25 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options)
     : FormulaState(text, std::move(options), std::nullopt) {}
 
 FormulaState::FormulaState(std::string_view text, FormulaOptions options,
-                           std::optional<syntax::Expression> expression)
+                           std::optional<syntax::Expression> expression, DeclaredInputs declared)
     : text_(text),
       options_(checked(std::move(options))),
       expression_(expression
                       ? std::move(*expression)
                       : syntax::read_expression(text_, options_.constants, options_.functions)),
+      declared_(std::move(declared)),
       sorted_names_(sorted_by_name(expression_.names)),
       sorted_assignments_(sorted_by_name(expression_.assignments)),
       names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})),
       programs_(most_cached_programs(expression_)),
       types_(most_cached_programs(expression_)) {}
+
+void FormulaState::check_output_count(std::size_t count) const {
+  if (count == 0) throw Error{ErrorKind::Argument, "no output is given"};
+  if (count <= limits::outputs || !declared_.types.empty()) return;
+  throw Error{ErrorKind::Limit,
+              fmt::format("there are {} outputs, and the limit is {}", count, limits::outputs)};
+}
 
 std::optional<std::uint32_t> FormulaState::find_name(std::string_view name) const {
   return find_by_name(expression_.names, sorted_names_, name);
@@ -85,6 +95,15 @@ syntax::TermId FormulaState::find_output(std::string_view name) const {
               syntax::suggestion(name, assigned)};
 }
 
+std::vector<compiler::OutputType> FormulaState::find_outputs(
+    std::span<const std::string> names) const {
+  std::vector<compiler::OutputType> outputs(names.size());
+  std::ranges::transform(names, outputs.begin(), [this](const std::string& name) {
+    return compiler::OutputType{find_output(name), std::nullopt};
+  });
+  return outputs;
+}
+
 std::vector<std::uint32_t> FormulaState::names_needed(
     std::span<const compiler::OutputType> outputs) const {
   const bool is_result = outputs.size() == 1 && outputs[0].term == expression_.result;
@@ -99,10 +118,10 @@ std::vector<std::uint32_t> FormulaState::walk_for_names(
   return names;
 }
 
-std::shared_ptr<const cuda::Executable> FormulaState::program(
+std::shared_ptr<const plan::SharedProgram> FormulaState::program(
     const compiler::Signature& signature) const {
   return programs_.get(signature, [&] {
-    return std::make_shared<cuda::Executable>(compiler::compile(source(), signature));
+    return std::make_shared<plan::SharedProgram>(compiler::compile(source(), signature));
   });
 }
 

@@ -1,5 +1,7 @@
 #include "plan/iteration_space.hpp"
 
+#include <cuexpr/formula.hpp>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -17,7 +19,8 @@ Strides packed_strides(const Shape& shape, std::int64_t element_bytes) {
   return strides;
 }
 
-IterationSpace::IterationSpace(const Shape& shape, const Strided& output, std::span<const Strided> inputs)
+IterationSpace::IterationSpace(const Shape& shape, const Strided& output,
+                               std::span<const Strided> inputs)
     : shape_(shape), columns_(by_stride(output)) {
   // An input that runs the other way gets the lines, so that a tile reads whole cache lines of it.
   // A few short runs are served as well by the cache.
@@ -35,8 +38,8 @@ IterationSpace::IterationSpace(const Shape& shape, const Strided& output, std::s
   }
 }
 
-IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
-             std::span<const Strided> inputs)
+IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> axis,
+                               bool in_any_order, std::span<const Strided> inputs)
     : shape_(shape), columns_(long_axes()), folding_(Folding::Columns) {
   if (!axis && !in_any_order) return;
   const auto bytes_in = [&](const Strided& input) {
@@ -58,7 +61,9 @@ IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> ax
   lines_ = folds_fastest ? kept : folded;
 }
 
-compiler::Window IterationSpace::window() const { return {0, length_of(lines_), 0, length_of(columns_)}; }
+compiler::Window IterationSpace::window() const {
+  return {0, length_of(lines_), 0, length_of(columns_)};
+}
 
 compiler::Array IterationSpace::map(const Strided& array) const {
   return {.element_bytes = array.element_bytes,
@@ -123,3 +128,23 @@ compiler::Axes IterationSpace::merged(const Order& axes, const Strided& array) c
 }
 
 }  // namespace cuexpr::plan
+
+bool cuexpr::prefers_fortran_order(const Inputs& inputs) {
+  double votes = 0;
+  for (const Input& input : inputs) {
+    const auto* array = std::get_if<ArrayView>(&input.value);
+    if (array == nullptr) continue;
+    int axes = 0;
+    bool rises = true;
+    std::int64_t previous = 0;
+    for (std::size_t axis = 0; axis < array->shape().size(); ++axis) {
+      const std::int64_t stride = std::abs(array->strides()[axis]);
+      if (array->shape()[axis] < 2 || stride == 0) continue;
+      ++axes;
+      rises = rises && stride > previous;
+      previous = stride;
+    }
+    if (axes > 1) votes += static_cast<double>(rises ? array->size() : -array->size());
+  }
+  return votes > 0;
+}

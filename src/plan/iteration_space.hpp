@@ -38,7 +38,7 @@ class IterationSpace {
   IterationSpace(const Shape& shape, const Strided& output, std::span<const Strided> inputs);
   /// For a pass that reduces along `axis`, or along all: in C order, unless `in_any_order`.
   IterationSpace(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
-        std::span<const Strided> inputs);
+                 std::span<const Strided> inputs);
 
   [[nodiscard]] compiler::Window window() const;
   [[nodiscard]] compiler::Folding folding() const { return folding_; }

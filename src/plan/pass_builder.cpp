@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "compiler/types/promotion.hpp"
-#include "support/per_process.hpp"
+#include "plan/planning.hpp"
 
 namespace cuexpr::plan {
 namespace {
@@ -28,10 +28,6 @@ std::uint32_t next_index(const Items& items) {
   return static_cast<std::uint32_t>(items.size());
 }
 
-const detail::FormulaState& copying_formula() {
-  return support::once_per_process([] { return detail::FormulaState{"x", {}}; });
-}
-
 }  // namespace
 
 void PassBuilder::add_stage(const Stage& stage, Reads reads) {
@@ -44,18 +40,19 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
     const syntax::Reducer reducer = formula_.expression().terms[cut.term].reducer;
     return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
   });
-  const IterationSpace space = stage.reduces ? IterationSpace{shape, stage.axis, is_exact, draft.layouts}
-                                    : IterationSpace{shape, stand_in, draft.layouts};
+  const IterationSpace space = stage.reduces
+                                   ? IterationSpace{shape, stage.axis, is_exact, draft.layouts}
+                                   : IterationSpace{shape, stand_in, draft.layouts};
   map_inputs(draft, space);
   const bool mapped = space.is_mapped(space.map(stand_in)) && !stage.reduces;
   for (const auto [term, part] : stage.cuts) {
     draft.signature.outputs.push_back({term, std::nullopt, mapped, part});
   }
-  auto executable = compile(formula_, draft);
+  auto shared = compile(formula_, draft);
 
   for (const compiler::Cut cut : stage.cuts) {
     const std::uint32_t output = next_index(draft.arguments.outputs);
-    const compiler::Result& result = executable->program.typed.results[output];
+    const compiler::Result& result = shared->program().typed.results[output];
     const int bytes = compiler::element_bytes(result.storage);
     const Shape& own = (*shapes_)[cut.term];
     Kept& kept = kept_[cut] =
@@ -67,7 +64,7 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
     }
     if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold, false);
   }
-  finish(std::move(draft), std::move(executable), space);
+  finish(std::move(draft), std::move(shared), space);
 }
 
 void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool stores_last) {
@@ -92,8 +89,8 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
     draft.signature.outputs.push_back({target.term, target.array->dtype(), space.is_mapped(array)});
     draft.arguments.outputs.push_back(std::move(array));
   }
-  auto executable = compile(formula_, draft);
-  finish(std::move(draft), std::move(executable), space);
+  auto shared = compile(formula_, draft);
+  finish(std::move(draft), std::move(shared), space);
 }
 
 void PassBuilder::add_deferred_copies() {
@@ -106,8 +103,8 @@ void PassBuilder::add_deferred_copies() {
         {{copying_formula().expression().result, output->dtype(),
           space.is_mapped(draft.arguments.outputs[0])}}};
     note_temporary(draft, {Argument::Kind::Input, 0}, kept);
-    auto executable = compile(copying_formula(), draft);
-    finish(std::move(draft), std::move(executable), space);
+    auto shared = compile(copying_formula(), draft);
+    finish(std::move(draft), std::move(shared), space);
   }
 }
 
@@ -176,8 +173,8 @@ void PassBuilder::note_temporary(Draft& draft, Argument argument, const Kept& ke
   draft.temporaries.push_back({plan_.passes.size(), argument, kept.offset});
 }
 
-std::shared_ptr<const cuda::Executable> PassBuilder::compile(const detail::FormulaState& formula,
-                                                             Draft& draft) {
+std::shared_ptr<const SharedProgram> PassBuilder::compile(const detail::FormulaState& formula,
+                                                          Draft& draft) {
   std::size_t digits = 0;
   for (const auto* arrays : {&draft.arguments.inputs, &draft.arguments.outputs}) {
     for (const compiler::Array& array : *arrays) digits += array.inner_digits();
@@ -186,15 +183,15 @@ std::shared_ptr<const cuda::Executable> PassBuilder::compile(const detail::Formu
   return formula.program(draft.signature);
 }
 
-void PassBuilder::finish(Draft draft, std::shared_ptr<const cuda::Executable> executable,
+void PassBuilder::finish(Draft draft, std::shared_ptr<const SharedProgram> shared,
                          const IterationSpace& space) {
-  const compiler::TypedFormula& typed = executable->program.typed;
+  const compiler::TypedFormula& typed = shared->program().typed;
   draft.arguments.uniforms =
       compiler::compute_uniforms(typed.graph, draft.cells, typed.checks, formula_.text());
   draft.arguments.window = space.window();
   draft.arguments.folding = space.folding();
   if (draft.arguments.window.rows() == 0) return;
-  plan_.passes.push_back({std::move(executable), std::move(draft.arguments)});
+  plan_.passes.push_back({std::move(shared), std::move(draft.arguments)});
   plan_.temporaries.insert(plan_.temporaries.end(), draft.temporaries.begin(),
                            draft.temporaries.end());
 }

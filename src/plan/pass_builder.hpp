@@ -1,3 +1,4 @@
+// Turns the stages and outputs of a call into passes: a program each, with its arrays laid out.
 #pragma once
 
 #include <map>
@@ -6,9 +7,9 @@
 #include <vector>
 
 #include "plan/binding/bound_inputs.hpp"
+#include "plan/iteration_space.hpp"
 #include "plan/plan.hpp"
 #include "plan/stages.hpp"
-#include "plan/iteration_space.hpp"
 
 namespace cuexpr::plan {
 
@@ -55,9 +56,10 @@ class PassBuilder {
   void map_inputs(Draft& draft, const IterationSpace& space) const;
   Kept allocate(const Shape& shape, Strides strides, int element_bytes);
   void note_temporary(Draft& draft, compiler::Argument argument, const Kept& kept) const;
-  static std::shared_ptr<const cuda::Executable> compile(const detail::FormulaState& formula,
-                                                         Draft& draft);
-  void finish(Draft draft, std::shared_ptr<const cuda::Executable> executable, const IterationSpace& space);
+  static std::shared_ptr<const SharedProgram> compile(const detail::FormulaState& formula,
+                                                      Draft& draft);
+  void finish(Draft draft, std::shared_ptr<const SharedProgram> shared,
+              const IterationSpace& space);
 
   Plan& plan_;
   const detail::FormulaState& formula_;

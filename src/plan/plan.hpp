@@ -1,4 +1,4 @@
-// A call as programs with their arguments.
+// What the planner gives a back end: a call as a list of passes, each a program with its arguments.
 #pragma once
 
 #include <cuexpr/array_view.hpp>
@@ -6,42 +6,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "backend/cuda/executable.hpp"
+#include "plan/binding/given_arrays.hpp"
+#include "plan/shared_program.hpp"
 
 namespace cuexpr::plan {
 
-/// One of the caller's arrays.
-struct GivenArray {
-  std::string_view name;
-  const ArrayView* view = nullptr;
-  bool is_output = false;
-  const char* role = "output";  ///< Of one without a name.
-
-  /// Such as "the input 'x'".
-  [[nodiscard]] std::string label() const;
-  [[nodiscard]] bool is_on_device() const { return view->place() == Place::Device; }
-};
-
-void check_alignment(const GivenArray& array);
-/// Throws unless each element of `output` can be written.
-void check_writable(const GivenArray& output);
-
-/// Throws if any two share memory.
-void check_disjoint(std::span<const GivenArray> arrays);
-
-std::vector<const ArrayView*> views_of(std::span<const GivenArray> arrays);
-
 /// One walk over some rows.
 struct Pass {
-  std::shared_ptr<const cuda::Executable> executable;
+  std::shared_ptr<const SharedProgram> shared;
   compiler::Arguments arguments;
 
-  [[nodiscard]] const compiler::Program& program() const { return executable->program; }
+  [[nodiscard]] const compiler::Program& program() const { return shared->program(); }
   [[nodiscard]] std::int64_t rows() const { return arguments.window.rows(); }
   /// Whether any array is on the host.
   [[nodiscard]] bool touches_host() const;

@@ -11,7 +11,7 @@
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/overlap.hpp"
 #include "plan/pass_builder.hpp"
-#include "syntax/limits.hpp"
+#include "support/per_process.hpp"
 
 namespace cuexpr::plan {
 namespace {
@@ -76,7 +76,7 @@ class Planner {
  private:
   static std::vector<compiler::OutputType> terms_of(const detail::FormulaState& formula,
                                                     const Outputs& outputs) {
-    check_output_count(outputs.size());
+    formula.check_output_count(outputs.size());
     std::vector<compiler::OutputType> terms(outputs.size());
     std::ranges::transform(outputs, terms.begin(), [&](const Output& output) {
       return compiler::OutputType{formula.find_output(output.name), output.array.dtype()};
@@ -130,11 +130,8 @@ class Planner {
 
 }  // namespace
 
-void check_output_count(std::size_t count) {
-  if (count == 0) throw Error{ErrorKind::Argument, "no output is given"};
-  if (count <= limits::outputs) return;
-  throw Error{ErrorKind::Limit,
-              fmt::format("there are {} outputs, and the limit is {}", count, limits::outputs)};
+const detail::FormulaState& copying_formula() {
+  return support::once_per_process([] { return detail::FormulaState{"x", {}}; });
 }
 
 Plan plan_call(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs) {

@@ -11,7 +11,7 @@ namespace cuexpr::plan {
 /// The plan points into `formula`, `inputs` and `outputs`.
 Plan plan_call(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs);
 
-/// Throws if there are none, or more than the limit.
-void check_output_count(std::size_t count);
+/// The formula `x`, by which one array is copied to another.
+const detail::FormulaState& copying_formula();
 
 }  // namespace cuexpr::plan

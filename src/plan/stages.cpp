@@ -28,8 +28,8 @@ std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShap
   for (TermId id = 0; id < is_cut.size(); ++id) {
     if (!shapes.is_needed(id)) continue;
     const Term& term = expression.terms[id];
-    follows_reduction[id] = term.kind == Term::Kind::Reduction;
-    is_cut[id] = follows_reduction[id] || needs_only_shape(term);
+    follows_reduction[id] = term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Merged;
+    is_cut[id] = term.kind == Term::Kind::Reduction || needs_only_shape(term);
     if (is_cut[id]) continue;
     for (const TermId operand : term.inputs()) {
       if (!follows_reduction[operand]) continue;

@@ -1,29 +1,22 @@
-if(NOT CUEXPR_BATCH)
-  message(FATAL_ERROR "The Python package needs -DCUEXPR_BATCH=ON")
-endif()
-
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(cuexpr_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  arrays.cpp batches.cpp calls.cpp errors.cpp fitting.cpp module.cpp shortcut.cpp splitting.cpp)
+  bindings/arrays.cpp bindings/batches.cpp bindings/calls.cpp bindings/cutting.cpp
+  bindings/errors.cpp bindings/fitting.cpp bindings/module.cpp bindings/shortcut.cpp)
+set_target_properties(cuexpr_python PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(cuexpr_python PRIVATE cuexpr::cuexpr)
 # The process may hold other copies of the CUDA runtime, which must not be mixed with ours.
 target_link_options(cuexpr_python PRIVATE LINKER:--exclude-libs,ALL)
-if(CUEXPR_CUDA)
-  target_sources(cuexpr_python PRIVATE events.cpp)
-  target_link_libraries(cuexpr_python PRIVATE CUDA::cudart_static)
-else()
-  target_sources(cuexpr_python PRIVATE events_absent.cpp)
-endif()
 
 # With PYTHONPATH=build/python, the package is imported from the build tree.
 set(package ${PROJECT_BINARY_DIR}/python/cuexpr)
 set_target_properties(cuexpr_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
-file(GLOB package_files cuexpr/*.py cuexpr/*.pyi cuexpr/py.typed)
+file(GLOB package_files cuexpr/_* cuexpr/py.typed)
+list(FILTER package_files EXCLUDE REGEX __pycache__)
 foreach(source IN LISTS package_files)
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)

@@ -57,6 +57,13 @@ struct Term {
     Position,     ///< Each element's place among those. These two use only the operand's shape.
     Alias,        ///< Its operand's value, under a name that a derivative is taken by.
     WithoutAxes,  ///< Its operand's value, which a derivative of a reduction needs to be a scalar.
+    /// Part of a Reduction or a Length, as the 64-bit cell that holds it. The second operand gives
+    /// the shape, and the third is the part's index.
+    Cell,
+    /// A Reduction that other calls have folded. Its cells are inputs, on which the first operand
+    /// depends, and the third is the index of the first one's name. The second is the reduced
+    /// value, of which only the type matters.
+    Merged,
   };
 
   Kind kind = Kind::Literal;
@@ -70,7 +77,7 @@ struct Term {
   Along along{};
 
   [[nodiscard]] std::span<const TermId> inputs() const {
-    int count = kind == Kind::Outcome ? 2 : 1;
+    int count = kind == Kind::Outcome || kind == Kind::Cell ? 2 : 1;
     if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;
     return {operands.data(), static_cast<std::size_t>(count)};
   }
@@ -98,6 +105,12 @@ struct Expression {
   std::vector<Assignment> assignments;  ///< In order of first assignment.
   TermId result = 0;                    ///< The last statement's value.
   std::uint32_t reductions = 0;         ///< How many are called.
+
+  /// The value of a Literal term, rounded if it is a large integer.
+  [[nodiscard]] double number_of(const Term& literal) const {
+    return std::visit([](auto number) { return static_cast<double>(number); },
+                      literals[literal.operands[0]].value());
+  }
 
   TermId add(const Term& term) {
     terms.push_back(term);

@@ -103,6 +103,19 @@ std::optional<std::uint32_t> find_reduction(std::string_view name) {
   return static_cast<std::uint32_t>(found - reduction_table);
 }
 
+std::optional<TermId> extreme_under(const Expression& expression, TermId position) {
+  const std::vector<Term>& terms = expression.terms;
+  if (terms[position].kind != Term::Kind::Reduction) return std::nullopt;
+  // This takes apart what `position_of` builds.
+  const Term& candidate = terms[terms[position].operands[0]];
+  if (candidate.kind != Term::Kind::Operation || candidate.op != Op::Where ||
+      terms[candidate.operands[1]].kind != Term::Kind::Position) {
+    return std::nullopt;
+  }
+  const Term& matches = terms[terms[candidate.operands[0]].operands[0]];
+  return terms[matches.operands[1]].operands[0];
+}
+
 TermId ReductionTerms::add_call(std::uint32_t function, TermId x, Along along, Span span) {
   ++expression_.reductions;
   Builder builder{*this, along, span};

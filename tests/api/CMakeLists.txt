@@ -1,6 +1,6 @@
-cuexpr_test_program(runtime_tests
+cuexpr_test_program(api_tests
   arrays_test.cpp call_options_test.cpp formula_test.cpp integers_test.cpp refusals_test.cpp)
-cuexpr_add_test(runtime runtime_tests --test-suite-exclude=gpu)
+cuexpr_add_test(api api_tests --test-suite-exclude=gpu)
 
 # A sanitizer's shadow memory alone would exceed the cap.
 cuexpr_test_program(limits_tests limits_test.cpp)
@@ -8,8 +8,8 @@ cuexpr_add_test(limits limits_tests)
 set_tests_properties(limits PROPERTIES LABELS capped)
 
 if(CUEXPR_CUDA)
-  cuexpr_add_test(runtime.gpu_progress runtime_tests --test-suite=gpu)
-  cuexpr_test_program(runtime_gpu_tests capture_test.cpp gpu_test.cpp staging_test.cpp working_memory_test.cpp)
-  target_link_libraries(runtime_gpu_tests PRIVATE CUDA::cudart_static)
-  cuexpr_add_test(runtime.gpu runtime_gpu_tests)
+  cuexpr_add_test(api.gpu_progress api_tests --test-suite=gpu)
+  cuexpr_test_program(api_gpu_tests capture_test.cpp gpu_test.cpp staging_test.cpp working_memory_test.cpp)
+  target_link_libraries(api_gpu_tests PRIVATE CUDA::cudart_static)
+  cuexpr_add_test(api.gpu api_gpu_tests)
 endif()

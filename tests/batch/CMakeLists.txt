@@ -1,8 +1,5 @@
-cuexpr_test_program(batch_tests agreement_test.cpp batch_test.cpp bundles_test.cpp)
-target_include_directories(batch_tests PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/samples/suite)
-if(CUEXPR_CAN_FIT)
-  target_sources(batch_tests PRIVATE fit_test.cpp)
-endif()
+cuexpr_test_program(batch_tests agreement_test.cpp batch_test.cpp bundles_test.cpp fit_test.cpp)
+target_include_directories(batch_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples/suite)
 cuexpr_add_test(batch.cpu batch_tests --subcase=cpu --test-suite-exclude=gpu)
 
 if(CUEXPR_CUDA)

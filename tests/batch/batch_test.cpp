@@ -2,8 +2,8 @@
 #include <limits>
 #include <thread>
 
-#include "batch/rig.hpp"
 #include "api/refusal.hpp"
+#include "batch/rig.hpp"
 
 namespace cuexpr::testing {
 namespace {

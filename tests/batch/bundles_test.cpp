@@ -49,14 +49,16 @@ TEST_CASE("each entry is in one bundle, and no two warps write one slot, in any 
   const std::vector<float> x(8);
   const ArrayView target{x};
   const Inputs inputs{{"x0", x}, {"x1", x}, {"x2", x}, {"x3", x}};
-  const batch::Columns columns{parsed, inputs, &target};
+  const std::optional<ArrayView> no_weights;
+  const plan::Comparison comparison{target, no_weights};
+  const batch::Columns columns{parsed, inputs, &comparison};
   const batch::Programs programs{
-      parsed, {batch::Goal::SquaredErrors, DType::Float32, columns.types()}, inputs, 2};
+      parsed, {batch::Goal::SquaredErrors, DType::Float32, columns.table().types()}, inputs, 2};
 
   for (const std::size_t count : {1, 7, 501}) {
     std::vector<std::uint32_t> chosen(count);
     std::iota(chosen.begin(), chosen.end(), texts.size() - count);
-    const batch::BatchLaunch launch = programs.launch_of(chosen, columns.cells(), {}, 2);
+    const batch::BatchLaunch launch = programs.launch_of(chosen, columns.table().cells(), {}, 2);
     std::vector<const compiler::BatchProgram*> entries;
     entries.reserve(launch.entries.size());
     for (const compiler::BatchProgram& entry : launch.entries) entries.push_back(&entry);

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <limits>
 
-#include "batch/rig.hpp"
 #include "api/refusal.hpp"
+#include "batch/rig.hpp"
 
 namespace cuexpr::testing {
 namespace {

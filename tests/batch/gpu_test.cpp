@@ -1,6 +1,6 @@
+#include "api/gpu_tools.hpp"
 #include "batch/rig.hpp"
 #include "random_trees.hpp"
-#include "api/gpu_tools.hpp"
 
 namespace cuexpr::testing {
 namespace {

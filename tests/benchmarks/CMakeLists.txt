@@ -1,12 +1,9 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
 set(benchmarks compile_time)
 if(CUEXPR_CUDA)
-  list(APPEND benchmarks arrays corpus embedded first_result host_arrays throughput tiers)
+  list(APPEND benchmarks arrays batches corpus embedded first_result host_arrays throughput tiers)
 endif()
-if(CUEXPR_CUDA AND CUEXPR_BATCH)
-  list(APPEND benchmarks batches)
-endif()
-if(CUEXPR_BATCH AND NOT BUILD_SHARED_LIBS)
+if(NOT BUILD_SHARED_LIBS)
   list(APPEND benchmarks soak)
 endif()
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "cli/shell.hpp"
 #include "cli/files/descriptor.hpp"
+#include "cli/shell.hpp"
 #include "io/npy_bytes.hpp"
 
 namespace cuexpr::testing {

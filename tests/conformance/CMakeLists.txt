@@ -23,7 +23,6 @@ cuexpr_test_program(conformance_tests
   harness/generated_source.cpp
   harness/generator.cpp
   harness/job.cpp
-  harness/json.cpp
   harness/layout.cpp
   harness/memory.cpp
   harness/random.cpp
@@ -46,6 +45,8 @@ cuexpr_test_program(conformance_tests
   scalars_test.cpp
   shapes_test.cpp
   umath_test.cpp)
+find_package(nlohmann_json 3.11 REQUIRED)
+target_link_libraries(conformance_tests PRIVATE nlohmann_json::nlohmann_json)
 # More optimisation costs more to compile than it saves in a run.
 target_compile_options(conformance_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 

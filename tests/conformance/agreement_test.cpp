@@ -10,10 +10,10 @@
 #include <span>
 #include <vector>
 
+#include "backend/host/threads.hpp"
 #include "conformance/harness/array_generator.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/generator.hpp"
-#include "backend/host/threads.hpp"
 #include "support/gpu.hpp"
 #ifdef CUEXPR_HAS_CUDA
 #include "api/gpu_tools.hpp"

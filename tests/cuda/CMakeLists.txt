@@ -35,8 +35,6 @@ cuexpr_test_program(faults_tests
   compiler_faults_test.cpp faults.cpp faults_kernel.cu memory_faults_test.cpp)
 add_dependencies(faults_tests fake_nvrtc)
 target_link_libraries(faults_tests PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(faults_tests PRIVATE
-  $<$<BOOL:${CUEXPR_BATCH}>:CUEXPR_HAS_BATCH> $<$<BOOL:${CUEXPR_CAN_FIT}>:CUEXPR_CAN_FIT>)
 cuexpr_wrap_cuda(faults_tests
   cudaFreeAsync cudaFreeHost cudaLibraryGetKernel cudaLibraryLoadData cudaLibraryUnload
   cudaMallocAsync cudaMallocFromPoolAsync cudaMallocHost cudaMemPoolCreate
@@ -50,10 +48,9 @@ cuexpr_wrap_cuda(unusable_card_tests cudaDeviceGetAttribute cudaFuncGetAttribute
 cuexpr_add_test(unusable_card.gpu unusable_card_tests)
 
 string(REGEX MATCHALL "[0-9]+" cards "${CMAKE_CUDA_ARCHITECTURES}")
-if(cards AND CUEXPR_BATCH)
+if(cards)
   cuexpr_test_program(older_card_tests older_card_test.cpp
-    ${PROJECT_SOURCE_DIR}/kernels/batch_32.cu ${PROJECT_SOURCE_DIR}/kernels/switch_32.cu)
-  target_include_directories(older_card_tests PRIVATE ${PROJECT_SOURCE_DIR})
+    ${PROJECT_SOURCE_DIR}/kernels/batch/batch_32.cu ${PROJECT_SOURCE_DIR}/kernels/switch/switch_32.cu)
   set_target_properties(older_card_tests PROPERTIES CUDA_ARCHITECTURES OFF)
   list(TRANSFORM cards PREPEND "-gencode=arch=compute_75,code=sm_")
   target_compile_options(older_card_tests PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;${cards}>")

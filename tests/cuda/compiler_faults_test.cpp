@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "cuda/background.hpp"
-#include "cuda/faults.hpp"
-#include "backend/cuda/jit/nvrtc.hpp"
 #include "api/refusal.hpp"
 #include "api/values.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
+#include "cuda/background.hpp"
+#include "cuda/faults.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

@@ -8,10 +8,10 @@
 #include <string>
 #include <thread>
 
-#include "compiler/compiled.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/jit/source.hpp"
 #include "backend/cuda/jit/worker.hpp"
+#include "compiler/compiled.hpp"
 
 int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape)
   using namespace cuexpr::cuda::jit;

@@ -8,12 +8,12 @@
 #include <functional>
 #include <string>
 
-#include "cuda/faults.hpp"
-#include "cuda/faults_kernel.hpp"
-#include "backend/cuda/staging/buffers.hpp"
 #include "api/gpu_tools.hpp"
 #include "api/refusal.hpp"
 #include "api/values.hpp"
+#include "backend/cuda/staging/buffers.hpp"
+#include "cuda/faults.hpp"
+#include "cuda/faults_kernel.hpp"
 #include "support/gpu.hpp"
 #include "support/live_values.hpp"
 
@@ -154,7 +154,6 @@ TEST_CASE("DeviceArray and DeviceFunction") {
             [&] { return [&] { return Doubles{call_in_kernel(formula, 2, 3)}; }; });
 }
 
-#ifdef CUEXPR_HAS_BATCH
 TEST_CASE("a batch's values and losses") {
   const std::vector<std::string> texts{"x0 + x1", "sin(x0)", with_live_values(30)};
   const CallOptions options{.device = Device::Gpu, .threads = threads};
@@ -177,9 +176,7 @@ TEST_CASE("a batch's values and losses") {
     });
   });
 }
-#endif
 
-#ifdef CUEXPR_CAN_FIT
 TEST_CASE("fit, which stages host arrays that find no room") {
   const CallOptions options{.device = Device::Gpu, .threads = threads};
   const Formula model{"a*x0 + b"};
@@ -196,9 +193,7 @@ TEST_CASE("fit, which stages host arrays that find no room") {
     CHECK((fallbacks > 0) == (place == Place::Host));
   });
 }
-#endif
 
-#if defined(CUEXPR_HAS_BATCH) && defined(CUEXPR_CAN_FIT)
 TEST_CASE("a batch's fit") {
   const CallOptions options{.device = Device::Gpu, .threads = threads};
   const Doubles start{1};
@@ -215,7 +210,6 @@ TEST_CASE("a batch's fit") {
     });
   });
 }
-#endif
 
 }  // namespace
 }  // namespace cuexpr::testing

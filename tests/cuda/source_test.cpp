@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "compiler/compiled.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/jit/payoff.hpp"
 #include "backend/cuda/jit/source.hpp"
 #include "backend/cuda/jit/worker.hpp"
+#include "compiler/compiled.hpp"
 #include "plan/planning.hpp"
 
 namespace cuexpr::testing {
@@ -29,7 +29,7 @@ std::vector<std::string> strided_and_reducing_sources() {
   const detail::FormulaState formula{"x / max(x, axis=0)", {}};
   const plan::Plan plan =
       plan::plan_call(formula, {{"x", {values.data(), {10, 30}, Place::Host, {4, 40}}}},
-                         {{"", {result.data(), {10, 30}, Place::Host}}});
+                      {{"", {result.data(), {10, 30}, Place::Host}}});
   std::vector<std::string> sources;
   sources.reserve(plan.passes.size());
   for (const plan::Pass& pass : plan.passes) {

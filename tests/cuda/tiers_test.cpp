@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
-#include "compiler/compiled.hpp"
-#include "backend/cuda/device/runtime.hpp"
-#include "cuda/background.hpp"
-#include "backend/cuda/jit/kernel_cache.hpp"
 #include "api/refusal.hpp"
+#include "backend/cuda/dispatch.hpp"
+#include "backend/cuda/jit/kernel_cache.hpp"
+#include "compiler/compiled.hpp"
+#include "cuda/background.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {

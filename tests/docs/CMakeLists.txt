@@ -18,11 +18,9 @@ if(CUEXPR_CUDA)
   cuexpr_add_test(docs.embedding.gpu embedding_example_tests --test-suite=gpu)
 endif()
 
-if(CUEXPR_BATCH AND CUEXPR_CAN_FIT)
-  cuexpr_extract_examples(docs/batches-and-fitting.md cpp batches.cpp)
-  cuexpr_extract_examples(docs/batches-and-fitting.md text batches.txt)
-  add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
-  target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
-  add_test(NAME docs.batches
-           COMMAND sh -c "\"$0\" | diff batches.txt -" $<TARGET_FILE:cuexpr_batch_example>)
-endif()
+cuexpr_extract_examples(docs/batches-and-fitting.md cpp batches.cpp)
+cuexpr_extract_examples(docs/batches-and-fitting.md text batches.txt)
+add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
+target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
+add_test(NAME docs.batches
+         COMMAND sh -c "\"$0\" | diff batches.txt -" $<TARGET_FILE:cuexpr_batch_example>)

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "api/refusal.hpp"
 #include "fit/data.hpp"
 #include "fit/row_sums.hpp"
-#include "api/refusal.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
@@ -68,8 +68,9 @@ TEST_CASE("an iteration is one pass over the rows, whatever shape a derivative h
   const Curve curve{"x", 0, 1, 100};
   for (const std::string model : {"a*x + b", "a + b", "a*exp(b*x)", "a*x + floor(b)"}) {
     for (const auto& weights : {std::optional<ArrayView>{}, std::optional<ArrayView>{curve.x}}) {
+      const ArrayView target{curve.y};
       const fitting::RowSums sums{
-          Formula{model}, {{"x", curve.x}}, curve.y, weights, {{"a", 1}, {"b", 1}}};
+          Formula{model}, {{"x", curve.x}}, {target, weights}, {{"a", 1}, {"b", 1}}};
       const plan::Plan plan = sums.plan();
       REQUIRE(plan.passes.size() == 2);
       CHECK(plan.passes[0].rows() == 100);

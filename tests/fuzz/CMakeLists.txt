@@ -4,7 +4,7 @@
 target_compile_options(cuexpr PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_options(cuexpr_io PRIVATE -fsanitize=fuzzer-no-link)
 set(loops loops.cpp reducer.cpp transfers.cpp vector_maths.cpp)
-list(TRANSFORM loops PREPEND ${PROJECT_SOURCE_DIR}/src/cpu/)
+list(TRANSFORM loops PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/)
 set_property(SOURCE ${loops} TARGET_DIRECTORY cuexpr
   APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 

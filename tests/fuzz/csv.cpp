@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
-#include "fuzz/files.hpp"
-#include "fuzz/require.hpp"
 #include "cli/tables/reading/table.hpp"
 #include "cli/tables/reading/total_rows.hpp"
+#include "fuzz/files.hpp"
+#include "fuzz/require.hpp"
 
 namespace cuexpr::fuzzing {
 namespace {

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fuzz/require.hpp"
 #include "cli/files/descriptor.hpp"
+#include "fuzz/require.hpp"
 
 namespace cuexpr::fuzzing {
 

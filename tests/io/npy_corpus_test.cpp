@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "io/errors.hpp"
 #include "cli/arrays/formats/npz.hpp"
+#include "io/errors.hpp"
 #include "support/corpus.hpp"
 
 namespace cuexpr::testing {

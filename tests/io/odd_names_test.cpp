@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cli/arrays/formats/npz.hpp"
-#include "io/scratch_folder.hpp"
 #include "cli/tables/reading/table.hpp"
+#include "io/scratch_folder.hpp"
 
 namespace cuexpr::testing {
 namespace {

@@ -8,8 +8,8 @@
 #include <array>
 #include <csignal>
 
-#include "io/errors.hpp"
 #include "cli/files/input_file.hpp"
+#include "io/errors.hpp"
 #include "io/scratch_folder.hpp"
 
 namespace cuexpr::testing {

@@ -22,6 +22,6 @@ if(CUEXPR_BUILD_CLI)
 
   target_sources(locale_tests PRIVATE command_test.cpp)
   target_compile_definitions(locale_tests PRIVATE
-    CUEXPR_COMMAND_FOLDER="$<TARGET_FILE_DIR:cuexpr_cli>" $<$<BOOL:${CUEXPR_CAN_FIT}>:CUEXPR_CAN_FIT>)
+    CUEXPR_COMMAND_FOLDER="$<TARGET_FILE_DIR:cuexpr_cli>")
   add_dependencies(locale_tests cuexpr_in_german)
 endif()

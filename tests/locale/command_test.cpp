@@ -32,9 +32,7 @@ TEST_CASE_FIXTURE(BothCommands, "the command reads and writes the same numbers")
   check_same("eval x x=linspace:0.5:1.5:1234 -o x.npy && cksum x.npy");
   check_same("explain 'x * 1234.5' x=linspace:0.5:1.5:3");
   check_same("plot 'sin(x) / 4' x=linspace:0.25:1.75:50 -o p.png && cksum p.png");
-#ifdef CUEXPR_CAN_FIT
   check_same("fit 'a*x + b' -i t.csv --target y --start a=1.5 b=0.25 --max-iterations 1000");
-#endif
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ set(quickly ${define}.CUEXPR_CUDA=OFF --config-settings=cmake.build-type=None)
 
 function(install_checkout)
   find_program(apt_get apt-get)
-  if(apt_get AND has_sleef AND has_eigen) # apt knows installed packages even without its lists
+  if(apt_get AND has_sleef) # apt knows installed packages even without its lists
     follow_manual("apt-get install" --simulate)
   endif()
   list(JOIN quickly " " flags)
@@ -72,5 +72,5 @@ set(pip ${work}/venv/bin/pip --disable-pip-version-check)
 cmake_language(CALL install_${WAY})
 
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/wheel_job.py DESTINATION ${work})
-run(${work}/venv/bin/python wheel_job.py ${version} ${has_sleef} ${has_eigen})
+run(${work}/venv/bin/python wheel_job.py ${version} ${has_sleef})
 file(REMOVE_RECURSE ${work})

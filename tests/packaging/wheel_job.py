@@ -8,7 +8,7 @@ import numpy as np
 
 import cuexpr
 
-version, has_sleef, has_eigen = sys.argv[1], sys.argv[2] == "ON", sys.argv[3] == "ON"
+version, has_sleef = sys.argv[1], sys.argv[2] == "ON"
 package = Path(cuexpr.__file__).resolve().parent
 assert package.is_relative_to(Path(sys.prefix).resolve()), package
 
@@ -25,10 +25,9 @@ np.testing.assert_allclose(result, a * np.sin(b) + 2.0, rtol=1e-14)
 losses = cuexpr.Batch(["a", "a + 1"]).loss({"a": a}, a)
 np.testing.assert_allclose(losses, [0, 1], atol=1e-14)
 
-if has_eigen:
-    line = cuexpr.fit("k*a + c", {"a": a}, b, {"k": 1, "c": 0})
-    np.testing.assert_allclose(list(line.values.values()), [10, -5])
-    assert "MPL" in distribution.read_text("licenses/eigen.txt")
+line = cuexpr.fit("k*a + c", {"a": a}, b, {"k": 1, "c": 0})
+np.testing.assert_allclose(list(line.values.values()), [10, -5])
+assert "MPL" in distribution.read_text("licenses/eigen.txt")
 
 if has_sleef:
     # The machine that built the wheel has a SLEEF of its own, which would hide a missing one.

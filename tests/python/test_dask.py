@@ -113,7 +113,7 @@ def test_axis_of_length_one_with_an_empty_block_is_broadcast():
 
 
 def test_outputs_are_lazy_and_share_a_pass(monkeypatch):
-    from cuexpr._dask_blocks import Piece
+    from cuexpr._dask.blocks import Piece
 
     passes = []
     evaluate = Piece.evaluate

@@ -7,9 +7,9 @@ import weakref
 import numpy as np
 import pytest
 
-from cuexpr import _holding
+from cuexpr._arrays import holding
 
-TOO_MUCH = _holding._MOST_DROPPED_BYTES + 1
+TOO_MUCH = holding._MOST_DROPPED_BYTES + 1
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def selected(monkeypatch):
 
 @pytest.fixture
 def holder(selected):
-    holder = _holding._Holder()
+    holder = holding._Holder()
     yield holder
     holder.stop()
 
@@ -31,7 +31,7 @@ def hold(holder, finished, size=1, *, array=None, gpu=0, stream=0):
     """Holds new memory until `finished` is set. Returns a flag that its release sets."""
     owner, released = np.zeros(1), threading.Event()
     weakref.finalize(owner, released.set)
-    memory = _holding.Memory(owner, size, weakref.ref(np.zeros(1) if array is None else array))
+    memory = holding.Memory(owner, size, weakref.ref(np.zeros(1) if array is None else array))
     event = types.SimpleNamespace(done=finished.is_set, wait=lambda: wait_for(finished))
     holder.hold([memory], event, gpu, stream)
     return released

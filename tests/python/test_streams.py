@@ -12,7 +12,8 @@ import pytest
 
 import cuexpr
 from array_libraries import load
-from cuexpr import _call, _core
+from cuexpr import _core
+from cuexpr._arrays import call as _call
 
 ROWS = 4096
 SLEEP_CYCLES = 150_000_000
@@ -75,27 +76,27 @@ def gpu(request):
 def patch(monkeypatch):
     """Also undoes a change to the core's shortcut for CuPy."""
     cupy = load("cupy").module
-    from cuexpr import _cupy
+    from cuexpr._arrays import cupy_arrays
 
     yield monkeypatch
     monkeypatch.undo()
-    _core.enable_cupy_shortcut(cupy, _cupy._hold)
+    _core.enable_cupy_shortcut(cupy, cupy_arrays._hold)
 
 
 def remove_ordering(patch):
-    from cuexpr import _cupy, _torch
+    from cuexpr._arrays import cupy_arrays, torch_tensors
 
     patch.setattr(_call, "order_streams", lambda *_: None)
-    for kind in _cupy.Cupy, _torch.Torch:
+    for kind in cupy_arrays.Cupy, torch_tensors.Torch:
         patch.setattr(kind, "current_stream", lambda *_: 0)
-    cuda = types.SimpleNamespace(get_current_stream=lambda: _cupy.cupy.cuda.Stream.null)
-    blind = types.SimpleNamespace(ndarray=_cupy.cupy.ndarray, cuda=cuda)
-    _core.enable_cupy_shortcut(blind, _cupy._hold)
+    cuda = types.SimpleNamespace(get_current_stream=lambda: cupy_arrays.cupy.cuda.Stream.null)
+    blind = types.SimpleNamespace(ndarray=cupy_arrays.cupy.ndarray, cuda=cuda)
+    _core.enable_cupy_shortcut(blind, cupy_arrays._hold)
 
 
 def remove_holding(patch):
-    patch.setattr("cuexpr._cupy.hold", lambda *_: None)
-    patch.setattr("cuexpr._torch.Torch.protect", lambda *_: None)
+    patch.setattr("cuexpr._arrays.cupy_arrays.hold", lambda *_: None)
+    patch.setattr("cuexpr._arrays.torch_tensors.Torch.protect", lambda *_: None)
 
 
 def check_race(race, remove_protection):
@@ -216,7 +217,7 @@ def test_the_host_does_not_wait(gpu):
         with gpu.using(stream):
             x = gpu.full(1.0)
             gpu.sleep()
-            asleep = _core.Event(0, _call.stream_handle(stream))
+            asleep = _core.record_event(0, _call.stream_handle(stream))
             add(x, out=x)
             is_first = not asleep.done()
         gpu.synchronize()
@@ -267,7 +268,9 @@ class TestJax:
         def export(_, array, stream):
             return array.__dlpack__(stream=unrelated.ptr)
 
-        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.export", export))
+        check_race(
+            race, lambda: monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.export", export)
+        )
 
     def test_jax_waits_for_the_result(self, monkeypatch):
         def race(value):
@@ -281,7 +284,9 @@ class TestJax:
         def finish(_, array, export, stream):
             return array
 
-        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.finish", finish))
+        check_race(
+            race, lambda: monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.finish", finish)
+        )
 
     def test_a_deleted_input_is_not_recycled_before_it_is_read(self, monkeypatch):
         def race(value):
@@ -295,7 +300,10 @@ class TestJax:
             self.gpu.synchronize()
             return holds(out, value) and holds(recycled[0], -1.0)
 
-        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.protect", lambda *_: None))
+        check_race(
+            race,
+            lambda: monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.protect", lambda *_: None),
+        )
 
     def test_an_input_can_be_donated_to_the_next_step(self, monkeypatch):
         step = self.jax.jit(lambda x: -x, donate_argnums=0)
@@ -310,7 +318,10 @@ class TestJax:
             self.gpu.synchronize()
             return x.is_deleted() and holds(out, value) and holds(negated, -value)
 
-        check_race(race, lambda: monkeypatch.setattr("cuexpr._jax.Jax.protect", lambda *_: None))
+        check_race(
+            race,
+            lambda: monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.protect", lambda *_: None),
+        )
 
     def test_a_result_can_be_donated_too(self):
         step, x = self.jax.jit(lambda x: 2 * x, donate_argnums=0), self.full(0.0)

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import cuexpr
-from cuexpr._columns import unwrap
+from cuexpr._tables.columns import unwrap
 
 COLUMNS = {"price": [1.5, 2.5, 4.0], "count": [1, 2, 3], "label": ["a", "b", "c"]}
 TOTALS = [1.5, 5.0, 12.0]
@@ -157,6 +157,7 @@ assert not {"pandas", "polars", "pyarrow", "dask"} & set(sys.modules)
 
 
 def test_nan_in_a_nullable_result_is_missing():
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"a": [0, 1, None], "b": [0, 2, 3]}, dtype="Int64")
     result = cuexpr.evaluate("a/b", frame)
     assert result.isna().tolist() == [True, False, True]
@@ -164,6 +165,7 @@ def test_nan_in_a_nullable_result_is_missing():
 
 
 def test_a_full_reduction_of_a_table_is_a_scalar():
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"a": [1, 2]})
     for table in frame, frame.astype("Int64"), frame.to_records(), {"a": frame.a}:
         total = cuexpr.evaluate("sum(a)", table)

@@ -40,11 +40,13 @@ double rows_of_all(const batch::Parsed& parsed, const batch::Columns& columns) {
 }
 
 /// From sums to means.
-void write_losses(const ArrayView& sums, const batch::Columns& columns, const batch::ResidentInputs& resident,
-                  const std::optional<ArrayView>& weights, const ArrayView& output) {
+void write_losses(const ArrayView& sums, const batch::Columns& columns,
+                  const batch::ResidentInputs& resident, const std::optional<ArrayView>& weights,
+                  const ArrayView& output) {
   Inputs inputs{{"sums", sums}, {"rows", static_cast<double>(columns.rows())}};
   std::string_view total = "rows";
-  if (weights && columns.types()[batch::weights_column].kind == compiler::InputType::Kind::Array) {
+  if (weights &&
+      columns.table().types()[batch::weights_column].kind == compiler::InputType::Kind::Array) {
     inputs.emplace_back("weights", resident.rows_of(batch::weights_column, weights->dtype()));
     total = "sum(weights >= 0 ? float64(weights) : nan)";
   } else if (weights) {
@@ -82,7 +84,8 @@ ResultInfo Batch::result(const Inputs& inputs) const {
 
 ResultInfo Batch::loss_result(const Inputs& inputs, const ArrayView& target,
                               const LossOptions& loss_options) const {
-  const batch::Columns columns{state_->parsed(), inputs, &target, loss_options.weights};
+  const plan::Comparison comparison{target, loss_options.weights};
+  const batch::Columns columns{state_->parsed(), inputs, &comparison};
   return {columns.result_type(), {std::ssize(texts())}};
 }
 
@@ -110,10 +113,11 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
                       const LossOptions& loss_options, const ParameterValues& values,
                       const CallOptions& options) const {
   const batch::Parsed& parsed = state_->parsed();
-  const batch::Columns columns{parsed, inputs, &target, loss_options.weights};
+  const plan::Comparison comparison{target, loss_options.weights};
+  const batch::Columns columns{parsed, inputs, &comparison};
   check_batch_output(output, {std::ssize(texts())});
   if (loss_options.weights && loss_options.weights->place() == Place::Host) {
-    fitting::check_weights(*loss_options.weights, backend::side_options(options, false));
+    fitting::check_weights(*loss_options.weights, backend::side_options(options, Device::Cpu));
   }
   const batch::Goal goal =
       loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
@@ -123,7 +127,8 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
   const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
   const auto loaded = state_->load(programs, columns, read, resident);
   host::Progress progress{options, rows_of_all(parsed, columns)};
-  write_losses(resident.sum(*loaded, progress).view(), columns, resident, loss_options.weights, output);
+  write_losses(resident.sum(*loaded, progress).view(), columns, resident, loss_options.weights,
+               output);
   return {resident.device(), loaded->launch.skipped};
 }
 

@@ -7,36 +7,39 @@
 #include <utility>
 
 #include "compiler/types/promotion.hpp"
-#include <cuexpr/kernels/batch/job.hpp>
-#include "syntax/builtins.hpp"
 
 namespace cuexpr::batch {
 
-using plan::BoundInput;
-
-Columns::Columns(const Parsed& parsed, const Inputs& inputs, const ArrayView* target,
-                 const std::optional<ArrayView>& weights)
-    : inputs_(inputs), bound_(parsed.column_count()) {
-  for (const Input& input : inputs) {
-    const std::uint32_t column = parsed.column_of(input.name);
-    if (column == absent_column) continue;
+Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Comparison* comparison)
+    : inputs_(inputs), table_(parsed.column_count()) {
+  table_.bind(inputs, [&](std::string_view name) {
+    const std::uint32_t column = parsed.column_of(name);
     if (parsed.is_parameter(column)) {
       throw Error{ErrorKind::Argument,
-                  fmt::format("the input {} is also a parameter", syntax::quoted(input.name))};
+                  fmt::format("the input {} is also a parameter", syntax::quoted(name))};
     }
-    plan::bind_input(input, bound_[column]);
-    if (bound_[column].array != nullptr) arrays_.push_back({input.name, bound_[column].array});
+    return column != absent_column ? std::optional{column} : std::nullopt;
+  });
+  for (const Input& input : inputs) {
+    if (const ArrayView* array = table_.array(parsed.column_of(input.name)))
+      arrays_.push_back({input.name, array});
   }
-  find_shape(target, weights);
-  const auto bind = [this](std::uint32_t column, const ArrayView& array, const char* role) {
-    bound_[column] = plan::bind_array(array);
-    arrays_.push_back({{}, &array, false, role});
-  };
-  if (target != nullptr) bind(target_column, *target, "target");
-  if (weights) bind(weights_column, *weights, "array of weights");
+  find_shape();
   std::ranges::for_each(arrays_, plan::check_alignment);
-  for (std::size_t index = 0; index < parsed.options.parameters.size(); ++index) {
-    bound_[first_parameter_column + index].type = {compiler::InputType::Kind::Weak, DType::Float64};
+
+  if (comparison != nullptr) {
+    // A column against a row would broadcast to a square, which nobody means.
+    if (plan::broadcasts_to(shape_, comparison->target.shape()))
+      shape_ = comparison->target.shape();
+    comparison->check_rows(shape_);
+    std::ranges::copy(comparison->arrays(), std::back_inserter(arrays_));
+    table_.bind(target_column, comparison->target);
+    if (comparison->weights) table_.bind(weights_column, *comparison->weights);
+  }
+
+  for (std::uint32_t index = 0; index < parsed.options.parameters.size(); ++index) {
+    table_.declare(first_parameter_column + index,
+                   {compiler::InputType::Kind::Weak, DType::Float64});
   }
   share_slots(parsed);
 
@@ -45,7 +48,7 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const ArrayView* ta
   result_type_ = parsed.options.formula.dtype.value_or(compiler::promote(values));
 }
 
-void Columns::find_shape(const ArrayView* target, const std::optional<ArrayView>& weights) {
+void Columns::find_shape() {
   for (const plan::GivenArray& array : arrays_) {
     std::optional<Shape> both = plan::broadcast_shapes(shape_, array.view->shape());
     if (!both) {
@@ -55,20 +58,6 @@ void Columns::find_shape(const ArrayView* target, const std::optional<ArrayView>
                   "from the last axis on, lengths must be equal or 1"};
     }
     shape_ = std::move(*both);
-  }
-  // A column against a row would broadcast to a square, which nobody means.
-  if (target != nullptr && plan::broadcasts_to(shape_, target->shape())) {
-    shape_ = target->shape();
-  }
-  const auto require_fit = [this](const ArrayView& array, std::string_view has) {
-    if (plan::broadcasts_to(array.shape(), shape_)) return;
-    throw Error{ErrorKind::Shape, fmt::format("the {} the shape {}, but the rows have {}", has,
-                                              shape_text(array.shape()), shape_text(shape_))};
-  };
-  if (target != nullptr) require_fit(*target, "target has");
-  if (weights) require_fit(*weights, "weights have");
-  if (target != nullptr && rows() == 0) {
-    throw Error{ErrorKind::Shape, "there are no rows to compare with the target"};
   }
 }
 
@@ -80,46 +69,29 @@ void Columns::share_slots(const Parsed& parsed) {
   std::ranges::sort(uses, std::greater{});
   std::uint8_t slots = 0;
   for (const auto& [formulas, column] : uses) {
-    BoundInput& input = bound_[column];
-    if (input.array == nullptr || size_of(input.type.dtype) < 4) continue;
-    if (slots < kernels::batch_tuning::most_shared_slots) input.type.shared_slot = ++slots;
+    compiler::InputType type = table_.types()[column];
+    if (table_.array(column) == nullptr || size_of(type.dtype) < 4) continue;
+    if (slots < compiler::most_shared_slots) type.shared_slot = ++slots;
+    table_.declare(column, type);
   }
 }
 
-std::vector<std::string> Columns::lookalikes() const {
-  std::vector<std::string> names;
-  for (const Input& input : inputs_) {
-    if (syntax::resembles_constant(input.name)) names.push_back(input.name);
-  }
-  return names;
-}
-
-std::vector<compiler::InputType> Columns::types() const {
-  std::vector<compiler::InputType> types(bound_.size());
-  std::ranges::transform(bound_, types.begin(), &BoundInput::type);
-  return types;
-}
-
-std::vector<compiler::Cell> Columns::cells() const {
-  std::vector<compiler::Cell> cells(bound_.size());
-  std::ranges::transform(bound_, cells.begin(), &BoundInput::cell);
-  return cells;
-}
-
-std::vector<compiler::Column> Columns::bring_to(Place place, const CallOptions& options,
+std::vector<compiler::Column> Columns::bring_to(const backend::Context& context,
+                                                const CallOptions& options,
                                                 std::vector<backend::OwnedArray>& copies) const {
-  std::vector<compiler::Column> columns(bound_.size());
-  std::ranges::transform(bound_, columns.begin(), [&](const BoundInput& input) {
-    const ArrayView* array = input.array;
-    if (array == nullptr) return compiler::Column{};
-    if (array->place() != place || array->size() != rows() || !array->contiguous()) {
-      const ArrayView& copy = copies.emplace_back(array->dtype(), shape_, place, options).view();
+  std::vector<compiler::Column> columns(table_.types().size());
+  for (std::uint32_t column = 0; column < columns.size(); ++column) {
+    const ArrayView* array = table_.array(column);
+    if (array == nullptr) continue;
+    if (array->place() != context.place() || array->size() != rows() || !array->contiguous()) {
+      const ArrayView& copy = copies.emplace_back(array->dtype(), shape_, context, options).view();
       backend::copy_array(*array, copy, options);
       array = &copy;
     }
-    return compiler::Column{std::bit_cast<std::uint64_t>(array->data()),
-                            static_cast<int>(size_of(array->dtype())), input.type.shared_slot};
-  });
+    columns[column] = {std::bit_cast<std::uint64_t>(array->data()),
+                       static_cast<int>(size_of(array->dtype())),
+                       table_.types()[column].shared_slot};
+  }
   return columns;
 }
 

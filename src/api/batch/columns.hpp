@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "api/batch/parsed.hpp"
+#include "backend/copying.hpp"
 #include "compiler/batch_arguments.hpp"
 #include "plan/binding/bound_inputs.hpp"
-#include "backend/copying.hpp"
-#include "plan/plan.hpp"
+#include "plan/binding/given_arrays.hpp"
 
 namespace cuexpr::batch {
 
@@ -19,8 +19,7 @@ namespace cuexpr::batch {
 class Columns {
  public:
   /// Throws for inputs that no formula could use. A missing one is a fault of single formulas.
-  Columns(const Parsed& parsed, const Inputs& inputs, const ArrayView* target = nullptr,
-          const std::optional<ArrayView>& weights = {});
+  Columns(const Parsed& parsed, const Inputs& inputs, const plan::Comparison* comparison = nullptr);
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -29,23 +28,21 @@ class Columns {
   [[nodiscard]] DType result_type() const { return result_type_; }
   [[nodiscard]] std::span<const plan::GivenArray> arrays() const { return arrays_; }
 
-  /// The inputs whose names differ only in case from a built-in constant's.
-  [[nodiscard]] std::vector<std::string> lookalikes() const;
+  /// A place for each column.
+  [[nodiscard]] const plan::InputTable& table() const { return table_; }
 
-  /// These two have one for each column.
-  [[nodiscard]] std::vector<compiler::InputType> types() const;
-  [[nodiscard]] std::vector<compiler::Cell> cells() const;
-
-  /// The arrays at `place`, with their rows side by side. `copies` gets those that were not so.
+  /// The arrays in a device's memory, with their rows side by side. `copies` gets those that were
+  /// not so.
   [[nodiscard]] std::vector<compiler::Column> bring_to(
-      Place place, const CallOptions& options, std::vector<backend::OwnedArray>& copies) const;
+      const backend::Context& context, const CallOptions& options,
+      std::vector<backend::OwnedArray>& copies) const;
 
  private:
-  void find_shape(const ArrayView* target, const std::optional<ArrayView>& weights);
+  void find_shape();
   void share_slots(const Parsed& parsed);
 
   const Inputs& inputs_;
-  std::vector<plan::BoundInput> bound_;
+  plan::InputTable table_;
   std::vector<plan::GivenArray> arrays_;
   Shape shape_;
   DType result_type_;

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "api/batch/state.hpp"
+#include "backend/host/threads.hpp"
 #include "fit/marquardt.hpp"
 #include "fit/problem.hpp"
-#include "backend/host/threads.hpp"
 
 namespace cuexpr {
 namespace batch {
@@ -46,8 +46,10 @@ class Fits {
   [[nodiscard]] std::size_t active() const { return active_.size(); }
 
   /// Returns the formulas that it found bad.
-  std::vector<BatchError> pass(const Columns& columns, const ResidentInputs& resident, host::Progress& progress) {
-    Loaded loaded = resident.load(programs_.launch_of(active_, columns.cells(), values_, resident.threads()));
+  std::vector<BatchError> pass(const Columns& columns, const ResidentInputs& resident,
+                               host::Progress& progress) {
+    Loaded loaded = resident.load(
+        programs_.launch_of(active_, columns.table().cells(), values_, resident.threads()));
     std::vector<double> sums(loaded.launch.outputs);
     backend::copy_array(resident.sum(loaded, progress).view(), sums, resident.side_options());
     host::share_out(
@@ -106,12 +108,14 @@ BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayVi
                     const FitOptions& fit_options, const CallOptions& options) const {
   fitting::check_options(fit_options);
   const batch::Parsed& parsed = state_->parsed();
-  const batch::Columns columns{parsed, inputs, &target, fit_options.weights};
+  const plan::Comparison comparison{target, fit_options.weights};
+  const batch::Columns columns{parsed, inputs, &comparison};
   const auto programs =
       state_->programs(batch::Goal::NormalEquations, columns.result_type(), columns, options);
   std::vector<double> values = batch::read_values(parsed, start, options);
 
-  const batch::ResidentInputs resident{columns, *programs, fitting::usual_iterations, nullptr, options};
+  const batch::ResidentInputs resident{columns, *programs, fitting::usual_iterations, nullptr,
+                                       options};
   const fitting::Problem problem =
       fitting::survey_problem(target, fit_options.weights, columns.shape(),
                               batch::least_precise(parsed, columns), resident.side_options());

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "api/batch/faults.hpp"
+#include "backend/backend.hpp"
 #include "compiler/lowering.hpp"
-#include "backend/choice.hpp"
 #include "plan/formula_state.hpp"
 
 namespace cuexpr::batch {

@@ -6,10 +6,9 @@
 #include <utility>
 
 #include "api/batch/faults.hpp"
-#include "compiler/types/promotion.hpp"
-#include "backend/cpu/passes.hpp"
-#include "fit/normal_equations.hpp"
 #include "backend/host/threads.hpp"
+#include "compiler/types/promotion.hpp"
+#include "fit/normal_equations.hpp"
 #include "plan/binding/input_names.hpp"
 
 namespace cuexpr::batch {
@@ -25,7 +24,7 @@ void require_inputs(const Parsed& parsed, const compiler::Source& source, const 
                                       parsed.options.parameters.end()};
   for (const Input& input : inputs) given.emplace_back(input.name);
   plan::select_inputs(source, std::array{compiler::OutputType{source.expression.result, {}}},
-                         given);
+                      given);
 }
 
 }  // namespace
@@ -116,12 +115,13 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
   return terms;
 }
 
-BatchLaunch Programs::launch_of(std::span<const std::uint32_t> formulas, std::span<const compiler::Cell> cells,
-                    std::span<const double> values, int threads) const {
+BatchLaunch Programs::launch_of(std::span<const std::uint32_t> formulas,
+                                std::span<const compiler::Cell> cells,
+                                std::span<const double> values, int threads) const {
   constexpr std::size_t grain = 256;
   const std::size_t parameters = parsed_.options.parameters.size();
   const auto bind_program = [&](const Compiled& compiled, std::uint32_t formula,
-                             compiler::Cell* room) {
+                                compiler::Cell* room) {
     std::vector<compiler::Cell> given(compiled.columns.size());
     std::ranges::transform(compiled.columns, given.begin(), [&](std::uint32_t column) {
       if (!parsed_.is_parameter(column)) return cells[column];
@@ -163,15 +163,13 @@ BatchLaunch Programs::launch_of(std::span<const std::uint32_t> formulas, std::sp
   return launch;
 }
 
-backend::Workload Programs::workload(std::int64_t rows, int threads) const {
+backend::Workload Programs::workload(std::int64_t rows, int passes) const {
   constexpr std::size_t samples = 256;
   const std::size_t step = compiled_.size() / samples + 1;
-  backend::Workload work;
+  backend::Workload work{.are_independent = true};
   for (std::size_t index = 0; index < compiled_.size(); index += step) {
-    const compiler::Program& program = compiled_[index].program;
     const auto like_it = static_cast<double>(std::min(step, compiled_.size() - index));
-    work.cpu_seconds += like_it * cpu::expected_seconds(program, rows, 1) / threads;
-    work.gpu_instructions += like_it * static_cast<double>(rows * program.cost);
+    work.runs.push_back({&compiled_[index].program, rows, like_it * passes});
   }
   return work;
 }

@@ -9,8 +9,8 @@
 
 #include "api/batch/columns.hpp"
 #include "api/batch/parsed.hpp"
+#include "backend/backend.hpp"
 #include "compiler/batch_arguments.hpp"
-#include "backend/choice.hpp"
 
 namespace cuexpr::batch {
 
@@ -51,11 +51,11 @@ class Programs {
   /// A entry for each of `formulas`, given each column's cell and each formula's line of values.
   /// One that these values make bad has one output, which is NaN.
   [[nodiscard]] BatchLaunch launch_of(std::span<const std::uint32_t> formulas,
-                          std::span<const compiler::Cell> cells, std::span<const double> values,
-                          int threads) const;
+                                      std::span<const compiler::Cell> cells,
+                                      std::span<const double> values, int threads) const;
 
-  /// Of one pass, without the copies.
-  [[nodiscard]] backend::Workload workload(std::int64_t rows, int threads) const;
+  /// Of that many passes, without the copies.
+  [[nodiscard]] backend::Workload workload(std::int64_t rows, int passes) const;
 
  private:
   [[nodiscard]] Compiled compile(syntax::Expression expression, std::string_view text,

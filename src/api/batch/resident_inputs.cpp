@@ -4,14 +4,14 @@
 #include <bit>
 #include <utility>
 
-#include "backend/cpu/batches.hpp"
 #include "backend/host/threads.hpp"
 
 namespace cuexpr::batch {
 namespace {
 
-std::optional<int> choose_device(const Columns& columns, const Programs& programs, int passes,
-                               const ArrayView* output, const CallOptions& options) {
+std::unique_ptr<backend::Context> open_device(const Columns& columns, const Programs& programs,
+                                              int passes, const ArrayView* output,
+                                              const CallOptions& options) {
   if (options.dispatch != Dispatch::Auto && options.dispatch != Dispatch::Switch) {
     throw Error{ErrorKind::Argument, "a batch has no dispatch strategy but switch"};
   }
@@ -19,15 +19,12 @@ std::optional<int> choose_device(const Columns& columns, const Programs& program
   if (output != nullptr) {
     const plan::GivenArray given{{}, output, true};
     plan::check_writable(given);
-    for (const plan::GivenArray& array : arrays)
-      plan::check_disjoint(std::array{array, given});
+    for (const plan::GivenArray& array : arrays) plan::check_disjoint(std::array{array, given});
     plan::check_alignment(given);
     arrays.push_back(given);
   }
-  return backend::choose_gpu(arrays, options, [&](int threads) {
-    backend::Workload work = programs.workload(columns.rows(), threads);
-    work.cpu_seconds *= passes;
-    work.gpu_instructions *= passes;
+  return backend::open_for(arrays, options, [&] {
+    backend::Workload work = programs.workload(columns.rows(), passes);
     for (const plan::GivenArray& array : arrays) {
       work.copied_bytes += static_cast<double>(array.view->size() * size_of(array.view->dtype()));
     }
@@ -37,43 +34,44 @@ std::optional<int> choose_device(const Columns& columns, const Programs& program
 
 }  // namespace
 
-ResidentInputs::ResidentInputs(const Columns& columns, const Programs& programs, int passes, const ArrayView* output,
-           const CallOptions& options)
+ResidentInputs::ResidentInputs(const Columns& columns, const Programs& programs, int passes,
+                               const ArrayView* output, const CallOptions& options)
     : options_(options),
-      gpu_(choose_device(columns, programs, passes, output, options)),
+      context_(open_device(columns, programs, passes, output, options)),
       threads_(host::thread_count(options.threads)) {
-  if (gpu_) scope_.emplace(*gpu_);
   arguments_.rows = columns.rows();
-  if (arguments_.rows > 0) arguments_.columns = columns.bring_to(place(), options, copies_);
+  if (arguments_.rows > 0) arguments_.columns = columns.bring_to(*context_, options, copies_);
 }
 
-CallOptions ResidentInputs::side_options() const { return backend::side_options(options_, gpu_.has_value()); }
+CallOptions ResidentInputs::side_options() const {
+  return backend::side_options(options_, device());
+}
 
 ArrayView ResidentInputs::rows_of(std::uint32_t column, DType dtype) const {
   return {std::bit_cast<const void*>(arguments_.columns[column].address),
           dtype,
           {arguments_.rows},
-          place()};
+          context_->place()};
 }
 
 Loaded ResidentInputs::load(BatchLaunch launch) const {
   Loaded loaded{std::move(launch), nullptr};
-  if (gpu_ && arguments_.rows > 0 && !loaded.launch.entries.empty()) {
-    loaded.code = cuda::upload_batch(loaded.launch.entries, arguments_.rows, threads_);
+  if (arguments_.rows > 0 && !loaded.launch.entries.empty()) {
+    loaded.prepared = context_->prepare(loaded.launch.entries, arguments_.rows, threads_);
   }
   return loaded;
 }
 
 void ResidentInputs::write_values(const Loaded& loaded, const ArrayView& output,
-                        host::Progress& progress) const {
+                                  host::Progress& progress) const {
   if (output.size() == 0) return;
   const std::int64_t rows = arguments_.rows;
   compiler::BatchArguments arguments = arguments_;
   arguments.output_bytes = static_cast<int>(size_of(output.dtype()));
-  if (output.place() == place()) {
+  if (output.place() == context_->place()) {
     arguments.outputs = std::bit_cast<std::uint64_t>(output.data());
     arguments.output_pitch = rows * arguments.output_bytes;
-    return run(loaded, arguments, progress);
+    return loaded.prepared->run(arguments, options_, progress);
   }
 
   // A slab of rows at a time goes through device memory.
@@ -84,7 +82,7 @@ void ResidentInputs::write_values(const Loaded& loaded, const ArrayView& output,
       static_cast<std::int64_t>(options_.working_bytes / 2) / (lines * bytes * step);
   const std::int64_t slab_rows =
       std::clamp<std::int64_t>(affordable, 1, (rows - 1) / step + 1) * step;
-  const backend::OwnedArray slab{output.dtype(), {lines, slab_rows}, place(), options_};
+  const backend::OwnedArray slab{output.dtype(), {lines, slab_rows}, *context_, options_};
   arguments.outputs = std::bit_cast<std::uint64_t>(slab.data());
   arguments.output_pitch = slab_rows * bytes;
   CallOptions copying = options_;
@@ -92,12 +90,12 @@ void ResidentInputs::write_values(const Loaded& loaded, const ArrayView& output,
   for (std::int64_t first = 0; first < rows; first += slab_rows) {
     progress.report();
     arguments.rows = std::min(slab_rows, rows - first);
-    run(loaded, arguments, progress);
+    loaded.prepared->run(arguments, options_, progress);
     const Shape shape{lines, arguments.rows};
     void* target = static_cast<std::byte*>(const_cast<void*>(output.data())) + first * bytes;
-    backend::copy_array({slab.data(), output.dtype(), shape, place(), {slab_rows * bytes, bytes}},
-                        {target, output.dtype(), shape, Place::Host, {rows * bytes, bytes}},
-                        copying);
+    backend::copy_array(
+        {slab.data(), output.dtype(), shape, context_->place(), {slab_rows * bytes, bytes}},
+        {target, output.dtype(), shape, Place::Host, {rows * bytes, bytes}}, copying);
     for (compiler::Column& column : arguments.columns) {
       column.address += slab_rows * column.element_bytes;
     }
@@ -106,19 +104,12 @@ void ResidentInputs::write_values(const Loaded& loaded, const ArrayView& output,
 
 backend::OwnedArray ResidentInputs::sum(const Loaded& loaded, host::Progress& progress) const {
   backend::OwnedArray sums{
-      DType::Float64, {static_cast<std::int64_t>(loaded.launch.outputs)}, place(), options_};
+      DType::Float64, {static_cast<std::int64_t>(loaded.launch.outputs)}, *context_, options_};
   compiler::BatchArguments arguments = arguments_;
   arguments.outputs = std::bit_cast<std::uint64_t>(sums.data());
   arguments.sums = true;
-  if (loaded.launch.outputs > 0) run(loaded, arguments, progress);
+  if (loaded.launch.outputs > 0) loaded.prepared->run(arguments, options_, progress);
   return sums;
-}
-
-void ResidentInputs::run(const Loaded& loaded, const compiler::BatchArguments& arguments,
-               host::Progress& progress) const {
-  if (!gpu_) return cpu::run_batch(loaded.launch.entries, arguments, threads_, progress);
-  cuda::run_batch(*loaded.code, arguments, options_);
-  progress.add(arguments.rows * std::ssize(loaded.launch.entries));
 }
 
 }  // namespace cuexpr::batch

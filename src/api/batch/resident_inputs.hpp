@@ -1,32 +1,29 @@
-// Where a batch's call runs, with its rows brought there.
+// A batch's inputs on the device that its call runs on, and the runs of its programs over them.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "api/batch/columns.hpp"
 #include "api/batch/programs.hpp"
-#include "backend/cuda/device/runtime.hpp"
-#include "backend/cuda/batch/batch_code.hpp"
-#include "backend/host/progress.hpp"
+#include "backend/backend.hpp"
 
 namespace cuexpr::batch {
 
 struct Loaded {
   BatchLaunch launch;
-  std::shared_ptr<cuda::UploadedBatch> code;  ///< Null on the CPU, or with nothing to do.
+  std::unique_ptr<backend::PreparedBatch> prepared;  ///< Null with nothing to do.
 };
 
 class ResidentInputs {
  public:
   /// Chooses the device for about `passes` runs of `programs`, and makes it current. `output` is
-  /// null for a fit. All must outlive the resident.
-  ResidentInputs(const Columns& columns, const Programs& programs, int passes, const ArrayView* output,
-       const CallOptions& options);
+  /// null for a fit. All must outlive this object.
+  ResidentInputs(const Columns& columns, const Programs& programs, int passes,
+                 const ArrayView* output, const CallOptions& options);
 
-  [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
-  [[nodiscard]] Device device() const { return gpu_ ? Device::Gpu : Device::Cpu; }
+  [[nodiscard]] Device device() const { return context_->device(); }
+  [[nodiscard]] int device_index() const { return context_->index(); }
   [[nodiscard]] int threads() const { return threads_; }
   /// For evaluating a lone formula here.
   [[nodiscard]] CallOptions side_options() const;
@@ -40,13 +37,8 @@ class ResidentInputs {
   [[nodiscard]] backend::OwnedArray sum(const Loaded& loaded, host::Progress& progress) const;
 
  private:
-  [[nodiscard]] Place place() const { return gpu_ ? Place::Device : Place::Host; }
-  void run(const Loaded& loaded, const compiler::BatchArguments& arguments,
-           host::Progress& progress) const;
-
   const CallOptions& options_;
-  std::optional<int> gpu_;
-  std::optional<cuda::DeviceScope> scope_;
+  std::unique_ptr<backend::Context> context_;
   int threads_;
   std::vector<backend::OwnedArray> copies_;
   compiler::BatchArguments arguments_;

@@ -9,7 +9,7 @@ namespace cuexpr::detail {
 std::shared_ptr<const batch::Programs> BatchState::programs(batch::Goal goal, DType dtype,
                                                             const batch::Columns& columns,
                                                             const CallOptions& options) const {
-  const batch::Purpose purpose{goal, dtype, columns.types(), columns.lookalikes()};
+  const batch::Purpose purpose{goal, dtype, columns.table().types(), columns.table().lookalikes()};
   return programs_.get(purpose, [&] {
     return std::make_shared<batch::Programs>(parsed_, purpose, columns.inputs(),
                                              backend::checked_threads(options.threads));
@@ -19,7 +19,8 @@ std::shared_ptr<const batch::Programs> BatchState::programs(batch::Goal goal, DT
 std::shared_ptr<const batch::Loaded> BatchState::load(
     const std::shared_ptr<const batch::Programs>& programs, const batch::Columns& columns,
     std::span<const double> values, const batch::ResidentInputs& resident) const {
-  LoadKey key{programs, columns.cells(), resident.gpu(), columns.rows()};
+  LoadKey key{programs, columns.table().cells(), resident.device(), resident.device_index(),
+              columns.rows()};
   for (const double value : values) key.cells.push_back(std::bit_cast<compiler::Cell>(value));
   return last_load_.get(key, [&] {
     std::vector<std::uint32_t> all(parsed_.size());

@@ -28,7 +28,8 @@ class BatchState {
                                                                 const batch::Columns& columns,
                                                                 const CallOptions& options) const;
 
-  /// Every formula, ready to run at `resident`. It is the last call's if nothing has changed since.
+  /// Every formula, ready to run on these inputs. It is the last call's if nothing has changed
+  /// since.
   [[nodiscard]] std::shared_ptr<const batch::Loaded> load(
       const std::shared_ptr<const batch::Programs>& programs, const batch::Columns& columns,
       std::span<const double> values, const batch::ResidentInputs& resident) const;
@@ -37,14 +38,15 @@ class BatchState {
   struct LoadKey {
     std::shared_ptr<const batch::Programs> programs;
     std::vector<compiler::Cell> cells;  // the columns', and then the values' bits
-    std::optional<int> gpu;
+    Device device = Device::Cpu;
+    int device_index = 0;
     std::int64_t rows = 0;
 
     bool operator==(const LoadKey&) const = default;
   };
   batch::Parsed parsed_;
-  support::RecentCache<batch::Purpose, batch::Programs> programs_{4};
-  support::RecentCache<LoadKey, batch::Loaded> last_load_{1};
+  support::RecentCache<batch::Purpose, const batch::Programs> programs_{4};
+  support::RecentCache<LoadKey, const batch::Loaded> last_load_{1};
 };
 
 }  // namespace cuexpr::detail

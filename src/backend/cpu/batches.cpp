@@ -36,8 +36,7 @@ compiler::Arguments arguments_of(const compiler::BatchProgram& entry,
 }  // namespace
 
 void run_batch(std::span<const compiler::BatchProgram> entries,
-                 const compiler::BatchArguments& arguments, int threads,
-                 host::Progress& progress) {
+               const compiler::BatchArguments& arguments, int threads, host::Progress& progress) {
   // Threads take whole entries, unless those are too few to go round or too long to wait for.
   constexpr std::int64_t few_rows = 1 << 15;
   constexpr std::int64_t many_rows = 1 << 20;

@@ -29,8 +29,8 @@ class Call {
   }
 
   void run(int most_threads) {
-    int threads = static_cast<int>(
-        std::min<std::int64_t>({most_threads, partition_.affordable_threads, partition_.pieces.size()}));
+    int threads = static_cast<int>(std::min<std::int64_t>(
+        {most_threads, partition_.affordable_threads, partition_.pieces.size()}));
     if (threads > 1) threads = worthwhile_threads(program_, arguments_.window.rows(), threads);
     host::run_on_threads(threads, [this](int thread) {
       try {
@@ -49,7 +49,8 @@ class Call {
     TileMachine machine{program_, arguments_, code_.data(), partition_, reducer};
     std::int64_t unreported = 0;
     if (reports) progress_.report();
-    for (std::int64_t piece = 0; !has_failed_ && (piece = next_piece_++) < partition_.pieces.size();) {
+    for (std::int64_t piece = 0;
+         !has_failed_ && (piece = next_piece_++) < partition_.pieces.size();) {
       reducer.begin_piece(piece);
       partition_.for_each_tile(partition_.pieces[piece], [&](const Tile& tile) {
         machine.run(tile);

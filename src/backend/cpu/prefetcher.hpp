@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backend/host/strided_runs.hpp"
 #include "backend/host/streaming.hpp"
+#include "backend/host/strided_runs.hpp"
 
 namespace cuexpr::cpu {
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/cpu/passes.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/vector_maths.hpp"
 

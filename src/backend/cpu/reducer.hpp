@@ -15,7 +15,8 @@ namespace cuexpr::cpu {
 /// Folds one thread's tiles, in the order that detail/folding.hpp lays down.
 class Reducer {
  public:
-  Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs, int cell_bytes);
+  Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs,
+          int cell_bytes);
 
   void begin_piece(std::int64_t piece);
   /// The tile that ends a fold writes the piece's results.

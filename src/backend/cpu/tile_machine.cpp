@@ -114,8 +114,7 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
       break;
     case Action::Load: {
       const Slot slot = destination_before((&instruction)[1]);
-      read(plain_runs(instruction.value, bytes_in_element(handler.storage)), handler.storage,
-           slot);
+      read(plain_runs(instruction.value, bytes_in_element(handler.storage)), handler.storage, slot);
       accumulator_ = slots_[slot];
       break;
     }
@@ -173,7 +172,8 @@ void TileMachine::read(const host::StridedRuns& runs, Storage storage, Slot slot
   }
 }
 
-void TileMachine::write(const std::byte* cells, Storage storage, const host::StridedRuns& runs) const {
+void TileMachine::write(const std::byte* cells, Storage storage,
+                        const host::StridedRuns& runs) const {
   constexpr std::size_t least_run_bytes = 8 * host::cache_line_bytes;
   const std::size_t run_bytes = runs.inner.count * cell_bytes_;
   if (storage != cell_storage_ || !runs.has_dense_runs(cell_bytes_) ||

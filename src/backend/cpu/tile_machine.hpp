@@ -7,13 +7,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/program.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/partition.hpp"
 #include "backend/cpu/prefetcher.hpp"
 #include "backend/cpu/reducer.hpp"
-#include "backend/host/strided_runs.hpp"
 #include "backend/host/streaming.hpp"
+#include "backend/host/strided_runs.hpp"
+#include "compiler/program.hpp"
 
 namespace cuexpr::cpu {
 
@@ -39,7 +39,8 @@ class TileMachine {
   void transfer(detail::Slot slot, detail::TransferCall call);
   void read(const host::StridedRuns& runs, detail::Storage storage, detail::Slot slot);
   void write(const std::byte* cells, detail::Storage storage, const host::StridedRuns& runs) const;
-  [[nodiscard]] host::StridedRuns plain_runs(std::uint64_t address, std::int64_t element_bytes) const;
+  [[nodiscard]] host::StridedRuns plain_runs(std::uint64_t address,
+                                             std::int64_t element_bytes) const;
 
   [[nodiscard]] std::size_t tile_bytes() const { return std::size_t{rows_} * cell_bytes_; }
   /// Buffer 0 is the accumulator's own; then come the slots', and then the spills.

@@ -70,7 +70,8 @@ void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_byt
   });
 }
 
-void scatter(const void* cells, int cell_bytes, detail::Storage storage, const host::StridedRuns& runs) {
+void scatter(const void* cells, int cell_bytes, detail::Storage storage,
+             const host::StridedRuns& runs) {
   detail::visit_storage(storage, [&]<detail::Storage Kind>(detail::Codec<Kind>) {
     if constexpr (Kind >= detail::first_storable) {
       using Codec = detail::Codec<Kind>;

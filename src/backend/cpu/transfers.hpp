@@ -8,7 +8,8 @@
 namespace cuexpr::cpu {
 
 void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_bytes, void* cells);
-void scatter(const void* cells, int cell_bytes, detail::Storage storage, const host::StridedRuns& runs);
+void scatter(const void* cells, int cell_bytes, detail::Storage storage,
+             const host::StridedRuns& runs);
 
 /// Writes each element's address to a 64-bit cell.
 void gather_positions(const host::StridedRuns& runs, void* cells);

@@ -10,19 +10,6 @@
 
 #include "backend/cpu/instruction_set.hpp"
 
-// Operation, SLEEF's name and error bound, arity. Its gamma and lgamma are left out: on the
-// negative axis the first gives wrong signs and the second loses up to 100 ULP.
-// clang-format off
-#define CUEXPR_SLEEF_FUNCTIONS(X) \
-  X(Sin, sin, u10, 1)     X(Cos, cos, u10, 1)     X(Tan, tan, u10, 1)     X(Atan2, atan2, u10, 2) \
-  X(Asin, asin, u10, 1)   X(Acos, acos, u10, 1)   X(Atan, atan, u10, 1)   X(Hypot, hypot, u05, 2) \
-  X(Sinh, sinh, u10, 1)   X(Cosh, cosh, u10, 1)   X(Tanh, tanh, u10, 1)   X(Power, pow, u10, 2)   \
-  X(Asinh, asinh, u10, 1) X(Acosh, acosh, u10, 1) X(Atanh, atanh, u10, 1) X(Cbrt, cbrt, u10, 1)   \
-  X(Exp, exp, u10, 1)     X(Exp2, exp2, u10, 1)   X(Exp10, exp10, u10, 1) X(Expm1, expm1, u10, 1) \
-  X(Log, log, u10, 1)     X(Log2, log2, u10, 1)   X(Log10, log10, u10, 1) X(Log1p, log1p, u10, 1) \
-  X(Erf, erf, u10, 1)     X(Erfc, erfc, u15, 1)
-// clang-format on
-
 namespace cuexpr::cpu {
 
 using Floats8 = float __attribute__((vector_size(32)));
@@ -34,15 +21,18 @@ using Doubles8 = double __attribute__((vector_size(64)));
 // versions give the same bits in both sets, whatever is in the other lanes; the plain ones don't.
 #define CUEXPR_PARAMETERS_1(Vector) Vector
 #define CUEXPR_PARAMETERS_2(Vector) Vector, Vector
-#define CUEXPR_DECLARE(op, name, error, arity)                                                   \
+#define CUEXPR_DECLARE_by_row
+#define CUEXPR_DECLARE_sleef(name, error, arity)                                                 \
   CUEXPR_AVX2 Floats8 Sleef_finz_##name##f8_##error##avx2(CUEXPR_PARAMETERS_##arity(Floats8));   \
   CUEXPR_AVX2 Doubles4 Sleef_finz_##name##d4_##error##avx2(CUEXPR_PARAMETERS_##arity(Doubles4)); \
   CUEXPR_AVX512 Floats16 Sleef_finz_##name##f16_##error##avx512f(                                \
       CUEXPR_PARAMETERS_##arity(Floats16));                                                      \
   CUEXPR_AVX512 Doubles8 Sleef_finz_##name##d8_##error##avx512f(                                 \
       CUEXPR_PARAMETERS_##arity(Doubles8));
+#define CUEXPR_DECLARE(op, function, parameters, typing, domain, hot, laws, cost, vectors, ...) \
+  CUEXPR_DECLARE_##vectors
 extern "C" {
-CUEXPR_SLEEF_FUNCTIONS(CUEXPR_DECLARE)
+CUEXPR_FUNCTIONS(CUEXPR_DECLARE)
 }
 #undef CUEXPR_DECLARE
 #undef CUEXPR_PARAMETERS_1
@@ -72,18 +62,18 @@ struct alignas(64) Packed {
 
 // The call must be written in a function that has the vectors' instructions, so this is a macro.
 // NOLINTBEGIN(bugprone-macro-parentheses): an attribute cannot be bracketed
-#define CUEXPR_DEFINE_APPLY(name, instructions)                                               \
-  template <class Real, class Vector, class... Second>                                        \
-  instructions __attribute__((noinline)) bool name(Vector (*function)(Vector, Second...),     \
+#define CUEXPR_DEFINE_APPLY(name, instructions)                                                 \
+  template <class Real, class Vector, class... Second>                                          \
+  instructions __attribute__((noinline)) bool name(Vector (*function)(Vector, Second...),       \
                                                    Packed<Real>& packed) {                      \
-    const unsigned count = in_whole_groups(packed.count);                                      \
-    for (unsigned lanes = sizeof(Vector) / sizeof(Real), at = 0; at < count / lanes; ++at) {  \
-      reinterpret_cast<Vector*>(packed.results)[at] = function(                                \
+    const unsigned count = in_whole_groups(packed.count);                                       \
+    for (unsigned lanes = sizeof(Vector) / sizeof(Real), at = 0; at < count / lanes; ++at) {    \
+      reinterpret_cast<Vector*>(packed.results)[at] = function(                                 \
           reinterpret_cast<Vector*>(packed.x)[at], reinterpret_cast<Second*>(packed.y)[at]...); \
-    }                                                                                         \
-    int any_needs_libm = 0;                                                                   \
-    for (unsigned row = 0; row < count; ++row) any_needs_libm |= packed.needs_libm(row);       \
-    return any_needs_libm != 0;                                                               \
+    }                                                                                           \
+    int any_needs_libm = 0;                                                                     \
+    for (unsigned row = 0; row < count; ++row) any_needs_libm |= packed.needs_libm(row);        \
+    return any_needs_libm != 0;                                                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 CUEXPR_DEFINE_APPLY(apply_avx2, CUEXPR_AVX2)
@@ -108,7 +98,7 @@ void pack(const Cell* cells, unsigned count, Real* values) {
 
 template <class Cell, class Real>
 __attribute__((noinline)) void apply_packed(const MathsFunction<Real>& function, Cell* results,
-                                                const Cell* x, const Cell* y, unsigned rows) {
+                                            const Cell* x, const Cell* y, unsigned rows) {
   using detail::to_cell;
   Packed<Real> packed;
   for (unsigned first = 0; first < rows; first += packed.count) {
@@ -145,7 +135,7 @@ template <class Cell, const auto& Function>
 void maths_loop(void* result, const void* accumulator, const void* first, const void* /*second*/,
                 const detail::Instruction* /*instruction*/, unsigned rows) {
   apply_packed(Function, static_cast<Cell*>(result), static_cast<const Cell*>(accumulator),
-                   static_cast<const Cell*>(first), rows);
+               static_cast<const Cell*>(first), rows);
 }
 
 template <const auto& OfFloats, const auto& OfDoubles>
@@ -173,14 +163,18 @@ Loop vector_maths(detail::Op op, detail::Type type, int cell_bytes) {
   using detail::Type;
   if (instruction_set() == InstructionSet::Baseline || !detail::is_float(type)) return nullptr;
   switch (exact_version(op)) {
-#define CUEXPR_CASE(op, name, error, arity)                                        \
-  case Op::op:                                                                     \
-    return maths_loop_for<                                                         \
-        maths_function<Op::op, Type::Float32, Sleef_finz_##name##f8_##error##avx2, \
-                       Sleef_finz_##name##f16_##error##avx512f>,                   \
-        maths_function<Op::op, Type::Float64, Sleef_finz_##name##d4_##error##avx2, \
-                       Sleef_finz_##name##d8_##error##avx512f>>(type, cell_bytes);
-    CUEXPR_SLEEF_FUNCTIONS(CUEXPR_CASE)
+#define CUEXPR_LOOP_by_row nullptr
+#define CUEXPR_LOOP_sleef(name, error, arity)                                              \
+  maths_loop_for<maths_function<which, Type::Float32, Sleef_finz_##name##f8_##error##avx2, \
+                                Sleef_finz_##name##f16_##error##avx512f>,                  \
+                 maths_function<which, Type::Float64, Sleef_finz_##name##d4_##error##avx2, \
+                                Sleef_finz_##name##d8_##error##avx512f>>(type, cell_bytes)
+#define CUEXPR_CASE(op, function, parameters, typing, domain, hot, laws, cost, vectors, ...) \
+  case Op::op: {                                                                             \
+    [[maybe_unused]] constexpr Op which = Op::op;                                            \
+    return CUEXPR_LOOP_##vectors;                                                            \
+  }
+    CUEXPR_FUNCTIONS(CUEXPR_CASE)
 #undef CUEXPR_CASE
     default: return nullptr;
   }

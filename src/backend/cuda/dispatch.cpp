@@ -1,17 +1,18 @@
-// Chooses the strategy that runs a program on the GPU.
+#include "backend/cuda/dispatch.hpp"
+
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
 
+#include <cuexpr/kernels/launch.hpp>
+#include "backend/cuda/device/launching.hpp"
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/interpreter/interpreter.hpp"
 #include "backend/cuda/jit/kernel.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/jit/tiers.hpp"
-#include "backend/cuda/device/launching.hpp"
 #include "backend/cuda/reducing.hpp"
 #include "plan/pieces.hpp"
-#include <cuexpr/kernels/launch.hpp>
 
 namespace cuexpr::cuda {
 namespace {

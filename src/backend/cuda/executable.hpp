@@ -1,3 +1,4 @@
+// What the CUDA back end keeps beside each program: its compiled kernels, and its trees.
 #pragma once
 
 #include <map>
@@ -5,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "compiler/program.hpp"
+#include "plan/plan.hpp"
 
 namespace cuexpr::cuda {
 
@@ -23,19 +24,25 @@ struct Tier {
 struct Tiers {
   std::mutex mutex;
   std::shared_ptr<const KernelSource> source;
-  std::map<int, Tier> tiers;  ///< By GPU.
-  bool refused = false;       ///< Compiling in the background failed, and is not tried again.
+  std::map<int, Tier> by_gpu;
+  bool refused = false;  ///< Compiling in the background failed, and is not tried again.
 };
 }  // namespace jit
 
 /// A program, and what the GPU strategies make from it when they first need it.
-struct Executable : std::enable_shared_from_this<Executable> {
-  explicit Executable(compiler::Program compiled) : program(std::move(compiled)) {}
+struct Executable {
+  explicit Executable(const std::shared_ptr<const plan::SharedProgram>& shared)
+      : program(shared->program()), owner(shared) {}
 
-  compiler::Program program;
+  const compiler::Program& program;
+  std::weak_ptr<const void> owner;  ///< Locking it keeps this object alive.
   mutable jit::Tiers jit;
   mutable std::once_flag trees_built;
   mutable compiler::Bytecode trees;
 };
+
+inline const Executable& executable_of(const plan::Pass& pass) {
+  return pass.shared->attachment<Executable>(pass.shared);
+}
 
 }  // namespace cuexpr::cuda

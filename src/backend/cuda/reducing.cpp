@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstdint>
 
+#include <cuexpr/kernels/launch.hpp>
 #include "backend/cuda/device/launching.hpp"
 #include "plan/pieces.hpp"
-#include <cuexpr/kernels/launch.hpp>
 
 namespace cuexpr::cuda {
 namespace {

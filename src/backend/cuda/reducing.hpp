@@ -6,9 +6,9 @@
 
 #include <functional>
 
-#include "compiler/program.hpp"
 #include "backend/cuda/device/prepared.hpp"
 #include "backend/cuda/device/tiling.hpp"
+#include "compiler/program.hpp"
 
 namespace cuexpr::cuda {
 

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "backend/host/strided_runs.hpp"
 #include "backend/host/streaming.hpp"
+#include "backend/host/strided_runs.hpp"
 
 namespace cuexpr::host {
 namespace {

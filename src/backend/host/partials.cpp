@@ -1,13 +1,12 @@
 #include "backend/host/partials.hpp"
 
-#include <cuexpr/detail/ops/folding.hpp>
-
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 
 #include "backend/host/strided_runs.hpp"
 #include "backend/host/threads.hpp"
+#include "plan/merging.hpp"
 
 namespace cuexpr::host {
 namespace {
@@ -24,24 +23,10 @@ struct KeptIndex {
   std::int64_t count;
 };
 
-/// Leaves the results in the first part.
-void join_parts(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
-                std::int64_t count) {
-  detail::visit_fold(fold, [=](auto folder) {
-    for (std::int64_t gap = 1; gap < parts; gap *= 2) {
-      for (std::int64_t part = 0; part + gap < parts; part += 2 * gap) {
-        compiler::Cell* const left = cells + part * pitch;
-        const compiler::Cell* const right = left + gap * pitch;
-        for (std::int64_t at = 0; at < count; ++at) left[at] = folder.join(left[at], right[at]);
-      }
-    }
-  });
-}
-
 }  // namespace
 
 Partials::Partials(const compiler::Program& program, const compiler::Arguments& arguments,
-                   const Pieces& pieces)
+                   const plan::Pieces& pieces)
     : program_(program), arguments_(arguments), pieces_(pieces) {
   if (arguments.folding == compiler::Folding::None || pieces.parts() == 1) return;
   cells_ = std::make_unique_for_overwrite<compiler::Cell[]>(
@@ -77,7 +62,7 @@ void Partials::join(int threads) {
       const std::int64_t first = task % strips * strip;
       const std::int64_t count = std::min(strip, kept.count - first);
       compiler::Cell* const cells = &cells_[output * parts * kept.count + first];
-      join_parts(*program_.typed.results[output].fold, cells, parts, kept.count, count);
+      plan::merge_cells(*program_.typed.results[output].fold, cells, parts, kept.count, count);
 
       const compiler::Array& array = arguments_.outputs[output];
       const compiler::Axes& axes = kept.is_line ? array.lines : array.columns;

@@ -13,7 +13,7 @@ class Partials {
  public:
   /// The three must outlive it, and the outputs must be on the host if they are reductions.
   Partials(const compiler::Program& program, const compiler::Arguments& arguments,
-           const Pieces& pieces);
+           const plan::Pieces& pieces);
 
   /// Where a piece writes an output. That is the output itself unless the folded index is cut.
   [[nodiscard]] compiler::Array target(std::size_t output, std::int64_t piece) const;
@@ -24,7 +24,7 @@ class Partials {
  private:
   const compiler::Program& program_;
   const compiler::Arguments& arguments_;
-  const Pieces& pieces_;
+  const plan::Pieces& pieces_;
   std::unique_ptr<compiler::Cell[]> cells_;
 };
 

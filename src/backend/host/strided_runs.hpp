@@ -78,7 +78,7 @@ void for_each_runs(const compiler::Array& array, const compiler::Window& window,
       const std::int64_t at_column = window.first_column + column;
       const std::int64_t left = window.columns - column;
       StridedRuns runs{array.address_at(at_line, at_column), line * window.columns + column, down,
-                  span_along(array.columns, 0, at_column, left, 1)};
+                       span_along(array.columns, 0, at_column, left, 1)};
       const std::int64_t run = runs.inner.count;
       if (down.count == 1 && run < left && run == array.columns.front().length) {
         // Within one line, whole runs of the first digit follow each other along the second.

@@ -162,13 +162,13 @@ int usable_cores() {
 
 int thread_count(int asked) {
   if (asked > 0) return asked;
-  return once_per_process([] { return usable_cores(); });
+  return support::once_per_process([] { return usable_cores(); });
 }
 
 void run_on_threads(int threads, const std::function<void(int thread)>& work) {
   if (threads > 1) {
     // Never destroyed, so exit has no thread to wait for.
-    once_per_process([] { return Pool{}; }).run(threads, work);
+    support::once_per_process([] { return Pool{}; }).run(threads, work);
   } else {
     work(0);
   }

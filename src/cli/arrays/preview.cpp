@@ -1,7 +1,7 @@
 #include "cli/arrays/preview.hpp"
 
-#include "cli/files/host_array.hpp"
 #include "cli/arrays/formats/text.hpp"
+#include "cli/files/host_array.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,10 +1,10 @@
 #include "cli/arrays/result_files.hpp"
 
-#include "cli/arrays/preview.hpp"
-#include "cli/words.hpp"
 #include "cli/arrays/formats/npy_header.hpp"
 #include "cli/arrays/formats/npz.hpp"
 #include "cli/arrays/formats/text.hpp"
+#include "cli/arrays/preview.hpp"
+#include "cli/words.hpp"
 
 #include <cuexpr/error.hpp>
 

@@ -1,9 +1,9 @@
 // Computing a request's results into a file, in each of the formats.
 #pragma once
 
-#include "cli/notes.hpp"
 #include "cli/arrays/slabs.hpp"
 #include "cli/files/output_file.hpp"
+#include "cli/notes.hpp"
 
 #include <cstdint>
 #include <optional>

@@ -1,5 +1,7 @@
 #include "cli/arrays/slabs.hpp"
 
+#include <cuexpr/detail/cut_formula.hpp>
+
 #include "cli/arrays/slab_cursor.hpp"
 #include "cli/files/scratch.hpp"
 
@@ -7,6 +9,7 @@
 #include <array>
 #include <future>
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace cuexpr::cli {
@@ -32,17 +35,12 @@ double share_of(std::int64_t elements, const Shape& shape) {
          static_cast<double>(std::max<std::int64_t>(element_count(shape), 1));
 }
 
-/// The array with the result's number of axes, reversed for Fortran order. There is none if it
-/// doesn't broadcast to the result, which therefore doesn't depend on it.
-std::optional<ArrayView> aligned_with(const Shape& result, const ArrayView& array, bool reverse) {
-  if (array.shape().size() > result.size()) return std::nullopt;
+/// The array with the result's number of axes, reversed for Fortran order.
+ArrayView aligned_with(const Shape& result, const ArrayView& array, bool reverse) {
   Shape shape = array.shape();
   Strides strides = array.strides();
   strides.insert(strides.begin(), result.size() - shape.size(), 0);
   shape.insert(shape.begin(), result.size() - shape.size(), 1);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && shape[axis] != result[axis]) return std::nullopt;
-  }
   return ArrayView{array.data(), array.dtype(), reversed_if(reverse, shape), Place::Host,
                    reversed_if(reverse, strides)};
 }
@@ -80,8 +78,20 @@ Outputs slab_outputs(const std::vector<NamedResult>& results, const Shape& exten
   return outputs;
 }
 
-std::int64_t elements_in_slab(const std::vector<NamedResult>& results) {
-  return std::max<std::int64_t>(slab_elements / std::ssize(results), 1);
+std::vector<std::string> names_of(const std::vector<NamedResult>& results) {
+  std::vector<std::string> names(results.size());
+  std::ranges::transform(results, names.begin(), &NamedResult::name);
+  return names;
+}
+
+/// Those of the inputs that the formula's outputs read.
+Inputs read_by(const Formula& formula, const std::vector<std::string>& outputs,
+               const Inputs& inputs) {
+  const std::set<std::string> names = formula.dependencies(outputs).names;
+  Inputs read;
+  std::ranges::copy_if(inputs, std::back_inserter(read),
+                       [&](const Input& input) { return names.contains(input.name); });
+  return read;
 }
 
 }  // namespace
@@ -89,7 +99,17 @@ std::int64_t elements_in_slab(const std::vector<NamedResult>& results) {
 SlabEvaluator::SlabEvaluator(const Request& request, CallOptions options)
     : request_(request),
       options_(std::move(options)),
-      loaded_(load_inputs(request.bindings, RangeValues::Omitted)) {}
+      loaded_(load_inputs(request.bindings, RangeValues::Omitted)) {
+  for (const Binding& binding : request.bindings) {
+    if (const auto* range = std::get_if<Range>(&binding.source))
+      ranges_.emplace(binding.name, range);
+  }
+}
+
+const Range* SlabEvaluator::range_of(const Input& input) const {
+  const auto found = ranges_.find(input.name);
+  return found != ranges_.end() ? found->second : nullptr;
+}
 
 std::vector<NamedResult> SlabEvaluator::results() const {
   std::vector<NamedResult> results;
@@ -101,50 +121,92 @@ std::vector<NamedResult> SlabEvaluator::results() const {
 }
 
 bool SlabEvaluator::prefers_fortran_order(const NamedResult& result) const {
-  double votes = 0;
-  for (const Input& input : loaded_.inputs) {
-    const auto* array = std::get_if<ArrayView>(&input.value);
-    if (array == nullptr || !aligned_with(result.info.shape, *array, false)) continue;
-    if (std::ranges::count_if(array->shape(), [](std::int64_t length) { return length > 1; }) > 1) {
-      votes += static_cast<double>(array->size()) * (array->contiguous() ? -1 : 1);
-    }
-  }
-  return votes > 0 && !reduces({result});
-}
-
-bool SlabEvaluator::reduces(const std::vector<NamedResult>& results) const {
-  std::vector<std::string> outputs(results.size());
-  std::ranges::transform(results, outputs.begin(), &NamedResult::name);
-  return request_.formula.dependencies(outputs).reduces;
+  return result.info.shape.size() > 1 &&
+         cuexpr::prefers_fortran_order(read_by(request_.formula, {result.name}, loaded_.inputs));
 }
 
 void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortran_order,
-                             const SlabSink& sink,
-                             const std::function<void(double)>& progress) const {
-  if (reduces(results)) return evaluate_whole(results, sink, progress);
+                             const SlabSink& sink, const Progress& progress) const {
+  const std::vector<std::string> outputs = names_of(results);
+  const Formula& formula = request_.formula;
+  if (!formula.dependencies(outputs).reduces) {
+    return map_slabs({formula, read_by(formula, outputs, loaded_.inputs), options_}, results,
+                     fortran_order, sink, progress);
+  }
 
-  const Shape shape = common_shape(results);
-  SlabCursor cursor{reversed_if(fortran_order, shape), elements_in_slab(results)};
+  const detail::CutFormula cut{formula, loaded_.inputs, outputs};
+  Step last{cut.finish(), loaded_.inputs, options_};
+  std::vector<std::string> parts;
+  const std::set<std::string> needed = last.formula.dependencies(outputs).names;
+  for (const detail::CutReduction& reduction : cut.reductions()) {
+    std::ranges::copy_if(reduction.parts, std::back_inserter(parts),
+                         [&](const std::string& part) { return needed.contains(part); });
+  }
+
+  const double folding_share = common_shape(results).empty() ? 1 : 0.5;
+  const std::vector<io::HostArray> folded =
+      fold(cut.fold_whole(), parts, last.options.device,
+           [&](double share) { progress(share * folding_share); });
+  for (std::size_t part = 0; part < parts.size(); ++part)
+    last.inputs.emplace_back(parts[part], folded[part].view);
+  last.inputs = read_by(last.formula, outputs, last.inputs);
+  map_slabs(last, results, fortran_order, sink,
+            [&](double share) { progress(folding_share + (1 - folding_share) * share); });
+}
+
+// Slabs of a reduction's input would not be cut where its fixed order allows, so it takes them
+// whole.
+std::vector<io::HostArray> SlabEvaluator::fold(const Formula& formula,
+                                               const std::vector<std::string>& parts,
+                                               Device& device, const Progress& progress) const {
+  std::vector<io::HostArray> filled_ranges;
+  Inputs inputs = read_by(formula, parts, loaded_.inputs);
+  for (Input& input : inputs) {
+    if (const Range* range = range_of(input)) {
+      const std::size_t later_axes = std::get<ArrayView>(input.value).shape().size() - 1;
+      input.value = filled_ranges.emplace_back(range_values(*range, later_axes)).view;
+    }
+  }
+  std::vector<io::HostArray> arrays;
+  Outputs outputs;
+  for (const auto& [dtype, shape] : formula.results(inputs, parts)) {
+    outputs.emplace_back(parts[outputs.size()],
+                         arrays.emplace_back(io::scratch_array(dtype, shape)).view);
+  }
   CallOptions options = options_;
+  options.progress = [&](double share) {
+    progress(share);
+    return true;
+  };
+  device = formula.evaluate(inputs, outputs, options).device;
+  return arrays;
+}
+
+void SlabEvaluator::map_slabs(const Step& step, const std::vector<NamedResult>& results,
+                              bool fortran_order, const SlabSink& sink,
+                              const Progress& progress) const {
+  const Shape shape = common_shape(results);
+  SlabCursor cursor{reversed_if(fortran_order, shape),
+                    std::max<std::int64_t>(slab_elements / std::ssize(results), 1)};
+  CallOptions options = step.options;
   // The first slab chooses the device for all, so it bears only its share of the start.
   options.gpu_start_seconds *= share_of(element_count(cursor.extent()), shape);
-  Inputs inputs = loaded_.inputs;
+
+  Inputs inputs = step.inputs;
   std::vector<std::vector<double>> range_buffers(inputs.size());
   std::array<std::vector<io::HostArray>, 2> buffers;
   std::future<void> writing;  // after the buffers, so that an exception waits for it first
   std::int64_t done = 0;
   for (std::size_t turn = 0;; turn ^= 1U) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const auto* whole = std::get_if<ArrayView>(&loaded_.inputs[i].value);
+      const auto* whole = std::get_if<ArrayView>(&step.inputs[i].value);
       if (whole == nullptr || whole->shape().empty()) continue;
-      if (const auto array = aligned_with(shape, *whole, fortran_order)) {
-        const auto* range = std::get_if<Range>(&request_.bindings[i].source);
-        inputs[i].value = slab_of(*array, cursor, range, range_buffers[i]);
-      }
+      inputs[i].value = slab_of(aligned_with(shape, *whole, fortran_order), cursor,
+                                range_of(inputs[i]), range_buffers[i]);
     }
     const Outputs slab = slab_outputs(results, cursor.extent(), buffers.at(turn));
     // Devices may differ in the last bit, so a short last slab must not go to another.
-    options.device = request_.formula.evaluate(inputs, slab, options).device;
+    options.device = step.formula.evaluate(inputs, slab, options).device;
     done += element_count(cursor.extent());
 
     if (writing.valid()) writing.get();
@@ -152,44 +214,6 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
     writing = std::async(std::launch::async, std::cref(sink), slab);
     progress(share_of(done, shape));
   }
-}
-
-// A reduction needs all of its input at once, so ranges and results go to scratch space.
-void SlabEvaluator::evaluate_whole(const std::vector<NamedResult>& results, const SlabSink& sink,
-                                   const std::function<void(double)>& progress) const {
-  std::vector<io::HostArray> arrays;
-  Inputs inputs = loaded_.inputs;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const auto* range = std::get_if<Range>(&request_.bindings[i].source)) {
-      const std::size_t later_axes = std::get<ArrayView>(inputs[i].value).shape().size() - 1;
-      inputs[i].value = arrays.emplace_back(range_values(*range, later_axes)).view;
-    }
-  }
-  Outputs outputs;
-  for (const auto& [name, info] : results) {
-    outputs.emplace_back(name, arrays.emplace_back(io::scratch_array(info.dtype, info.shape)).view);
-  }
-  const Shape shape = common_shape(results);
-  const double computing_share = shape.empty() ? 1 : 0.5;
-  CallOptions options = options_;
-  options.progress = [&](double share) {
-    progress(share * computing_share);
-    return true;
-  };
-  request_.formula.evaluate(inputs, outputs, options);
-
-  SlabCursor cursor{shape, elements_in_slab(results)};
-  std::vector<double> no_values;
-  std::int64_t done = 0;
-  do {
-    if (done > 0) progress(computing_share + (1 - computing_share) * share_of(done, shape));
-    Outputs slab = outputs;
-    for (Output& part : slab) {
-      if (!part.array.shape().empty()) part.array = slab_of(part.array, cursor, nullptr, no_values);
-    }
-    sink(slab);
-    done += element_count(cursor.extent());
-  } while (cursor.advance());
 }
 
 }  // namespace cuexpr::cli

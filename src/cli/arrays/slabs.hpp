@@ -6,6 +6,7 @@
 #include <cuexpr/formula.hpp>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ using SlabSink = std::function<void(const Outputs& slab)>;
 /// A request with its files open. Ranges are filled only a slab at a time.
 class SlabEvaluator {
  public:
+  /// Is told the share of the work that is done.
+  using Progress = std::function<void(double)>;
+
   SlabEvaluator(const Request& request, CallOptions options);
 
   /// The type and shape of each of the request's outputs.
@@ -32,18 +36,29 @@ class SlabEvaluator {
   [[nodiscard]] bool prefers_fortran_order(const NamedResult& result) const;
 
   /// Gives every element to `sink`. The results that have axes must have one shape.
-  /// `progress` is told the share that is done.
   void evaluate(const std::vector<NamedResult>& results, bool fortran_order, const SlabSink& sink,
-                const std::function<void(double)>& progress) const;
+                const Progress& progress) const;
 
  private:
-  [[nodiscard]] bool reduces(const std::vector<NamedResult>& results) const;
-  void evaluate_whole(const std::vector<NamedResult>& results, const SlabSink& sink,
-                      const std::function<void(double)>& progress) const;
+  /// A formula without reductions, and just the inputs that it reads.
+  struct Step {
+    Formula formula;
+    Inputs inputs;
+    CallOptions options;
+  };
+
+  /// Null unless the input is a range.
+  [[nodiscard]] const Range* range_of(const Input& input) const;
+  /// Computes the reductions' parts, in scratch space, and sets `device` to the one that did.
+  std::vector<io::HostArray> fold(const Formula& formula, const std::vector<std::string>& parts,
+                                  Device& device, const Progress& progress) const;
+  void map_slabs(const Step& step, const std::vector<NamedResult>& results, bool fortran_order,
+                 const SlabSink& sink, const Progress& progress) const;
 
   const Request& request_;
   CallOptions options_;
-  LoadedInputs loaded_;  // in the order of the bindings; a range has its shape but no values
+  LoadedInputs loaded_;  // a range has its shape but no values
+  std::map<std::string, const Range*> ranges_;
 };
 
 }  // namespace cuexpr::cli

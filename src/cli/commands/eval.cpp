@@ -1,8 +1,8 @@
-#include "cli/commands.hpp"
-#include "cli/request.hpp"
-#include "cli/overwriting.hpp"
 #include "cli/arrays/result_files.hpp"
+#include "cli/commands.hpp"
 #include "cli/files/output_file.hpp"
+#include "cli/overwriting.hpp"
+#include "cli/request.hpp"
 
 #include <cuexpr/error.hpp>
 

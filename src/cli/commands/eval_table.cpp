@@ -1,16 +1,16 @@
+#include "cli/arrays/formats/npy.hpp"
+#include "cli/arrays/formats/npz.hpp"
+#include "cli/arrays/result_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/request.hpp"
+#include "cli/files/scratch.hpp"
 #include "cli/notes.hpp"
 #include "cli/overwriting.hpp"
-#include "cli/arrays/result_files.hpp"
+#include "cli/request.hpp"
 #include "cli/tables/table_inputs.hpp"
 #include "cli/tables/table_rows.hpp"
 #include "cli/tables/table_text.hpp"
 #include "cli/tables/whole_results.hpp"
-#include "cli/arrays/formats/npy.hpp"
-#include "cli/arrays/formats/npz.hpp"
-#include "cli/files/scratch.hpp"
 
 #include <cuexpr/error.hpp>
 
@@ -44,8 +44,9 @@ void make_room_for_totals(TableResult& result, const TableInputs& table) {
 }
 
 /// Fills in the results at `places`, over the rows of `table`.
-void compute_some(const Request& request, const std::vector<std::size_t>& places, const TableInputs& table,
-                  const CallOptions& options, std::vector<TableResult>& results) {
+void compute_some(const Request& request, const std::vector<std::size_t>& places,
+                  const TableInputs& table, const CallOptions& options,
+                  std::vector<TableResult>& results) {
   if (places.empty()) return;
   std::vector<std::string> names(places.size());
   std::ranges::transform(places, names.begin(),
@@ -84,7 +85,8 @@ std::vector<TableResult> compute_results(const Request& request, const TableInpu
       throw Error(ErrorKind::Name, fmt::format("the table has a column '{}' already", name),
                   "name the result with a last statement such as 'total = ...'");
     }
-    const bool skips_totals = !table.totals.empty() && request.formula.dependencies({output}).reduces;
+    const bool skips_totals =
+        !table.totals.empty() && request.formula.dependencies({output}).reduces;
     (skips_totals ? over_data_rows : over_all_rows).push_back(results.size());
     results.push_back({std::move(name), io::allocate_array(DType::Bool, {})});
   }
@@ -204,8 +206,11 @@ void eval_table(const Arguments& arguments) {
   const bool is_in_place = appends && replaces_table(file, arguments);
   std::optional<ProgressLine> progress{std::in_place};
   const TableInputs inputs = read_table_inputs(
-      arguments, request.formula.variables(request.outputs), request.formula.dependencies(request.outputs),
-      [&](const auto& offered) { refuse_doubtful_constants(request.formula, request.outputs, offered); },
+      arguments, request.formula.variables(request.outputs),
+      request.formula.dependencies(request.outputs),
+      [&](const auto& offered) {
+        refuse_doubtful_constants(request.formula, request.outputs, offered);
+      },
       *progress);
   protect_dropped_rows(file, arguments, inputs);
   const std::vector<TableResult> results = compute_results(request, inputs, arguments);

@@ -1,15 +1,15 @@
+#include "cli/arrays/formats/npz.hpp"
+#include "cli/arrays/result_files.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
 #include "cli/commands/fit_report.hpp"
-#include "cli/request.hpp"
+#include "cli/console.hpp"
+#include "cli/files/scratch.hpp"
 #include "cli/number.hpp"
 #include "cli/overwriting.hpp"
-#include "cli/arrays/result_files.hpp"
+#include "cli/request.hpp"
 #include "cli/tables/table_inputs.hpp"
 #include "cli/tables/table_rows.hpp"
 #include "cli/words.hpp"
-#include "cli/arrays/formats/npz.hpp"
-#include "cli/files/scratch.hpp"
 
 #include <cuexpr/error.hpp>
 #include <cuexpr/fit.hpp>

@@ -1,14 +1,14 @@
+#include "cli/arrays/slabs.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/request.hpp"
-#include "cli/notes.hpp"
-#include "cli/overwriting.hpp"
-#include "cli/arrays/slabs.hpp"
-#include "cli/words.hpp"
 #include "cli/files/output_file.hpp"
 #include "cli/files/scratch.hpp"
+#include "cli/notes.hpp"
+#include "cli/overwriting.hpp"
 #include "cli/plot/curves.hpp"
 #include "cli/plot/heat_map.hpp"
+#include "cli/request.hpp"
+#include "cli/words.hpp"
 
 #include <cuexpr/error.hpp>
 
@@ -57,7 +57,8 @@ void check_counts(const PlotJob& plot_job) {
 }
 
 PlotJob prepare_plot(const Arguments& arguments) {
-  // A range makes an axis even if the formula has no use for it, so `prepare_request` doesn't see it.
+  // A range makes an axis even if the formula has no use for it, so `prepare_request` doesn't see
+  // it.
   Arguments others = arguments;
   others.bindings.clear();
   std::vector<Binding> ranges;

@@ -1,10 +1,10 @@
 #include "cli/tables/table_inputs.hpp"
 
 #include "cli/console.hpp"
+#include "cli/files/scratch.hpp"
 #include "cli/request.hpp"
 #include "cli/tables/table_rows.hpp"
 #include "cli/tables/table_totals.hpp"
-#include "cli/files/scratch.hpp"
 
 #include <cuexpr/error.hpp>
 

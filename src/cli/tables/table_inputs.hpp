@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "cli/request.hpp"
 #include "cli/notes.hpp"
+#include "cli/request.hpp"
 #include "cli/tables/reading/table.hpp"
 
 #include <cuexpr/formula.hpp>

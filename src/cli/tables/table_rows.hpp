@@ -1,8 +1,8 @@
 // Choosing among the rows of a table's columns.
 #pragma once
 
-#include "cli/tables/table_inputs.hpp"
 #include "cli/files/host_array.hpp"
+#include "cli/tables/table_inputs.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -1,7 +1,7 @@
 #include "cli/tables/table_text.hpp"
 
-#include "cli/tables/whole_results.hpp"
 #include "cli/arrays/formats/text.hpp"
+#include "cli/tables/whole_results.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,10 +1,10 @@
 // The results of a formula over a table, as text.
 #pragma once
 
-#include "cli/notes.hpp"
-#include "cli/tables/table_inputs.hpp"
 #include "cli/files/host_array.hpp"
 #include "cli/files/output_file.hpp"
+#include "cli/notes.hpp"
+#include "cli/tables/table_inputs.hpp"
 
 #include <optional>
 #include <string>

@@ -1,6 +1,9 @@
 #include "compiler/graph/expansions.hpp"
 
-#include <numbers>
+#include <algorithm>
+#include <vector>
+
+#include "syntax/definitions.hpp"
 
 namespace cuexpr::compiler {
 namespace {
@@ -20,9 +23,29 @@ NodeId sure_sign(Graph& graph, NodeId id) {
   return graph.apply(Op::Where, graph.apply(Op::SignBit, inner), number(1), number(-1));
 }
 
+NodeId expand_shorthand(Graph& graph, Op op, const Operands& operands) {
+  using Kind = syntax::Term::Kind;
+  const syntax::Definition& meaning = syntax::meaning_of(op);
+  std::vector<NodeId> nodes;
+  nodes.reserve(meaning.expression.terms.size());
+  for (const syntax::Term& term : meaning.expression.terms) {
+    if (term.kind == Kind::Name) {
+      nodes.push_back(operands[meaning.parameter_of(term)]);
+    } else if (term.kind == Kind::Literal) {
+      nodes.push_back(graph.number(graph.type_of(operands[0]), meaning.expression.number_of(term)));
+    } else {
+      Operands given{no_node, no_node, no_node};
+      std::ranges::transform(term.inputs(), given.begin(), [&](auto id) { return nodes[id]; });
+      nodes.push_back(expand(graph, term.op, given));
+    }
+  }
+  return nodes[meaning.expression.result];
+}
+
 }  // namespace
 
 NodeId expand(Graph& graph, Op op, const Operands& operands) {
+  if (!detail::operation(op).meaning.empty()) return expand_shorthand(graph, op, operands);
   const auto [a, b, c] = operands;
   const Type type = graph.type_of(a);
   const auto number = [&](double value) { return graph.number(type, value); };
@@ -37,26 +60,6 @@ NodeId expand(Graph& graph, Op op, const Operands& operands) {
     case Op::And: return graph.apply(Op::BitAnd, a, b);
     case Op::Or: return graph.apply(Op::BitOr, a, b);
     case Op::Not: return graph.apply(Op::BitXor, a, number(1));
-    case Op::ToBool: return graph.apply(Op::NotEqual, a, number(0));
-    case Op::Cot: return graph.apply(Op::Divide, number(1), graph.apply(Op::Tan, a));
-    case Op::Deg2Rad: return graph.apply(Op::Multiply, a, number(std::numbers::pi / 180));
-    case Op::Rad2Deg: return graph.apply(Op::Multiply, a, number(180 / std::numbers::pi));
-    case Op::Clip: return graph.apply(Op::Min, graph.apply(Op::Max, a, b), c);
-    case Op::Lerp:
-      return graph.apply(Op::Add, a, graph.apply(Op::Multiply, c, graph.apply(Op::Subtract, b, a)));
-    case Op::Smoothstep: {
-      const NodeId width = graph.apply(Op::Subtract, b, a);
-      const NodeId along = graph.apply(Op::Divide, graph.apply(Op::Subtract, c, a), width);
-      const NodeId t = expand(graph, Op::Clip, {along, number(0), number(1)});
-      const NodeId twice = graph.apply(Op::Multiply, t, number(2));
-      const NodeId rest = graph.apply(Op::Subtract, number(3), twice);
-      return graph.apply(Op::Multiply, graph.apply(Op::Square, t), rest);
-    }
-    case Op::Sigmoid: {
-      const NodeId decay = graph.apply(Op::Exp, graph.apply(Op::Negate, a));
-      const NodeId one = number(1);
-      return graph.apply(Op::Divide, one, graph.apply(Op::Add, decay, one));
-    }
     case Op::SignBit: return graph.apply(op, sure_sign(graph, a));
     case Op::CopySign: return graph.apply(op, a, sure_sign(graph, b));
     case Op::Floor:

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "compiler/types/promotion.hpp"
 #include "compiler/graph/scalars.hpp"
+#include "compiler/types/promotion.hpp"
 #include "compiler/types/unbounded.hpp"
 
 namespace cuexpr::compiler {

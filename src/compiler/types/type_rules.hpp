@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "compiler/graph/graph.hpp"
+#include "compiler/graph/scalars.hpp"
 #include "compiler/types/integer_history.hpp"
 #include "compiler/types/literals.hpp"
 #include "compiler/types/promotion.hpp"
-#include "compiler/graph/scalars.hpp"
 #include "syntax/diagnostics.hpp"
 
 namespace cuexpr::compiler {

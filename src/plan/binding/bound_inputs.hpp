@@ -1,3 +1,5 @@
+// Matches the values that a caller gives to the names that formulas read. `evaluate`, a Batch and
+// `fit` all take their inputs through this.
 #pragma once
 
 #include <cuexpr/formula.hpp>
@@ -11,31 +13,56 @@
 #include "compiler/lowering.hpp"
 #include "plan/formula_state.hpp"
 #include "plan/shapes.hpp"
+#include "syntax/builtins.hpp"
 
 namespace cuexpr::plan {
 
-struct BoundInput {
-  compiler::InputType type{};
-  compiler::Cell cell = 0;           ///< Of a scalar.
-  const ArrayView* array = nullptr;  ///< Null unless the input has a value for each row.
-};
-
-/// Throws if `bound` has a value already, or if this one is out of range.
-void bind_input(const Input& input, BoundInput& bound);
-BoundInput bind_array(const ArrayView& array);
-
-/// A call's inputs, matched to the formula's free names and indexed as those are.
-class BoundInputs {
+/// Numbered places for values. Each is absent, a scalar, or an array that the caller owns.
+class InputTable {
  public:
-  /// Throws as `select_inputs` does.
-  BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
-              std::span<const compiler::OutputType> outputs);
+  explicit InputTable(std::size_t places) : types_(places), cells_(places), arrays_(places) {}
+
+  /// Puts each input where `place_of(name)` says, and ignores one for which that gives nothing.
+  /// Throws if one is given twice, or is out of range.
+  template <class PlaceOf>
+  void bind(const Inputs& inputs, const PlaceOf& place_of) {
+    for (const Input& input : inputs) {
+      if (const std::optional<std::uint32_t> place = place_of(input.name)) {
+        bind(*place, input);
+      } else if (syntax::resembles_constant(input.name)) {
+        lookalikes_.push_back(input.name);
+      }
+    }
+  }
+  /// A host array without axes becomes a scalar that keeps its type.
+  void bind(std::uint32_t place, const ArrayView& array);
+  /// Sets a place's type and its scalar's cell, and leaves its array as it is.
+  void declare(std::uint32_t place, compiler::InputType type, compiler::Cell cell = 0);
 
   [[nodiscard]] const std::vector<compiler::InputType>& types() const { return types_; }
   /// A cell for each input that is a scalar.
   [[nodiscard]] const std::vector<compiler::Cell>& cells() const { return cells_; }
   /// Null unless the input has a value for each row.
-  [[nodiscard]] const ArrayView* array(std::uint32_t name) const { return arrays_[name]; }
+  [[nodiscard]] const ArrayView* array(std::uint32_t place) const { return arrays_[place]; }
+  /// The ignored inputs whose names differ only in case from a built-in constant's.
+  [[nodiscard]] const std::vector<std::string>& lookalikes() const { return lookalikes_; }
+
+ private:
+  void bind(std::uint32_t place, const Input& input);
+
+  std::vector<compiler::InputType> types_;
+  std::vector<compiler::Cell> cells_;
+  std::vector<const ArrayView*> arrays_;
+  std::vector<std::string> lookalikes_;
+};
+
+/// A call's inputs, in the places of one formula's free names.
+class BoundInputs : public InputTable {
+ public:
+  /// Also throws as `select_inputs` does.
+  BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
+              std::span<const compiler::OutputType> outputs);
+
   [[nodiscard]] std::string_view name(std::uint32_t name) const {
     return formula_.expression().names[name].name;
   }
@@ -46,12 +73,9 @@ class BoundInputs {
   [[nodiscard]] Shape shape_of(syntax::TermId term) const;
 
  private:
-  void bind(std::uint32_t name, const Input& input);
+  void complete_from(const detail::DeclaredInputs& declared);
 
   const detail::FormulaState& formula_;
-  std::vector<compiler::InputType> types_;
-  std::vector<compiler::Cell> cells_;
-  std::vector<const ArrayView*> arrays_;
 };
 
 }  // namespace cuexpr::plan

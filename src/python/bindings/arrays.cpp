@@ -132,23 +132,6 @@ Inputs read_inputs(const nb::dict& values) {
   return inputs;
 }
 
-bool prefers_fortran_order(const Inputs& inputs) {
-  bool found = false;
-  for (const Input& input : inputs) {
-    const auto* array = std::get_if<ArrayView>(&input.value);
-    if (array == nullptr) continue;
-    std::int64_t previous = 0;
-    for (std::size_t axis = 0; axis < array->shape().size(); ++axis) {
-      const std::int64_t stride = std::abs(array->strides()[axis]);
-      if (array->shape()[axis] < 2 || stride == 0) continue;
-      if (stride <= previous) return false;
-      found = found || previous != 0;
-      previous = stride;
-    }
-  }
-  return found;
-}
-
 nb::object tuple_of(const Shape& shape) {
   nb::object tuple = nb::steal(PyTuple_New(static_cast<Py_ssize_t>(shape.size())));
   if (!tuple.is_valid()) throw nb::python_error{};

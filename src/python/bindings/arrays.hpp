@@ -37,9 +37,6 @@ std::optional<ArrayView> read_optional_array(nb::handle value, const char* role)
 
 Inputs read_inputs(const nb::dict& values);
 
-/// Whether the inputs that have an order at all are in Fortran's.
-bool prefers_fortran_order(const Inputs& inputs);
-
 nb::object tuple_of(const Shape& shape);
 
 }  // namespace cuexpr::python

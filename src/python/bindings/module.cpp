@@ -1,23 +1,24 @@
 // cuexpr._core. Its values are numbers, NumPy arrays and DLPack capsules; the package does the
 // rest.
 #include <cuexpr/cuexpr.hpp>
+#include <cuexpr/detail/stream_event.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
 #include "batches.hpp"
 #include "calls.hpp"
+#include "cutting.hpp"
 #include "errors.hpp"
-#include "events.hpp"
 #include "fitting.hpp"
 #include "gil.hpp"
 #include "shortcut.hpp"
-#include "splitting.hpp"
 
 namespace cuexpr::python {
 namespace {
@@ -33,8 +34,8 @@ Outputs read_outputs(const nb::dict& arrays) {
   return outputs;
 }
 
-void construct(Formula* self, const nb::bytes& text, const nb::dict& constants,
-               std::optional<std::string_view> dtype, bool fast) {
+void construct_formula(Formula* self, const nb::bytes& text, const nb::dict& constants,
+                       std::optional<std::string_view> dtype, bool fast) {
   new (self) Formula{{text.c_str(), text.size()}, formula_options(constants, dtype, fast)};
 }
 
@@ -81,7 +82,7 @@ void bind_formula(nb::module_& module) {
   nb::class_<CallOptions>(module, "CallOptions").def(nb::new_(&call_options));
 
   nb::class_<Formula>(module, "Formula")
-      .def("__init__", &construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("__init__", &construct_formula, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("variables", [](const Formula& self) { return self.variables(); })
       .def("variables_for",
            [](const Formula& self, const Names& outputs) { return self.variables(outputs); })
@@ -117,9 +118,8 @@ void bind_formula(nb::module_& module) {
 }
 
 void bind_devices(nb::module_& module) {
+  using Event = detail::StreamEvent;
   nb::class_<Event>(module, "Event")
-      .def("__init__", [](Event* self, int device,
-                          std::uintptr_t stream) { new (self) Event{device, stream_at(stream)}; })
       .def("precede",
            [](const Event& self, std::uintptr_t stream) { self.precede(stream_at(stream)); })
       .def("record", [](Event& self, std::uintptr_t stream) { self.record(stream_at(stream)); })
@@ -128,7 +128,10 @@ void bind_devices(nb::module_& module) {
         const WithoutGil released;
         self.wait();
       });
-  module.def("select_gpu", &select_gpu);
+  module.def("record_event", [](int gpu, std::uintptr_t stream) {
+    return detail::record_event(gpu, stream_at(stream));
+  });
+  module.def("select_gpu", &detail::select_gpu);
   module.def("gpus", &list_gpus);
 }
 
@@ -147,5 +150,5 @@ NB_MODULE(_core, module) {
   bind_fit_options(module);
   bind_batches(module);
   bind_devices(module);
-  bind_splitting(module);
+  bind_cutting(module);
 }

@@ -1,3 +1,5 @@
+#include <cuexpr/detail/stream_event.hpp>
+
 #include "shortcut.hpp"
 
 #include <array>
@@ -5,7 +7,6 @@
 
 #include "arrays.hpp"
 #include "calls.hpp"
-#include "events.hpp"
 
 namespace cuexpr::python {
 namespace {
@@ -69,7 +70,7 @@ class Operands {
       return std::nullopt;
     }
     std::optional<Tensor> tensor = read_capsule(capsule);
-    if (!gpu_) gpu_ = current_gpu();
+    if (!gpu_) gpu_ = detail::current_gpu();
     if (!tensor || tensor->device != *gpu_) return std::nullopt;
     // DLPack counts strides in elements, and CuPy rounds those that aren't whole.
     for (const nb::handle stride : array.attr(cupy.strides)) {

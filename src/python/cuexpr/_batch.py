@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _core, _pickles
-from ._call import Call
+from ._arrays.call import Call
 from ._errors import Error, FormulaError
 from ._fit import BatchFit, fit_options, unpack_fits
 from ._formula import Device

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._call import Call
+from ._arrays.call import Call
 from ._errors import Error
 from ._formula import Device, Dispatch, Formula, parsed
 from ._rows import TARGET, WEIGHTS, Names, call_on_rows, comparison, on_host

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _core, _pickles
-from ._call import Call
-from ._columns import unwrap
+from ._arrays.call import Call
+from ._arrays.lookup import is_plain
 from ._devices import CallInfo
 from ._errors import Error
-from ._libraries import is_plain
-from ._options import formula_options, output_names, plain_constants
+from ._options import core_formula, formula_options, output_names, plain_constants
+from ._tables.columns import unwrap
+from ._tables.evaluation import evaluate_columns
+from ._tables.reading import column_names, is_dask, read_columns
 
 Device = Literal["auto", "gpu", "cpu"]
 Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
@@ -41,9 +43,7 @@ class Formula:
             raise TypeError(f"a formula must be text, and not {type(text).__name__}")
         self._text = text
         self._options = formula_options(constants, dtype, fast)
-        # The parser then reports a lone surrogate with its position.
-        encoded = text.encode(errors="surrogatepass")
-        self._core = _core.Formula(encoded, *self._options.values())
+        self._core = core_formula(text, self._options)
         self._shortcut = _core.Shortcut(self._core)
 
     @property
@@ -95,24 +95,24 @@ class Formula:
 
         names = output_names(outputs)
         inputs = {} if inputs is None else inputs
-        used = self._used(inputs, names) if type(inputs) is dict else None
-        if used is None or not all(map(is_plain, used.values())):
-            from . import _tables
-
-            return _tables.evaluate_table(
-                self,
-                inputs,
-                out=out,
-                outputs=None if outputs is None else names,
-                device=device,
-                dispatch=dispatch,
-                stream=stream,
-                threads=threads,
-                working_bytes=working_bytes,
-            )
+        given = _given_outputs(out, outputs is not None, names)
         options = _core.CallOptions(device, dispatch, threads, working_bytes)
-        call = Call(used, _given_outputs(out, outputs is not None, names), stream)
-        results = call.run(self._core, names, options)
+        if type(inputs) is dict:
+            used = self._used(inputs, names)
+        else:
+            used = read_columns(inputs, self._inputs_among(column_names(inputs), names))
+
+        if type(inputs) is dict and all(map(is_plain, used.values())):
+            results = Call(used, given, stream).run(self._core, names, options)
+        elif not any(map(is_dask, used.values())):
+            results = evaluate_columns(self._core, used, names, options, given, stream)
+        elif out is not None or stream is not None:
+            raise Error("'out' and 'stream' cannot be used with Dask inputs, whose result is lazy")
+        else:
+            from ._dask.evaluation import evaluate_lazily
+
+            settings = device, dispatch, threads, working_bytes
+            results = evaluate_lazily(self._text, self._options, used, names, settings)
         return results[""] if outputs is None else results
 
     def explain(self, inputs: Mapping[str, Any], *, outputs: Iterable[str] | None = None) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._errors import Error
 
 Number = bool | int | float
@@ -52,6 +53,11 @@ def formula_options(constants: Mapping[str, Any] | None, dtype: Any, fast: bool)
         "dtype": None if dtype is None else arithmetic_dtype(dtype),
         "fast": bool(fast),
     }
+
+
+def core_formula(text: str, options: Mapping[str, Any]) -> _core.Formula:
+    # The parser then reports a lone surrogate with its position.
+    return _core.Formula(text.encode(errors="surrogatepass"), *options.values())
 
 
 def input_label(name: str) -> str:

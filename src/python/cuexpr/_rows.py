@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ._call import Call
-from ._columns import unwrap_labelled
+from ._arrays.call import Call
+from ._arrays.lookup import is_plain, library_of
 from ._errors import Error
-from ._libraries import is_plain, library_of
 from ._options import input_label
-from ._tables import column_names, is_dask, read_columns
+from ._tables.columns import unwrap_labelled
+from ._tables.reading import column_names, is_dask, read_columns
 
 TARGET = "the target"
 WEIGHTS = "the array of weights"

@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "syntax/derive/tangents.hpp"
 #include "syntax/expression.hpp"
 #include "syntax/reductions.hpp"
-#include "syntax/derive/tangents.hpp"
 
 namespace cuexpr::syntax {
 

@@ -1,10 +1,12 @@
-// The derivative of each operation. Forms are chosen that stay finite and accurate at large
-// arguments, when they are differentiated again too.
+// The chain rule for each operation. Most functions have their slope in their row of functions.hpp;
+// the rules here are for those that choose among their operands, or need more than a formula.
 #include <cassert>
 #include <numbers>
 #include <optional>
+#include <utility>
 #include <variant>
 
+#include "syntax/definitions.hpp"
 #include "syntax/derive/tangents.hpp"
 
 namespace cuexpr::syntax {
@@ -35,9 +37,8 @@ Real operator-(double a, Real b) { return call(Subtract, a, b); }
 
 std::optional<double> literal_value(const Expression& expression, TermId id) {
   const Term& term = expression.terms[id];
-  if (term.kind != Term::Kind::Literal) return std::nullopt;
-  return std::visit([](auto number) { return static_cast<double>(number); },
-                    expression.literals[term.operands[0]].value());
+  return term.kind == Term::Kind::Literal ? std::optional{expression.number_of(term)}
+                                          : std::nullopt;
 }
 
 /// The value of a term such as 2, -2 or 3/2.
@@ -128,7 +129,6 @@ class ChainRule {
     return {&terms_, widened};
   }
 
-  Real constant(double value) { return {&terms_, terms_.widen(terms_.number(value))}; }
   TermId is_result(int operand) { return call(Equal, y_, x(operand)).id; }
   static Real inverse(Real value) { return call(Divide, 1.0, value); }
 
@@ -184,67 +184,39 @@ class ChainRule {
   }
 
   Real partial(int operand) {
-    using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2, std::numbers::pi;
     switch (term_.op) {
-      case Sin: return call(Cos, raw());
-      case Cos: return -call(Sin, raw());
-      case Tan: return call(Square, y_) + 1;
-      case Cot: return -1 - call(Square, y_);
-      case Asin: return inverse(call(Sqrt, (1 - x()) * (x() + 1)));
-      case Acos: return -inverse(call(Sqrt, (1 - x()) * (x() + 1)));
-      case Atan: return inverse(call(Square, x()) + 1);
-      case Atan2: {
-        const Real radius = call(Hypot, x(0), x(1));
-        return (operand == 0 ? x(1) : -x(0)) / radius / radius;
-      }
-      case Sinh: return call(Cosh, raw());
-      case Cosh: return call(Sinh, raw());
-      case Tanh: {
-        const Real twice = x() * 2;
-        return call(Sigmoid, twice) * call(Sigmoid, -twice) * 4;
-      }
-      case Asinh: return inverse(call(Hypot, x(), 1.0));
-      case Acosh: return inverse(call(Sqrt, x() - 1) * call(Sqrt, x() + 1));
-      case Atanh: return inverse((1 - x()) * (x() + 1));
-      case Deg2Rad: return constant(pi / 180);
-      case Rad2Deg: return constant(180 / pi);
-      case Exp: return y_;
-      case Exp2: return y_ * ln2;
-      case Exp10: return y_ * ln10;
-      case Expm1: return call(Exp, raw());
-      case Log: return inverse(x());
-      case Log2: return call(Divide, 1 / ln2, x());
-      case Log10: return call(Divide, 1 / ln10, x());
-      case Log1p: return inverse(x() + 1);
-      case LogAddExp: return call(Sigmoid, x(operand) - x(1 - operand));
-      case Sqrt: return call(Divide, 0.5, y_);
-      case Rsqrt: return y_ * -0.5 / x();
-      case Cbrt: return call(Divide, 1.0 / 3, call(Square, y_));
-      case Square: return x() * 2;
-      case Abs: return call(Sign, x());
-      case CopySign: return call(Sign, x(0)) * call(CopySign, 1.0, x(1));
-      case Fmod:
-      case Mod: return operand == 0 ? constant(1) : call(Round, (y_ - x(0)) / x(1));
-      case Lerp:
-        if (operand == 2) return x(1) - x(0);
-        return operand == 0 ? 1 - x(2) : x(2);
-      case Sigmoid: return y_ * call(Sigmoid, -x());
-      case Erf: return call(Exp, -call(Square, x())) * (2 * inv_sqrtpi);
-      case Erfc: return call(Exp, -call(Square, x())) * (-2 * inv_sqrtpi);
       case Gamma: return y_ * call(Polygamma, 0.0, raw());
       case Lgamma: return call(Polygamma, 0.0, raw());
       case Polygamma:
         return call(Polygamma, literal_value(terms_.expression(), raw(0).id).value() + 1, raw(1));
-      case J0: return -call(J1, raw());
-      case Y0: return -call(Y1, raw());
-      case J1: return (call(J0, raw()) - call(Jn, 2.0, x())) * 0.5;
-      case Y1: return call(Y0, raw()) - y_ / x();
-      case Jn:
-      case Yn: return (call(term_.op, x(0) - 1, x(1)) - call(term_.op, x(0) + 1, x(1))) * 0.5;
       case EllipticK:
       case EllipticE: return elliptic_slope(term_.op, x());
-      default: throw Error{ErrorKind::Argument, "this function has no derivative"};
+      default: break;
     }
+    const Definition& slope = slope_of(term_.op);
+    const TermId value = substitute(slope, slope.slopes[operand].value());
+    // A slope that is only a number must still have the function's type.
+    return {&terms_, std::exchange(has_read_operand_, false) ? value : terms_.widen(value)};
+  }
+
+  /// Adds a term of the function's slope, with the operands in the place of its parameters.
+  TermId substitute(const Definition& slope, TermId id, bool is_converted = false) {
+    const Term& term = slope.expression.terms[id];
+    if (term.kind == Term::Kind::Literal) return terms_.number(slope.expression.number_of(term));
+    if (term.kind == Term::Kind::Name) {
+      has_read_operand_ = true;
+      const int parameter = slope.parameter_of(term);
+      if (parameter == Definition::own_value) return y_.id;
+      return (is_converted ? raw(parameter) : x(parameter)).id;
+    }
+    const detail::Operation& called = detail::operation(term.op);
+    const bool converts =
+        called.typing == detail::Typing::Float && called.arity == 1 && term_.inputs().size() == 1;
+    std::array<TermId, 3> operands{};
+    for (int place = 0; place < called.arity; ++place) {
+      operands[place] = substitute(slope, term.operands[place], converts);
+    }
+    return terms_.apply(term.op, operands[0], operands[1], operands[2]);
   }
 
   TangentTerms& terms_;
@@ -252,26 +224,24 @@ class ChainRule {
   Real y_;     // the operation's value
   std::array<Tangent, 3> d_;
   std::array<TermId, 3> widened_{absent, absent, absent};
+  bool has_read_operand_ = false;
 };
 
 }  // namespace
 
 unsigned smooth_operands(const Expression& expression, const Term& term) {
+  const detail::Operation& operation = detail::operation(term.op);
+  if (!operation.slope.empty()) {
+    const auto& slopes = slope_of(term.op).slopes;
+    return (slopes[0] ? 0b001U : 0U) | (slopes[1] ? 0b010U : 0U) | (slopes[2] ? 0b100U : 0U);
+  }
   switch (term.op) {
-    case FloorDivide:
-    case Sign:
-    case Floor:
-    case Ceil:
-    case Trunc:
-    case Round: return 0;
+    case FloorDivide: return 0;
     case ToFloat32:
     case ToFloat64:
-    case CopySign:
     case NextAfter: return 0b001;
     case Heaviside:
-    case Polygamma:
-    case Jn:
-    case Yn: return 0b010;
+    case Polygamma: return 0b010;
     case Where: {
       const std::optional<double> condition = literal_value(expression, term.operands[0]);
       if (!condition) return 0b110;
@@ -280,7 +250,6 @@ unsigned smooth_operands(const Expression& expression, const Term& term) {
     default: break;
   }
   using enum detail::Typing;
-  const detail::Operation& operation = detail::operation(term.op);
   const bool is_smooth =
       operation.typing == Arithmetic || operation.typing == KeepsBool || operation.typing == Float;
   return is_smooth ? (1U << static_cast<unsigned>(operation.arity)) - 1 : 0;

@@ -9,8 +9,8 @@
 #include "syntax/builtins.hpp"
 #include "syntax/derive/derivative.hpp"
 #include "syntax/limits.hpp"
-#include "syntax/reductions.hpp"
 #include "syntax/parse/tree.hpp"
+#include "syntax/reductions.hpp"
 
 namespace cuexpr::syntax {
 namespace {

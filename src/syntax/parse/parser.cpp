@@ -6,13 +6,13 @@
 #include <string>
 #include <utility>
 
+#include "syntax/limits.hpp"
 #include "syntax/parse/leading_minus.hpp"
 #include "syntax/parse/lexer.hpp"
-#include "syntax/limits.hpp"
 #include "syntax/parse/mistakes.hpp"
 #include "syntax/parse/operators.hpp"
-#include "syntax/reductions.hpp"
 #include "syntax/parse/tree.hpp"
+#include "syntax/reductions.hpp"
 
 namespace cuexpr::syntax {
 namespace {

@@ -10,8 +10,8 @@
 #include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/parse/mistakes.hpp"
-#include "syntax/reductions.hpp"
 #include "syntax/parse/tree.hpp"
+#include "syntax/reductions.hpp"
 
 namespace cuexpr::syntax {
 namespace {

@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/gpu.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/generated_source.hpp"
 #include "conformance/harness/memory.hpp"
 #include "conformance/reference/shapes.hpp"
-#include "backend/cuda/device/runtime.hpp"
 
 namespace cuexpr::conformance {
 namespace {
@@ -195,7 +195,8 @@ std::vector<ArrayJob::Contents> ArrayJob::run_together(const Job& job, const For
   }
   Stream stream = arena.stream();
   if (arena.size() < bytes.size()) arena = DeviceArray<std::byte>(2 * bytes.size(), stream);
-  cuda::copy(arena.data(), bytes.data(), bytes.size(), stream);
+  const backend::GpuBackend& gpu = backend::require_gpu();
+  gpu.copy_and_wait(arena.data(), bytes.data(), bytes.size(), gpu.current_gpu(), stream);
   auto start = starts.begin();
   for (const Dispatch strategy : strategies) {
     std::vector<void*> addresses(blocks_.size());
@@ -203,8 +204,7 @@ std::vector<ArrayJob::Contents> ArrayJob::run_together(const Job& job, const For
     ran(run(job, compiled, {.stream = stream, .dispatch = strategy}, reference, addresses));
   }
   synchronize(stream);  // a copy to pageable memory would hold up other threads while it waits
-  cuda::copy(bytes.data(), arena.data(), bytes.size(), stream);
-  synchronize(stream);
+  gpu.copy_and_wait(bytes.data(), arena.data(), bytes.size(), gpu.current_gpu(), stream);
 
   std::vector<Contents> copies(strategies.size());
   start = starts.begin();

@@ -20,8 +20,7 @@ void compile_generated_source([[maybe_unused]] const Formula& formula,
   const detail::FormulaState state{formula.text(), formula.options()};
   const plan::Plan plan = plan::plan_call(state, inputs, outputs);
   for (const plan::Pass& pass : plan.passes) {
-    const auto [source, is_new] =
-        compiled.insert(cuda::jit::generate_source(pass.executable->program).text);
+    const auto [source, is_new] = compiled.insert(cuda::jit::generate_source(pass.program()).text);
     if (is_new) CHECK_FALSE(cuda::jit::compile_to_cubin(*source, 90).empty());
   }
 #else

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuexpr/detail/embed/point_program.hpp>
-#include <cuexpr/kernels/common/steps.hpp>
+#include <cuexpr/kernels/switch/interpreter.cuh>
 
 namespace cuexpr::detail {
 

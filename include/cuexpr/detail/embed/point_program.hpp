@@ -2,8 +2,8 @@
 // local memory, and writes its arguments and parameters straight into the first ones.
 #pragma once
 
-#include <cuexpr/detail/vm/bytecode.hpp>
 #include <cuexpr/detail/embed/function_table.hpp>
+#include <cuexpr/detail/vm/bytecode.hpp>
 #include <cuexpr/device_array.hpp>
 #include <cuexpr/formula.hpp>
 

@@ -1,8 +1,9 @@
 // Joins a user's functors to the interpreter.
 #pragma once
 
-#include <cuexpr/detail/vm/fingerprint.hpp>
 #include <cuexpr/detail/embed/function_table.hpp>
+#include <cuexpr/detail/vm/fingerprint.hpp>
+#include <cuexpr/kernels/common/warp_tiles.cuh>
 #include <cuexpr/kernels/switch/interpreter.cuh>
 
 #include <array>

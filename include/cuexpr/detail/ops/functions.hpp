@@ -1,12 +1,194 @@
-// The meaning of the special functions that no single call of libm gives on both CPU and GPU.
+// The functions that formulas call by name. A new one is a row here and, if it is not shorthand for
+// others, its meaning further down. NVRTC compiles this file too, so it has no standard header.
+//
+// A row starts with the columns of operation_list.hpp, and goes on with these:
+//
+//   vectors  how a CPU computes it: `sleef(name, error bound, arity)`, or else `by_row`
+//   names    what formulas call it, aliases after the first; empty if only `diff` makes it
+//   summary  what `cuexpr functions` says of it
+//   slope    its derivative, as a formula of the parameters and of `f`, the function's own value.
+//            With several parameters, `by_NAME` is assigned for each in which it is smooth. "0"
+//            means that it changes only in steps, and `by_rule` that derivative_rules.cpp has it.
+//
+// Slopes are written in forms that stay finite and accurate at large arguments, when they are
+// differentiated again too. SLEEF's gamma and lgamma are not used: on the negative axis the first
+// gives wrong signs, and the second loses up to 100 ulp.
 #pragma once
 
 #include <cuexpr/detail/ops/math.hpp>
 
+// clang-format off
+#define CUEXPR_FUNCTIONS(X) \
+  /* op        function           parameters    typing      domain  hot     laws            cost  vectors; names, summary, slope */ \
+  X(Sin,         sin,               "x",          Float,      floats, floats, none,             25, sleef(sin, u10, 1), \
+    "sin", "sine of an angle in radians", "cos(x)") \
+  X(Cos,         cos,               "x",          Float,      floats, floats, none,             25, sleef(cos, u10, 1), \
+    "cos", "cosine", "-sin(x)") \
+  X(Tan,         tan,               "x",          Float,      floats, none,   none,             30, sleef(tan, u10, 1), \
+    "tan", "tangent", "square(f) + 1") \
+  X(Asin,        asin,              "x",          Float,      floats, none,   none,             25, sleef(asin, u10, 1), \
+    "asin arcsin", "inverse sine", "1/sqrt((1 - x)*(x + 1))") \
+  X(Acos,        acos,              "x",          Float,      floats, none,   none,             25, sleef(acos, u10, 1), \
+    "acos arccos", "inverse cosine", "-(1/sqrt((1 - x)*(x + 1)))") \
+  X(Atan,        atan,              "x",          Float,      floats, none,   none,             25, sleef(atan, u10, 1), \
+    "atan arctan", "inverse tangent", "1/(square(x) + 1)") \
+  X(Atan2,       atan2,             "y, x",       Float,      floats, none,   none,             50, sleef(atan2, u10, 2), \
+    "atan2 arctan2", "angle of the point (x, y)", "r = hypot(y, x); by_y = x/r/r; by_x = -y/r/r") \
+  X(Sinh,        sinh,              "x",          Float,      floats, none,   none,             25, sleef(sinh, u10, 1), \
+    "sinh", "hyperbolic sine", "cosh(x)") \
+  X(Cosh,        cosh,              "x",          Float,      floats, none,   none,             20, sleef(cosh, u10, 1), \
+    "cosh", "hyperbolic cosine", "sinh(x)") \
+  X(Tanh,        tanh,              "x",          Float,      floats, f32,    none,             18, sleef(tanh, u10, 1), \
+    "tanh", "hyperbolic tangent", "u = x*2; sigmoid(u)*sigmoid(-u)*4") \
+  X(Asinh,       asinh,             "x",          Float,      floats, none,   none,             50, sleef(asinh, u10, 1), \
+    "asinh arcsinh", "inverse hyperbolic sine", "1/hypot(x, 1)") \
+  X(Acosh,       acosh,             "x",          Float,      floats, none,   none,             50, sleef(acosh, u10, 1), \
+    "acosh arccosh", "inverse hyperbolic cosine", "1/(sqrt(x - 1)*sqrt(x + 1))") \
+  X(Atanh,       atanh,             "x",          Float,      floats, none,   none,             45, sleef(atanh, u10, 1), \
+    "atanh arctanh", "inverse hyperbolic tangent", "1/((1 - x)*(x + 1))") \
+  X(Exp,         exp,               "x",          Float,      floats, floats, none,              9, sleef(exp, u10, 1), \
+    "exp", "e to the power x", "f") \
+  X(Exp2,        exp2,              "x",          Float,      floats, none,   none,              5, sleef(exp2, u10, 1), \
+    "exp2", "2 to the power x", "f*log(2)") \
+  X(Exp10,       exp10,             "x",          Float,      floats, none,   none,             10, sleef(exp10, u10, 1), \
+    "exp10", "10 to the power x", "f*log(10)") \
+  X(Expm1,       expm1,             "x",          Float,      floats, none,   none,             25, sleef(expm1, u10, 1), \
+    "expm1", "exp(x) - 1, accurate near 0", "exp(x)") \
+  X(Log,         log,               "x",          Float,      floats, f32,    none,             25, sleef(log, u10, 1), \
+    "log ln", "natural logarithm", "1/x") \
+  X(Log2,        log2,              "x",          Float,      floats, none,   none,             25, sleef(log2, u10, 1), \
+    "log2", "logarithm to base 2", "1/log(2)/x") \
+  X(Log10,       log10,             "x",          Float,      floats, none,   none,             25, sleef(log10, u10, 1), \
+    "log10", "logarithm to base 10", "1/log(10)/x") \
+  X(Log1p,       log1p,             "x",          Float,      floats, none,   none,             30, sleef(log1p, u10, 1), \
+    "log1p", "log(1 + x), accurate near 0", "1/(x + 1)") \
+  X(LogAddExp,   logaddexp,         "a, b",       Float,      floats, none,   commutes,         50, by_row, \
+    "logaddexp", "log(exp(a) + exp(b)), without overflow", "by_a = sigmoid(a - b); by_b = sigmoid(b - a)") \
+  X(Sqrt,        sqrt,              "x",          Float,      floats, floats, none,              9, by_row, \
+    "sqrt", "square root", "0.5/f") \
+  X(Rsqrt,       rsqrt,             "x",          Float,      floats, none,   none,              5, by_row, \
+    "rsqrt", "1 / sqrt(x)", "f*-0.5/x") \
+  X(Cbrt,        cbrt,              "x",          Float,      floats, none,   none,             20, sleef(cbrt, u10, 1), \
+    "cbrt", "cube root", "1/3/square(f)") \
+  X(Square,      square,            "x",          Arithmetic, all,    all,    wraps,             1, by_row, \
+    "square", "x * x", "x*2") \
+  X(Power,       power,             "x, y",       Arithmetic, all,    none,   none,             70, sleef(pow, u10, 2), \
+    "pow power", "x to the power y", by_rule) \
+  X(Hypot,       hypot,             "x, y",       Float,      floats, none,   commutes,         25, sleef(hypot, u05, 2), \
+    "hypot", "sqrt(x*x + y*y), without overflow", by_rule) \
+  X(Abs,         abs,               "x",          KeepsBool,  all,    usual,  none,              1, by_row, \
+    "abs fabs", "absolute value", "sign(x)") \
+  X(Sign,        sign,              "x",          Arithmetic, all,    none,   none,              4, by_row, \
+    "sign", "-1, 0 or 1; NaN for NaN", "0") \
+  X(CopySign,    copysign,          "x, y",       Float,      floats, none,   none,              1, by_row, \
+    "copysign", "x with the sign of y", "by_x = sign(x)*copysign(1, y)") \
+  X(SignBit,     signbit,           "x",          Test,       floats, none,   none,              1, by_row, \
+    "signbit", "whether the sign is negative, as for -0", "0") \
+  X(NextAfter,   nextafter,         "x, y",       Float,      floats, none,   none,             15, by_row, \
+    "nextafter", "the next float after x, toward y", by_rule) \
+  X(Floor,       floor,             "x",          KeepsBool,  floats, floats, none,              2, by_row, \
+    "floor", "round down", "0") \
+  X(Ceil,        ceil,              "x",          KeepsBool,  floats, none,   none,              2, by_row, \
+    "ceil", "round up", "0") \
+  X(Trunc,       trunc,             "x",          KeepsBool,  floats, none,   none,              2, by_row, \
+    "trunc", "round toward zero", "0") \
+  X(Round,       rint,              "x",          KeepsBool,  floats, none,   none,              2, by_row, \
+    "round rint", "round to nearest; halves go to even", "0") \
+  X(Fmod,        fmod,              "a, b",       Arithmetic, all,    none,   none,             45, by_row, \
+    "fmod", "remainder with the sign of a", "by_a = 1; by_b = round((f - a)/b)") \
+  X(Mod,         mod,               "a, b",       Arithmetic, all,    none,   none,             50, by_row, \
+    "mod", "remainder with the sign of b, as a % b", "by_a = 1; by_b = round((f - a)/b)") \
+  X(Where,       where,             "c, a, b",    Choice,     all,    all,    wraps,             2, by_row, \
+    "where if", "a where c is true, else b", by_rule) \
+  X(Min,         minimum,           "a, b",       KeepsBool,  all,    usual,  commutes|chains,   2, by_row, \
+    "min minimum", "the least; NaN if any is NaN", by_rule) \
+  X(Max,         maximum,           "a, b",       KeepsBool,  all,    usual,  commutes|chains,   2, by_row, \
+    "max maximum", "the greatest; NaN if any is NaN", by_rule) \
+  X(Fmin,        fmin,              "a, b",       KeepsBool,  all,    none,   commutes,          2, by_row, \
+    "fmin", "the lesser, ignoring a NaN", by_rule) \
+  X(Fmax,        fmax,              "a, b",       KeepsBool,  all,    none,   commutes,          2, by_row, \
+    "fmax", "the greater, ignoring a NaN", by_rule) \
+  X(Heaviside,   heaviside,         "x, at_zero", Float,      floats, none,   none,              4, by_row, \
+    "heaviside", "0 below zero, 1 above", by_rule) \
+  X(Fma,         fma,               "a, b, c",    Float,      floats, floats, commutes,          1, by_row, \
+    "fma", "a*b + c, rounded once", by_rule) \
+  X(Erf,         erf,               "x",          Float,      floats, none,   none,             25, sleef(erf, u10, 1), \
+    "erf", "error function", "exp(-square(x))*(2/sqrt(pi))") \
+  X(Erfc,        erfc,              "x",          Float,      floats, none,   none,             50, sleef(erfc, u15, 1), \
+    "erfc", "1 - erf(x), accurate for large x", "exp(-square(x))*(-2/sqrt(pi))") \
+  X(Gamma,       tgamma,            "x",          Float,      floats, none,   none,            100, by_row, \
+    "gamma", "gamma function", by_rule) \
+  X(Lgamma,      lgamma,            "x",          Float,      floats, none,   none,            100, by_row, \
+    "lgamma", "log(abs(gamma(x)))", by_rule) \
+  X(Polygamma,   polygamma,         "n, x",       Float,      floats, none,   none,            400, by_row, \
+    "", "", by_rule) \
+  X(J0,          j0,                "x",          Float,      floats, none,   none,            100, by_row, \
+    "j0", "Bessel function of the first kind, order 0", "-j1(x)") \
+  X(J1,          j1,                "x",          Float,      floats, none,   none,            100, by_row, \
+    "j1", "Bessel function of the first kind, order 1", "(j0(x) - jn(2, x))*0.5") \
+  X(Y0,          y0,                "x",          Float,      floats, none,   none,            150, by_row, \
+    "y0", "Bessel function of the second kind, order 0", "-y1(x)") \
+  X(Y1,          y1,                "x",          Float,      floats, none,   none,            150, by_row, \
+    "y1", "Bessel function of the second kind, order 1", "y0(x) - f/x") \
+  X(Jn,          jn,                "n, x",       Float,      floats, none,   none,            400, by_row, \
+    "jn", "Bessel function of the first kind, whole order n", "by_x = (jn(n - 1, x) - jn(n + 1, x))*0.5") \
+  X(Yn,          yn,                "n, x",       Float,      floats, none,   none,            400, by_row, \
+    "yn", "Bessel function of the second kind, whole order n", "by_x = (yn(n - 1, x) - yn(n + 1, x))*0.5") \
+  X(EllipticK,   comp_ellint_1,     "k",          Float,      floats, none,   none,            300, by_row, \
+    "comp_ellint_1", "complete elliptic integral of the first kind, of the modulus", by_rule) \
+  X(EllipticE,   comp_ellint_2,     "k",          Float,      floats, none,   none,            300, by_row, \
+    "comp_ellint_2", "complete elliptic integral of the second kind, of the modulus", by_rule) \
+  X(IsNan,       is_nan,            "x",          Test,       floats, floats, none,              2, by_row, \
+    "isnan", "whether x is NaN", "0") \
+  X(IsInf,       is_inf,            "x",          Test,       floats, none,   none,              2, by_row, \
+    "isinf", "whether x is infinite", "0") \
+  X(IsFinite,    is_finite,         "x",          Test,       floats, none,   none,              2, by_row, \
+    "isfinite", "whether x is neither infinite nor NaN", "0") \
+  X(BitXor,      bit_xor,           "a, b",       Bitwise,    ints,   ints,   commutes|wraps,    1, by_row, \
+    "xor", "bitwise exclusive or", "0") \
+  X(ToInt32,     to_int32,          "x",          Cast,       all,    floats, none,              2, by_row, \
+    "int32", "to int32; truncates and saturates, NaN gives 0", "0") \
+  X(ToInt64,     to_int64,          "x",          Cast,       all,    usual,  none,              2, by_row, \
+    "int64", "to int64, likewise", "0") \
+  X(ToUInt64,    to_uint64,         "x",          Cast,       all,    none,   none,              2, by_row, \
+    "uint64", "to uint64, likewise", "0") \
+  X(ToFloat32,   to_float32,        "x",          Cast,       all,    usual,  none,              2, by_row, \
+    "float32", "to float32", by_rule) \
+  X(ToFloat64,   to_float64,        "x",          Cast,       all,    usual,  none,              2, by_row, \
+    "float64", "to float64", by_rule)
+
+// Shorthands reach no back end. The compiler puts their meaning, a formula, in their place.
+#define CUEXPR_SHORTHANDS(X) \
+  /* op        parameters   typing     meaning; names, summary, slope */ \
+  X(ToBool,     "x",         Cast,      "x != 0", \
+    "bool", "whether x is not zero", "0") \
+  X(Cot,        "x",         Float,     "1/tan(x)", \
+    "cot", "cotangent", "-1 - square(f)") \
+  X(Deg2Rad,    "x",         Float,     "x*0.017453292519943295", \
+    "deg2rad", "degrees to radians", "pi/180") \
+  X(Rad2Deg,    "x",         Float,     "x*57.29577951308232", \
+    "rad2deg", "radians to degrees", "180/pi") \
+  X(Clip,       "x, lo, hi", KeepsBool, "min(max(x, lo), hi)", \
+    "clip clamp", "min(max(x, lo), hi)", by_rule) \
+  X(Lerp,       "a, b, t",   Float,     "a + t*(b - a)", \
+    "lerp", "a + t*(b - a)", "by_a = 1 - t; by_b = t; by_t = b - a") \
+  X(Smoothstep, "lo, hi, x", Float,     "w = hi - lo; t = clip((x - lo)/w, 0, 1); u = 3 - t*2; square(t)*u", \
+    "smoothstep", "a smooth rise from 0 at lo to 1 at hi", by_rule) \
+  X(Sigmoid,    "x",         Float,     "1/(exp(-x) + 1)", \
+    "sigmoid", "1 / (1 + exp(-x))", "f*sigmoid(-x)")
+// clang-format on
+
 namespace cuexpr::detail::math {
 
-/// jn and yn take a step for each order, so a larger one could stall a kernel.
-inline constexpr int highest_bessel_order = 1000;
+// These are one call of the maths library, on the CPU and the GPU alike. The elementary functions,
+// on which the operators are built too, are in math.hpp.
+// clang-format off
+CUEXPR_FROM_LIBM(erf) CUEXPR_FROM_LIBM(erfc) CUEXPR_FROM_LIBM(tgamma)
+CUEXPR_FROM_LIBM(j0)  CUEXPR_FROM_LIBM(j1)   CUEXPR_FROM_LIBM(y0)     CUEXPR_FROM_LIBM(y1)
+    // clang-format on
+
+    /// jn and yn take a step for each order, so a larger one could stall a kernel.
+    inline constexpr int highest_bessel_order = 1000;
 
 template <class T>
 CUEXPR_INLINE T logaddexp(T a, T b) {

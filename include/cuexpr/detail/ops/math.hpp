@@ -1,5 +1,5 @@
-// The meaning of each primitive operation but the special functions. Nothing here traps, and no
-// input gives undefined behaviour.
+// The meaning of the operators and the elementary functions, as one function for the host and the
+// device. Nothing here traps, and no input gives undefined behaviour.
 #pragma once
 
 #include <cuexpr/detail/ops/portability.hpp>
@@ -18,9 +18,7 @@ CUEXPR_FROM_LIBM(exp)   CUEXPR_FROM_LIBM(exp2)  CUEXPR_FROM_LIBM(exp10) CUEXPR_F
 CUEXPR_FROM_LIBM(log)   CUEXPR_FROM_LIBM(log2)  CUEXPR_FROM_LIBM(log10) CUEXPR_FROM_LIBM(log1p)
 CUEXPR_FROM_LIBM(sqrt)  CUEXPR_FROM_LIBM(fabs)  CUEXPR_FROM_LIBM(copysign)
 CUEXPR_FROM_LIBM(floor) CUEXPR_FROM_LIBM(ceil)  CUEXPR_FROM_LIBM(trunc) CUEXPR_FROM_LIBM(rint)
-CUEXPR_FROM_LIBM(erf)   CUEXPR_FROM_LIBM(erfc)  CUEXPR_FROM_LIBM(tgamma) CUEXPR_FROM_LIBM(nextafter)
-CUEXPR_FROM_LIBM(j0)    CUEXPR_FROM_LIBM(j1)    CUEXPR_FROM_LIBM(y0)    CUEXPR_FROM_LIBM(y1)
-#undef CUEXPR_FROM_LIBM
+CUEXPR_FROM_LIBM(nextafter)
 
 /// From here on, CUDA's sin and cos take a long path. In float32 they inline it, at every use.
 template <class T> CUEXPR_INLINE bool is_huge_angle(T x) { return fabs(x) >= static_cast<T>(sizeof x == 4 ? 105615.0 : 2147483648.0); }

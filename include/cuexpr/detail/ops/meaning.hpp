@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cuexpr/detail/ops/fast_math.hpp>
+#include <cuexpr/detail/ops/functions.hpp>
 #include <cuexpr/detail/ops/math.hpp>
 #include <cuexpr/detail/ops/operations.hpp>
-#include <cuexpr/detail/ops/functions.hpp>
 #include <cuexpr/detail/ops/storage.hpp>
 
 #include <tuple>

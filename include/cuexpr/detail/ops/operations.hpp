@@ -50,7 +50,8 @@ inline constexpr unsigned chains = 4;    ///< A call may have more than two argu
 
 enum class Op : std::uint8_t {
 #define CUEXPR_ENUMERATOR(op, ...) op,
-  CUEXPR_PRIMITIVE_OPERATIONS(CUEXPR_ENUMERATOR) CUEXPR_COMPOSITE_OPERATIONS(CUEXPR_ENUMERATOR)
+  CUEXPR_PRIMITIVE_OPERATIONS(CUEXPR_ENUMERATOR) CUEXPR_COMPOSITE_OPERATORS(CUEXPR_ENUMERATOR)
+      CUEXPR_SHORTHANDS(CUEXPR_ENUMERATOR)
 #undef CUEXPR_ENUMERATOR
 };
 
@@ -66,6 +67,8 @@ struct Operation {
   unsigned hot;
   unsigned laws;
   int cost;
+  std::string_view slope{};    ///< Empty if a rule in C++ gives it.
+  std::string_view meaning{};  ///< Of a shorthand.
 
   [[nodiscard]] constexpr bool takes(Type type) const { return (domain & sets::only(type)) != 0; }
   [[nodiscard]] constexpr bool is_hot(Type type) const { return (hot & sets::only(type)) != 0; }
@@ -79,15 +82,25 @@ constexpr int count_parameters(std::string_view parameters) {
 }
 
 namespace sets {
+inline constexpr std::string_view by_rule{};
+
 // clang-format off
 inline constexpr Operation operations[] = {
-#define CUEXPR_ROW(op, function, names, parameters, typing, domain, hot, laws, cost, summary) \
-  {#op, #function, names, parameters, summary, count_parameters(parameters), Typing::typing, domain, hot, laws, cost},
-  CUEXPR_PRIMITIVE_OPERATIONS(CUEXPR_ROW)
+#define CUEXPR_ROW(op, function, parameters, typing, domain, hot, laws, cost) \
+  {#op, #function, "", parameters, "", count_parameters(parameters), Typing::typing, domain, hot, laws, cost},
+  CUEXPR_OPERATORS(CUEXPR_ROW)
 #undef CUEXPR_ROW
-#define CUEXPR_ROW(op, names, parameters, typing, summary) \
-  {#op, "", names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, none, 0},
-  CUEXPR_COMPOSITE_OPERATIONS(CUEXPR_ROW)
+#define CUEXPR_ROW(op, function, parameters, typing, domain, hot, laws, cost, vectors, names, summary, slope) \
+  {#op, #function, names, parameters, summary, count_parameters(parameters), Typing::typing, domain, hot, laws, cost, slope},
+  CUEXPR_FUNCTIONS(CUEXPR_ROW)
+#undef CUEXPR_ROW
+#define CUEXPR_ROW(op, parameters, typing) \
+  {#op, "", "", parameters, "", count_parameters(parameters), Typing::typing, none, none, none, 0},
+  CUEXPR_COMPOSITE_OPERATORS(CUEXPR_ROW)
+#undef CUEXPR_ROW
+#define CUEXPR_ROW(op, parameters, typing, meaning, names, summary, slope) \
+  {#op, "", names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, none, 0, slope, meaning},
+  CUEXPR_SHORTHANDS(CUEXPR_ROW)
 #undef CUEXPR_ROW
 };
 // clang-format on

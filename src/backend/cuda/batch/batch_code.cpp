@@ -5,18 +5,20 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <map>
 #include <mutex>
 #include <vector>
 
-#include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/batch/bundles.hpp"
 #include "backend/cuda/device/check.hpp"
 #include "backend/cuda/device/launching.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "support/exiting.hpp"
 
 namespace cuexpr::cuda {
 
-/// The bundles of one machine.
+namespace {
+
+/// The bundles of one machine, in device memory.
 struct MachineCode {
   const void* kernel;
   int cell_bytes;
@@ -31,9 +33,8 @@ struct MachineCode {
   [[nodiscard]] std::size_t sums() const { return sum_places.size() / sizeof(std::uint32_t); }
 };
 
-namespace {
-
 namespace batch_tuning = kernels::batch_tuning;
+static_assert(compiler::most_shared_slots == batch_tuning::most_shared_slots);
 
 static_assert(compiler::most_slots * batch_tuning::slot_bytes <= kernels::block_shared_bytes);
 
@@ -41,28 +42,15 @@ std::int64_t tiles_in(std::int64_t rows, int cell_bytes) {
   return (rows - 1) / (batch_tuning::slot_bytes / cell_bytes) + 1;
 }
 
-/// Never destroyed, since the caller's stream may be gone when the code is freed. With
-/// cudaStreamPerThread instead, threads that end together can deadlock in the driver.
-Stream code_stream() {
-  static std::mutex mutex;
-  static auto* const streams = new std::map<int, Stream>;
-  const std::scoped_lock lock{mutex};
-  Stream& stream = (*streams)[current_device()];
-  if (stream == nullptr) {
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
-  }
-  return stream;
-}
-
 detail::DeviceBuffer start_upload(std::span<const std::byte> bytes) {
-  Stream stream = code_stream();
+  Stream stream = upload_stream();
   detail::DeviceBuffer buffer = working_memory(bytes.size(), {.stream = stream});
   if (!bytes.empty()) copy(buffer.data(), bytes.data(), bytes.size(), stream);
   return buffer;
 }
 
 MachineCode upload_machine(std::span<const compiler::BatchProgram* const> entries, int cell_bytes,
-                   std::int64_t rows, int threads) {
+                           std::int64_t rows, int threads) {
   const void* kernel = cell_bytes == 4 ? kernels::batch_kernel_32() : kernels::batch_kernel_64();
   const int shared_bytes =
       device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device());
@@ -71,15 +59,15 @@ MachineCode upload_machine(std::span<const compiler::BatchProgram* const> entrie
   const Bundles bundles = make_bundles(
       entries, {tiles_in(rows, cell_bytes), shared_bytes / batch_tuning::slot_bytes}, threads);
   MachineCode machine{kernel,
-              cell_bytes,
-              bundles.warps,
-              bundles.groups,
-              bundles.slots,
-              bundles.spills,
-              start_upload({bundles.code.get(), bundles.code_bytes}),
-              start_upload(std::as_bytes(std::span{bundles.starts})),
-              start_upload(std::as_bytes(std::span{bundles.sum_places}))};
-  synchronize(code_stream());
+                      cell_bytes,
+                      bundles.warps,
+                      bundles.groups,
+                      bundles.slots,
+                      bundles.spills,
+                      start_upload({bundles.code.get(), bundles.code_bytes}),
+                      start_upload(std::as_bytes(std::span{bundles.starts})),
+                      start_upload(std::as_bytes(std::span{bundles.sum_places}))};
+  wait_for(upload_stream());
   return machine;
 }
 
@@ -156,42 +144,54 @@ void add_launches(Prepared& prepared, const MachineCode& machine, const void* co
   if (arguments.sums) prepared.launches.push_back(totals_launch(machine, job));
 }
 
-}  // namespace
-
-class UploadedBatch {
+class UploadedBatch final : public backend::PreparedBatch {
  public:
-  explicit UploadedBatch(std::vector<MachineCode> machines) : machines_(std::move(machines)) {
+  UploadedBatch(std::vector<MachineCode> machines, std::int64_t programs)
+      : machines_(std::move(machines)), programs_(programs) {
     check(cudaEventCreateWithFlags(&last_use_, cudaEventDisableTiming), "cudaEventCreate");
   }
   UploadedBatch(const UploadedBatch&) = delete;
   UploadedBatch& operator=(const UploadedBatch&) = delete;
-  ~UploadedBatch() {
-    if (is_exiting()) return;
+
+  ~UploadedBatch() override {
+    if (support::is_exiting()) return;
     const OutsideCapture outside;
     cudaEventSynchronize(last_use_);
     cudaEventDestroy(last_use_);
   }
 
-  [[nodiscard]] const std::vector<MachineCode>& machines() const { return machines_; }
-
-  /// Each use follows the one before, on whatever stream, so that one event covers them all.
-  void use(const Prepared& prepared, Stream stream) {
-    const std::scoped_lock lock{mutex_};
-    check(cudaStreamWaitEvent(stream, last_use_), "cudaStreamWaitEvent");
-    for (const Launch& each : prepared.launches) {
-      launch(each, stream);
-      check(cudaEventRecord(last_use_, stream), "cudaEventRecord");
+  /// Queues one launch for each machine that the programs use.
+  void run(const compiler::BatchArguments& arguments, const CallOptions& options,
+           host::Progress& progress) override {
+    Prepared prepared;
+    std::vector<std::uint64_t> addresses(arguments.columns.size());
+    std::ranges::transform(arguments.columns, addresses.begin(), &compiler::Column::address);
+    const void* table = upload_for(prepared, std::as_bytes(std::span{addresses}), options);
+    for (const MachineCode& machine : machines_) {
+      add_launches(prepared, machine, table, arguments, options);
     }
+
+    // Each use follows the one before, on whatever stream, so that one event covers them all.
+    const std::scoped_lock lock{mutex_};
+    check(cudaStreamWaitEvent(options.stream, last_use_), "cudaStreamWaitEvent");
+    for (const Launch& each : prepared.launches) {
+      launch(each, options.stream);
+      check(cudaEventRecord(last_use_, options.stream), "cudaEventRecord");
+    }
+    progress.add(arguments.rows * programs_);
   }
 
  private:
   std::vector<MachineCode> machines_;
+  std::int64_t programs_;
   std::mutex mutex_;
   cudaEvent_t last_use_ = nullptr;
 };
 
-std::shared_ptr<UploadedBatch> upload_batch(std::span<const compiler::BatchProgram> entries,
-                                           std::int64_t rows, int threads) {
+}  // namespace
+
+std::unique_ptr<backend::PreparedBatch> upload_batch(
+    std::span<const compiler::BatchProgram> entries, std::int64_t rows, int threads) {
   std::vector<MachineCode> machines;
   for (const int cell_bytes : {4, 8}) {
     std::vector<const compiler::BatchProgram*> chosen;
@@ -200,17 +200,7 @@ std::shared_ptr<UploadedBatch> upload_batch(std::span<const compiler::BatchProgr
     }
     if (!chosen.empty()) machines.push_back(upload_machine(chosen, cell_bytes, rows, threads));
   }
-  return std::make_shared<UploadedBatch>(std::move(machines));
-}
-
-void run_batch(UploadedBatch& code, const compiler::BatchArguments& arguments,
-                 const CallOptions& options) {
-  Prepared prepared;
-  std::vector<std::uint64_t> addresses(arguments.columns.size());
-  std::ranges::transform(arguments.columns, addresses.begin(), &compiler::Column::address);
-  const void* table = upload_for(prepared, std::as_bytes(std::span{addresses}), options);
-  for (const MachineCode& machine : code.machines()) add_launches(prepared, machine, table, arguments, options);
-  code.use(prepared, options.stream);
+  return std::make_unique<UploadedBatch>(std::move(machines), std::ssize(entries));
 }
 
 }  // namespace cuexpr::cuda

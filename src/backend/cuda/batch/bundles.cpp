@@ -8,8 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/codegen/opcodes.hpp"
 #include "backend/host/threads.hpp"
+#include "compiler/codegen/opcodes.hpp"
 
 namespace cuexpr::cuda {
 namespace {
@@ -43,8 +43,11 @@ Placement placement_of(const BatchProgram* entry) {
 /// Cuts the placements into a part of about equal cost for each warp. They come with the neediest
 /// first, so one that needs many slots costs the block those only once.
 std::vector<std::span<Placement>> cut_for_warps(std::span<Placement> placements, int warps) {
-  const auto add_cost = [](std::int64_t sum, const Placement& placement) { return sum + placement.cost; };
-  std::int64_t left = std::accumulate(placements.begin(), placements.end(), std::int64_t{0}, add_cost);
+  const auto add_cost = [](std::int64_t sum, const Placement& placement) {
+    return sum + placement.cost;
+  };
+  std::int64_t left =
+      std::accumulate(placements.begin(), placements.end(), std::int64_t{0}, add_cost);
   std::vector<std::span<Placement>> parts;
   for (; !placements.empty(); --warps) {
     std::int64_t cost = 0;
@@ -62,8 +65,9 @@ std::vector<std::span<Placement>> cut_for_warps(std::span<Placement> placements,
 /// Gives each placement its bundle and its slots.
 void deal(std::span<Placement> placements, int shared_slots, BundleRoom room, Bundles& bundles) {
   namespace tuning = kernels::batch_tuning;
-  std::ranges::sort(placements, std::greater{},
-                    [](const Placement& placement) { return std::pair{placement.own_slots, placement.cost}; });
+  std::ranges::sort(placements, std::greater{}, [](const Placement& placement) {
+    return std::pair{placement.own_slots, placement.cost};
+  });
   std::vector<std::span<Placement>> parts;
   for (int warps = tuning::most_warps; parts.empty() || bundles.slots > room.most_slots; --warps) {
     parts = cut_for_warps(placements, warps);
@@ -101,8 +105,10 @@ void lay_out(std::span<Placement> placements, Bundles& bundles) {
   std::vector<std::uint32_t> sums(count + 1);
   std::size_t all_steps = count;
   for (Placement& placement : placements) {
-    placement.first_step = std::exchange(steps[placement.bundle], steps[placement.bundle] + placement.steps);
-    placement.first_sum = std::exchange(sums[placement.bundle], sums[placement.bundle] + placement.sums);
+    placement.first_step =
+        std::exchange(steps[placement.bundle], steps[placement.bundle] + placement.steps);
+    placement.first_sum =
+        std::exchange(sums[placement.bundle], sums[placement.bundle] + placement.sums);
     all_steps += placement.steps;
   }
   bundles.code_bytes = all_steps * sizeof(Instruction);
@@ -184,7 +190,8 @@ Bundles make_bundles(std::span<const BatchProgram* const> entries, BundleRoom ro
 
   auto* const code = reinterpret_cast<Instruction*>(bundles.code.get());
   host::share_out(placements.size(), grain, threads, [&](std::size_t index, int /*thread*/) {
-    link_placement(placements[index], code + placements[index].first_step, bundles.sum_places.data());
+    link_placement(placements[index], code + placements[index].first_step,
+                   bundles.sum_places.data());
   });
   for (const kernels::Bundle& next : std::span{bundles.starts}.subspan(1)) {
     code[next.code_offset / sizeof(Instruction) - 1] = any.bytecode.code.back();

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "compiler/batch_arguments.hpp"
 #include <cuexpr/kernels/batch/job.hpp>
+#include "compiler/batch_arguments.hpp"
 
 namespace cuexpr::cuda {
 

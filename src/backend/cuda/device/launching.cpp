@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstring>
 
-#include "backend/cuda/device/runtime.hpp"
-#include "backend/cuda/device/check.hpp"
 #include <cuexpr/kernels/launch.hpp>
+#include "backend/cuda/device/check.hpp"
+#include "backend/cuda/device/runtime.hpp"
 
 namespace cuexpr::cuda {
 

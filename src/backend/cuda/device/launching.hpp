@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "compiler/program.hpp"
 #include "backend/cuda/device/prepared.hpp"
+#include "compiler/program.hpp"
 
 namespace cuexpr::cuda {
 

@@ -39,4 +39,10 @@ struct Prepared {
   ReusedMemory spills{};
 };
 
+/// A bound on the device memory that `prepare` takes for a window, in any tier.
+struct LaunchNeeds {
+  double fixed_bytes = 0;
+  double row_bytes = 0;
+};
+
 }  // namespace cuexpr::cuda

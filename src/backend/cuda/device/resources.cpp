@@ -1,16 +1,18 @@
-// The device memory that calls use for themselves. CUDA's default pool gives memory back to the
-// driver at every wait, which would cost a reduction more than its kernels do.
+// What the library keeps on each GPU for as long as the process lives: a pool of memory for its
+// calls, and a stream for uploads.
 #include <map>
 #include <mutex>
 
 #include <fmt/format.h>
 
-#include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/device/check.hpp"
+#include "backend/cuda/device/runtime.hpp"
 
 namespace cuexpr::cuda {
 namespace {
 
+/// CUDA's default pool gives memory back to the driver at every wait, which would cost a reduction
+/// more than its kernels do.
 class PoolAllocator final : public Allocator {
  public:
   explicit PoolAllocator(int device) : device_(device) {
@@ -41,12 +43,23 @@ class PoolAllocator final : public Allocator {
   cudaMemPool_t pool_ = nullptr;
 };
 
-/// Never destroyed, since CUDA cannot be called while the process exits.
-Allocator& pool_of(int device) {
+/// With cudaStreamPerThread instead, threads that end together can deadlock in the driver.
+struct UploadStream {
+  explicit UploadStream(int /*device*/) {
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
+
+  Stream stream = nullptr;
+};
+
+/// Made at its first use, and never destroyed, since CUDA cannot be called while the process exits.
+template <class Resource>
+Resource& of_current_device() {
   static std::mutex mutex;
-  static auto* const pools = new std::map<int, PoolAllocator>;
+  static auto* const resources = new std::map<int, Resource>;
+  const int device = current_device();
   const std::scoped_lock lock{mutex};
-  return pools->try_emplace(device, device).first->second;
+  return resources->try_emplace(device, device).first->second;
 }
 
 }  // namespace
@@ -54,7 +67,9 @@ Allocator& pool_of(int device) {
 detail::DeviceBuffer working_memory(std::size_t bytes, const CallOptions& options) {
   if (bytes == 0) return {};
   return {bytes, 1, options.stream,
-          options.allocator != nullptr ? options.allocator : &pool_of(current_device())};
+          options.allocator != nullptr ? options.allocator : &of_current_device<PoolAllocator>()};
 }
+
+Stream upload_stream() { return of_current_device<UploadStream>().stream; }
 
 }  // namespace cuexpr::cuda

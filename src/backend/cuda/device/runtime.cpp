@@ -8,13 +8,12 @@
 #include <atomic>
 #include <bit>
 
+#include <cuexpr/kernels/launch.hpp>
 #include "backend/cuda/device/check.hpp"
 #include "backend/cuda/device/launching.hpp"
 #include "support/per_process.hpp"
-#include <cuexpr/kernels/launch.hpp>
 
-namespace cuexpr {
-namespace cuda {
+namespace cuexpr::cuda {
 
 void check(cudaError_t status, std::string_view call) {
   if (status == cudaSuccess) return;
@@ -154,9 +153,7 @@ void copy_lines(Lines target, Lines source, std::size_t count, std::size_t line_
         "cudaMemcpy2DAsync");
 }
 
-}  // namespace cuda
-
-std::string why_no_gpu() {
+std::string why_no_device() {
   // CUDA's runtime goes on answering for the parent, but every call that needs a GPU fails.
   static constinit std::atomic<int> first_asker = -1;
   if (first_asker < 0) first_asker = support::fork_count();
@@ -177,24 +174,22 @@ std::string why_no_gpu() {
   return fmt::format("cudaGetDeviceCount failed: {}", cudaGetErrorString(status));
 }
 
-std::vector<GpuInfo> gpus() {
-  if (!why_no_gpu().empty()) return {};
+std::vector<GpuInfo> describe_devices() {
   int count = 0;
-  cuda::check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
+  check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
   std::vector<GpuInfo> found;
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp device{};
-    cuda::check(cudaGetDeviceProperties(&device, index), "cudaGetDeviceProperties");
+    check(cudaGetDeviceProperties(&device, index), "cudaGetDeviceProperties");
     found.push_back({index, device.name, 10 * device.major + device.minor,
                      device.multiProcessorCount, device.totalGlobalMem});
   }
   return found;
 }
 
-void synchronize(Stream stream) {
-  cuda::require_gpu();
-  const cuda::OutsideCapture outside;
-  cuda::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+void wait_for(Stream stream) {
+  const OutsideCapture outside;
+  check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
 }
 
-}  // namespace cuexpr
+}  // namespace cuexpr::cuda

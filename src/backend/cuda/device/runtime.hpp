@@ -1,20 +1,22 @@
-// All that the rest of the library asks of CUDA. A build without CUDA links absent.cpp instead.
+// The CUDA runtime as the back end uses it: devices, memory and streams. A failure throws an Error.
 #pragma once
 
-#include <cuexpr/devices.hpp>
+#include <cuexpr/detail/device_buffer.hpp>
+#include <cuexpr/detail/stream_event.hpp>
 #include <cuexpr/error.hpp>
-#include <cuexpr/formula.hpp>
+#include <cuexpr/options.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <optional>
-
-#include "backend/cuda/executable.hpp"
-#include "backend/cuda/device/prepared.hpp"
+#include <string>
+#include <vector>
 
 namespace cuexpr::cuda {
 
-/// Throws an error that says why, if there is no GPU.
-void require_gpu();
+/// Why there is no GPU to use, or an empty string.
+std::string why_no_device();
+std::vector<GpuInfo> describe_devices();
 
 int current_device();
 
@@ -44,7 +46,7 @@ class DeviceScope {
   explicit DeviceScope(int device);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();  // NOLINT(performance-trivially-destructible): it is, only without CUDA
+  ~DeviceScope();
 
  private:
   std::optional<int> previous_;
@@ -53,6 +55,8 @@ class DeviceScope {
 
 void* allocate(std::size_t bytes, Stream stream);
 void release(void* memory, int device, Stream stream) noexcept;
+/// Waits for the work queued on `stream`.
+void wait_for(Stream stream);
 /// Queues a copy in any direction.
 void copy(void* target, const void* source, std::size_t bytes, Stream stream);
 
@@ -66,44 +70,9 @@ void copy_lines(Lines target, Lines source, std::size_t count, std::size_t line_
 /// From the call's allocator, or else from a pool that keeps some for the next call.
 detail::DeviceBuffer working_memory(std::size_t bytes, const CallOptions& options);
 
-/// Whether `main` has returned, or has called `exit`. From then on CUDA is left alone.
-bool is_exiting() noexcept;
-/// Runs `action` just before that, while CUDA and NVRTC still work. There is room for a few.
-void at_main_exit(void (*action)());
+/// The current GPU's stream for uploads that outlive a call, when the caller's stream may be gone.
+Stream upload_stream();
 
-inline Dispatch interpreting_strategy(Dispatch asked) {
-  return asked == Dispatch::Auto ? Dispatch::Switch : asked;
-}
-
-/// A bound on the device memory that `prepare` takes for a window, in any tier.
-struct LaunchNeeds {
-  double fixed_bytes = 0;
-  double row_bytes = 0;
-};
-LaunchNeeds launch_needs(const Executable& executable, const compiler::Arguments& arguments,
-                         Dispatch dispatch);
-
-/// Chooses the strategy for a program whose arrays are all on the current GPU, and queues uploads.
-Prepared prepare(const Executable& executable, const compiler::Arguments& arguments,
-                 const CallOptions& options);
-/// Queues its kernels, and does nothing else.
-void start(const Prepared& prepared, Stream stream);
-/// Keeps a compiled kernel loaded until what is queued on `stream` has run.
-void retire(const Prepared& prepared, Stream stream);
-
-/// All three. Returns the strategy.
-inline Dispatch run(const Executable& executable, const compiler::Arguments& arguments,
-                    const CallOptions& options) {
-  const Prepared prepared = prepare(executable, arguments, options);
-  start(prepared, options.stream);
-  retire(prepared, options.stream);
-  return prepared.dispatch;
-}
-
-/// Whether a compiled kernel is ready on the current GPU.
-bool is_compiled(const Executable& executable);
-
-/// Compiles and loads, on the current GPU, what `run` needs.
-WarmInfo warm_up(const Executable& executable, Dispatch dispatch);
+std::unique_ptr<detail::StreamEvent> make_event(int device, Stream stream);
 
 }  // namespace cuexpr::cuda

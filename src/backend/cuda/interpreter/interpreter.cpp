@@ -1,7 +1,7 @@
 #include "backend/cuda/interpreter/interpreter.hpp"
 
-#include <cuexpr/kernels/common/tuning.hpp>
 #include <cuexpr/error.hpp>
+#include <cuexpr/kernels/common/tuning.hpp>
 
 #include <fmt/format.h>
 
@@ -10,11 +10,11 @@
 #include <limits>
 #include <vector>
 
-#include "compiler/codegen/tree_builder.hpp"
-#include "backend/cuda/device/runtime.hpp"
+#include <cuexpr/kernels/launch.hpp>
 #include "backend/cuda/device/check.hpp"
 #include "backend/cuda/device/launching.hpp"
-#include <cuexpr/kernels/launch.hpp>
+#include "backend/cuda/device/runtime.hpp"
+#include "compiler/codegen/tree_builder.hpp"
 
 namespace cuexpr::cuda {
 namespace {

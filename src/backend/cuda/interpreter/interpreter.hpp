@@ -3,10 +3,9 @@
 
 #include <cuexpr/options.hpp>
 
-#include "backend/cuda/device/runtime.hpp"
-#include "backend/cuda/executable.hpp"
 #include "backend/cuda/device/prepared.hpp"
 #include "backend/cuda/device/tiling.hpp"
+#include "backend/cuda/executable.hpp"
 
 namespace cuexpr::cuda {
 

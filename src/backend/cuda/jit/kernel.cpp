@@ -5,9 +5,10 @@
 #include <cassert>
 #include <utility>
 
-#include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/device/check.hpp"
 #include "backend/cuda/device/launching.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "support/exiting.hpp"
 
 namespace cuexpr::cuda::jit {
 namespace {
@@ -36,7 +37,7 @@ Kernel::Kernel(std::vector<char> cubin)
 }
 
 Kernel::~Kernel() {
-  if (is_exiting()) return;
+  if (support::is_exiting()) return;
   const OutsideCapture outside;
   bool failed = false;
   for (const LastLaunch& launch : launches_) {

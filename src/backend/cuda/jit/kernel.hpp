@@ -9,9 +9,9 @@
 #include <mutex>
 #include <vector>
 
-#include "compiler/program.hpp"
-#include "backend/cuda/jit/source.hpp"
 #include "backend/cuda/device/prepared.hpp"
+#include "backend/cuda/jit/source.hpp"
+#include "compiler/program.hpp"
 
 namespace cuexpr::cuda::jit {
 
@@ -25,8 +25,8 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  void add_launch(Prepared& prepared, const KernelSource& source, const compiler::Arguments& arguments,
-                  const CallOptions& options);
+  void add_launch(Prepared& prepared, const KernelSource& source,
+                  const compiler::Arguments& arguments, const CallOptions& options);
   /// Records that `stream` has a launch of it queued.
   void note_launch(Stream stream);
 

@@ -1,34 +1,28 @@
+// Compiled kernels by their source, so that formulas of one form share a kernel.
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <utility>
 
 #include "backend/cuda/jit/kernel.hpp"
+#include "support/recent_cache.hpp"
 
 namespace cuexpr::cuda::jit {
 
-/// Compiled kernels by their source. Beyond its capacity it drops the longest unused, but none
-/// that a thread holds or that a GPU has yet to finish.
+/// Beyond its capacity it drops the longest unused, but none that a thread holds or that a GPU has
+/// yet to finish.
 class KernelCache {
  public:
-  explicit KernelCache(std::size_t capacity) : capacity_(capacity) {}
+  explicit KernelCache(std::size_t capacity) : kernels_(capacity) {}
 
   /// The kernel for the current GPU, compiled now if need be.
   std::shared_ptr<Kernel> get(const std::string& source, const std::stop_token& stop = {});
 
  private:
-  using Kernels = std::map<std::pair<int, std::string>, std::shared_ptr<Kernel>>;
-
-  Kernels take_surplus();
-
-  std::size_t capacity_;
-  std::mutex mutex_;
-  Kernels kernels_;
+  support::RecentCache<std::pair<int, std::string>, Kernel> kernels_;
 };
 
 }  // namespace cuexpr::cuda::jit

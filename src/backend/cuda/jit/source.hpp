@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/program.hpp"
 #include "backend/cuda/device/tiling.hpp"
+#include "compiler/program.hpp"
 
 namespace cuexpr::cuda::jit {
 

@@ -21,10 +21,10 @@ KernelCache& shared_cache() {
 }
 
 Ready compile(const Executable& executable, const std::stop_token& stop) {
-  Tiers& progress = executable.jit;
-  std::unique_lock lock{progress.mutex};
-  Tier& tier = progress.tiers[current_device()];
-  Ready ready{tier.kernel.lock(), progress.source};
+  Tiers& tiers = executable.jit;
+  std::unique_lock lock{tiers.mutex};
+  Tier& tier = tiers.by_gpu[current_device()];
+  Ready ready{tier.kernel.lock(), tiers.source};
   if (ready.kernel) return ready;
   lock.unlock();
   if (!ready.source)
@@ -32,7 +32,7 @@ Ready compile(const Executable& executable, const std::stop_token& stop) {
   ready.kernel = shared_cache().get(ready.source->text, stop);
   lock.lock();
   tier.kernel = ready.kernel;
-  progress.source = ready.source;
+  tiers.source = ready.source;
   return ready;
 }
 
@@ -58,11 +58,11 @@ Ready compile_now(const Executable& executable) { return compile(executable, {})
 
 Ready use_or_request(const Executable& executable, std::int64_t rows) {
   prepare_background();  // now, while the first call is waiting for CUDA to load kernels anyway
-  Tiers& progress = executable.jit;
-  const std::scoped_lock lock{progress.mutex};
-  Tier& tier = progress.tiers[current_device()];
-  Ready ready{tier.kernel.lock(), progress.source};
-  if (ready.kernel || progress.refused || !tier.request.expired()) return ready;
+  Tiers& tiers = executable.jit;
+  const std::scoped_lock lock{tiers.mutex};
+  Tier& tier = tiers.by_gpu[current_device()];
+  Ready ready{tier.kernel.lock(), tiers.source};
+  if (ready.kernel || tiers.refused || !tier.request.expired()) return ready;
 
   tier.seconds_lost += seconds_saved(executable.program, rows);
   if (tier.seconds_lost < seconds_to_compile(executable.program)) return ready;
@@ -70,11 +70,11 @@ Ready use_or_request(const Executable& executable, std::int64_t rows) {
   const auto device = std::make_shared<int>(current_device());
   tier.request = device;
   try {
-    run_in_background([wanted = executable.weak_from_this(), device](const std::stop_token& stop) {
-      if (const auto still_alive = wanted.lock()) compile_unasked(*still_alive, *device, stop);
+    run_in_background([&executable, owner = executable.owner, device](const std::stop_token& stop) {
+      if (const auto still_alive = owner.lock()) compile_unasked(executable, *device, stop);
     });
   } catch (const std::system_error&) {
-    progress.refused = true;  // no thread could be started
+    tiers.refused = true;  // no thread could be started
   }
   return ready;
 }

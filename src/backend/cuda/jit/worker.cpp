@@ -14,6 +14,7 @@
 
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
+#include "support/exiting.hpp"
 
 namespace cuexpr::cuda::jit {
 namespace {
@@ -25,7 +26,7 @@ class Worker {
   /// Never destroyed: a static destructor would run after NVRTC's own, too late to stop a compile.
   static Worker& instance() {
     static auto* const worker = [] {
-      at_main_exit(stop_for_exit);
+      support::at_main_exit(stop_for_exit);
       may_compile_unasked();  // loads NVRTC, with its thousands of exit handlers
       std::atexit(stop_for_exit);
       return new Worker;
@@ -36,7 +37,7 @@ class Worker {
   void submit(Task task) {
     constexpr std::size_t most_waiting = 16;
     const std::scoped_lock lock{mutex_};
-    if (closed_ || is_exiting() || tasks_.size() >= most_waiting) return;
+    if (closed_ || support::is_exiting() || tasks_.size() >= most_waiting) return;
     if (!thread_.joinable()) {
       process_ = getpid();
       thread_ = std::jthread{[this](const std::stop_token& stop) { serve(stop); }};

@@ -6,8 +6,9 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/device/check.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "support/exiting.hpp"
 
 namespace cuexpr::cuda {
 namespace {
@@ -26,7 +27,7 @@ struct IdleBuffers {
     static auto* const idle = [] {
       auto* buffers = new IdleBuffers;
       buffers->parts.reserve(most);
-      at_main_exit([] { instance().clear(); });
+      support::at_main_exit([] { instance().clear(); });
       return buffers;
     }();
     return *idle;

@@ -12,7 +12,7 @@ using compiler::Argument;
 using compiler::Array;
 
 CopyPlan plan_copies(const compiler::Program& program, const compiler::Arguments& arguments,
-                   std::size_t room) {
+                     std::size_t room) {
   std::set<std::uint32_t> loaded;
   for (const compiler::NodeId id : program.order) {
     const compiler::Node& node = program.typed.graph[id];
@@ -27,8 +27,8 @@ CopyPlan plan_copies(const compiler::Program& program, const compiler::Arguments
     const std::size_t bytes = padded(count * array.element_bytes);
     const bool is_whole = count < arguments.window.rows() / 4 && copies.whole_bytes + bytes <= room;
     if (is_whole) copies.whole_bytes += bytes;
-    copies.arrays.push_back(
-        {{Argument::Kind::Input, input}, is_whole ? ArrayCopy::Way::Whole : ArrayCopy::Way::Packed});
+    copies.arrays.push_back({{Argument::Kind::Input, input},
+                             is_whole ? ArrayCopy::Way::Whole : ArrayCopy::Way::Packed});
   }
   for (std::uint32_t output = 0; output < arguments.outputs.size(); ++output) {
     if (arguments.outputs[output].on_host)

@@ -35,7 +35,7 @@ inline std::size_t padded(std::size_t bytes) {
 
 /// Calls nothing of CUDA, and so finds no Direct way. The Whole arrays take at most `room` bytes.
 CopyPlan plan_copies(const compiler::Program& program, const compiler::Arguments& arguments,
-                   std::size_t room);
+                     std::size_t room);
 
 /// Lets the arrays that a copy engine can reach where they are go Direct.
 void find_pinned(CopyPlan& copies, const compiler::Arguments& arguments);

@@ -13,15 +13,16 @@
 #include <optional>
 #include <vector>
 
-#include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/device/check.hpp"
+#include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/dispatch.hpp"
 #include "backend/cuda/rates.hpp"
 #include "backend/cuda/staging/copy_plan.hpp"
 #include "backend/cuda/staging/worker.hpp"
 #include "backend/host/packing.hpp"
 #include "backend/host/partials.hpp"
-#include "plan/pieces.hpp"
 #include "backend/host/threads.hpp"
+#include "plan/pieces.hpp"
 
 namespace cuexpr::cuda {
 namespace {
@@ -111,7 +112,7 @@ void upload_whole(const CopyPlan& copies, Arguments& arguments, std::byte* memor
     offset += padded(count * array.element_bytes);
   }
   copy(memory, buffer.data(), buffer.size(), stream);
-  synchronize(stream);
+  wait_for(stream);
 }
 
 }  // namespace
@@ -129,7 +130,7 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
       working_memory(copies.whole_bytes + worker_count * plan.worker_bytes, options);
   auto* memory = static_cast<std::byte*>(buffer.data());
   // The workers' streams, and the host's own reads, must come after what the caller has queued.
-  synchronize(options.stream);
+  wait_for(options.stream);
   upload_whole(copies, arguments, memory, options.stream);
 
   const CallOptions for_workers{.dispatch = options.dispatch, .working_bytes = plan.launch_bytes};
@@ -144,7 +145,7 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
       if (!worker) {
         const std::size_t offset = (turn * plan.threads + thread) * plan.worker_bytes;
         worker.emplace(executable, arguments, copies.arrays, for_workers,
-                        std::span{memory + copies.whole_bytes + offset, plan.worker_bytes});
+                       std::span{memory + copies.whole_bytes + offset, plan.worker_bytes});
       }
       progress.add(worker->receive());
       if (thread == 0) progress.report();

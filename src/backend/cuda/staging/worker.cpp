@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/dispatch.hpp"
 #include "backend/host/packing.hpp"
 
 namespace cuexpr::cuda {
@@ -14,7 +15,8 @@ using compiler::Array;
 using compiler::Window;
 
 StagingWorker::StagingWorker(const Executable& executable, const compiler::Arguments& arguments,
-                 std::span<const ArrayCopy> copies, CallOptions options, std::span<std::byte> memory)
+                             std::span<const ArrayCopy> copies, CallOptions options,
+                             std::span<std::byte> memory)
     : executable_(executable),
       whole_(arguments),
       copies_(copies),
@@ -56,14 +58,15 @@ Dispatch StagingWorker::send(const Window& window, std::vector<Array> targets) {
     }
     const std::size_t offset = offset_of(transfer);
     copy(buffer_.pinned() + offset, &memory_[offset],
-         window_of(transfer).rows() * piece_.array(transfer.argument).element_bytes, buffer_.stream());
+         window_of(transfer).rows() * piece_.array(transfer.argument).element_bytes,
+         buffer_.stream());
   }
   return dispatch;
 }
 
 std::int64_t StagingWorker::receive() {
   if (targets_.empty()) return 0;
-  synchronize(buffer_.stream());
+  wait_for(buffer_.stream());
   for (const ArrayCopy& transfer : copies_) {
     if (transfer.way != ArrayCopy::Way::Packed || transfer.is_input()) continue;
     host::unpack(buffer_.pinned() + offset_of(transfer), window_of(transfer),

@@ -18,7 +18,8 @@ class StagingWorker final : private Allocator {
  public:
   /// `memory` is device memory for the pieces' arrays, and then for their launches.
   StagingWorker(const Executable& executable, const compiler::Arguments& arguments,
-          std::span<const ArrayCopy> copies, CallOptions options, std::span<std::byte> memory);
+                std::span<const ArrayCopy> copies, CallOptions options,
+                std::span<std::byte> memory);
 
   /// Queues a piece, whose outputs are to go to `targets`, and returns the strategy that runs it.
   Dispatch send(const compiler::Window& window, std::vector<compiler::Array> targets);

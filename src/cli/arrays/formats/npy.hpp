@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/files/host_array.hpp"
 #include "cli/arrays/formats/npy_header.hpp"
+#include "cli/files/host_array.hpp"
 #include "cli/files/output_file.hpp"
 
 #include <cuexpr/array_view.hpp>

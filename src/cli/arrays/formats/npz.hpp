@@ -1,10 +1,10 @@
 // A .npz file is a zip archive with a member NAME.npy for each array.
 #pragma once
 
+#include "cli/arrays/formats/zip_directory.hpp"
 #include "cli/files/host_array.hpp"
 #include "cli/files/input_file.hpp"
 #include "cli/files/output_file.hpp"
-#include "cli/arrays/formats/zip_directory.hpp"
 
 #include <cuexpr/array_view.hpp>
 

@@ -1,10 +1,10 @@
-#include "cli/files/file_error.hpp"
-#include "cli/files/input_file.hpp"
 #include "cli/arrays/formats/npy.hpp"
 #include "cli/arrays/formats/npy_header.hpp"
 #include "cli/arrays/formats/npz.hpp"
-#include "cli/files/scratch.hpp"
 #include "cli/arrays/formats/zip_directory.hpp"
+#include "cli/files/file_error.hpp"
+#include "cli/files/input_file.hpp"
+#include "cli/files/scratch.hpp"
 
 #include <fmt/core.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
-#include "cli/files/file_error.hpp"
 #include "cli/arrays/formats/npy_header.hpp"
 #include "cli/arrays/formats/npz.hpp"
+#include "cli/files/file_error.hpp"
 
 #include <minizip/zip.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/tables/reading/cell_value.hpp"
 #include "cli/files/spool.hpp"
+#include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/table.hpp"
 
 #include <cmath>

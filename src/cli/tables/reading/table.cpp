@@ -1,8 +1,8 @@
 #include "cli/tables/reading/table.hpp"
 
 #include "cli/files/file_error.hpp"
-#include "cli/tables/reading/header_alignment.hpp"
 #include "cli/files/spool.hpp"
+#include "cli/tables/reading/header_alignment.hpp"
 #include "cli/tables/reading/table_footer.hpp"
 
 #include <fcntl.h>

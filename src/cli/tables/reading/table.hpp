@@ -1,9 +1,9 @@
 // Reading CSV and TSV files.
 #pragma once
 
-#include "cli/tables/reading/cell_value.hpp"
 #include "cli/files/host_array.hpp"
 #include "cli/files/input_file.hpp"
+#include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/records.hpp"
 #include "cli/tables/reading/table_layout.hpp"
 

@@ -3,9 +3,9 @@
 // A block starts after a line break, on the guess that this is outside quotes. The blocks are then
 // taken in order. One that doesn't start where the last ended, or that failed, is parsed again
 // from the right place and line, so neither values nor errors depend on the guesses.
+#include "cli/files/file_error.hpp"
 #include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/column_builder.hpp"
-#include "cli/files/file_error.hpp"
 #include "cli/tables/reading/table.hpp"
 #include "cli/tables/reading/total_labels.hpp"
 

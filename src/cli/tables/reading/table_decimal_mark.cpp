@@ -2,8 +2,8 @@
 //
 // Only a used cell that reads one way settles it. An unused column may hold dates, versions or
 // lists, so it can cast doubt on the mark that the delimiter suggests, but never remove a doubt.
-#include "cli/tables/reading/cell_value.hpp"
 #include "cli/files/file_error.hpp"
+#include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/table.hpp"
 
 #include <fmt/core.h>

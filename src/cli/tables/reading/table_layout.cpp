@@ -1,7 +1,7 @@
 #include "cli/tables/reading/table_layout.hpp"
 
-#include "cli/tables/reading/cell_value.hpp"
 #include "cli/files/file_error.hpp"
+#include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/records.hpp"
 
 #include <algorithm>

@@ -1,0 +1,53 @@
+# The library's sources. Each group is compiled as one file, which saves building fmt and the
+# standard headers many times, and the groups are of a size to share two cores.
+function(cuexpr_add_sources group)
+  target_sources(cuexpr PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY cuexpr PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
+cuexpr_add_sources(front
+  support/exiting.cpp support/per_process.cpp
+  syntax/builtins.cpp syntax/characters.cpp syntax/definitions.cpp syntax/diagnostics.cpp
+  syntax/error.cpp syntax/expression.cpp syntax/reductions.cpp syntax/suggestion.cpp
+  syntax/parse/inliner.cpp syntax/parse/leading_minus.cpp syntax/parse/lexer.cpp
+  syntax/parse/mistakes.cpp syntax/parse/numbers.cpp syntax/parse/parser.cpp
+  syntax/parse/resolver.cpp
+  syntax/derive/derivative.cpp syntax/derive/derivative_rules.cpp syntax/derive/tangents.cpp
+  compiler/listing.cpp compiler/lowering.cpp compiler/program.cpp
+  compiler/types/dtype.cpp compiler/types/integer_history.cpp compiler/types/literals.cpp
+  compiler/types/promotion.cpp compiler/types/reduction_rules.cpp compiler/types/type_rules.cpp
+  compiler/types/unbounded.cpp
+  compiler/graph/approximations.cpp compiler/graph/expansions.cpp compiler/graph/graph.cpp
+  compiler/graph/rewrites.cpp compiler/graph/scalars.cpp
+  compiler/codegen/assembler.cpp compiler/codegen/opcodes.cpp compiler/codegen/point_code.cpp
+  compiler/codegen/schedule.cpp compiler/codegen/selection.cpp compiler/codegen/tree_builder.cpp)
+
+cuexpr_add_sources(calls
+  plan/cutting.cpp plan/explanation.cpp plan/formula_state.cpp plan/iteration_space.cpp
+  plan/merging.cpp plan/pass_builder.cpp plan/pieces.cpp plan/plan.cpp plan/planning.cpp
+  plan/shapes.cpp plan/stages.cpp
+  plan/binding/bound_inputs.cpp plan/binding/given_arrays.cpp plan/binding/input_names.cpp
+  plan/binding/overlap.cpp
+  backend/choice.cpp backend/copying.cpp
+  backend/host/cpu_quota.cpp backend/host/memory.cpp backend/host/packing.cpp
+  backend/host/partials.cpp backend/host/threads.cpp
+  fit/fit.cpp fit/marquardt.cpp fit/normal_equations.cpp fit/problem.cpp fit/row_sums.cpp
+  api/about.cpp api/array_view.cpp api/bound_call.cpp api/cut_formula.cpp api/devices.cpp
+  api/formula.cpp api/point_programs.cpp
+  api/batch/batch.cpp api/batch/columns.cpp api/batch/fitting.cpp api/batch/parsed.cpp
+  api/batch/programs.cpp api/batch/resident_inputs.cpp api/batch/state.cpp)
+
+add_subdirectory(backend/cpu)
+add_subdirectory(backend/cuda)
+
+# The pool's threads are never joined, so their code must outlive a dlclose.
+if(BUILD_SHARED_LIBS)
+  target_link_options(cuexpr PRIVATE LINKER:-z,nodelete)
+endif()
+
+# Eigen is compiled in, so that users of the installed library don't need it. Its matrices here are
+# too small to gain from more optimising, which would take seconds.
+target_sources(cuexpr PRIVATE fit/small_solve.cpp)
+target_link_libraries(cuexpr PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+set_source_files_properties(fit/small_solve.cpp TARGET_DIRECTORY cuexpr PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

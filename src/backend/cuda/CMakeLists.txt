@@ -1,0 +1,35 @@
+# This calls nothing of CUDA, so a build without it can run its tests under the sanitizers.
+cuexpr_add_sources(cuda batch/bundles.cpp)
+if(NOT CUEXPR_CUDA)
+  return()
+endif()
+
+cuexpr_add_sources(cuda
+  cuda_backend.cpp dispatch.cpp plans.cpp reducing.cpp
+  device/events.cpp device/launching.cpp device/resources.cpp device/runtime.cpp device/tiling.cpp
+  interpreter/interpreter.cpp
+  jit/kernel.cpp jit/kernel_cache.cpp jit/nvrtc.cpp jit/payoff.cpp jit/source.cpp jit/tiers.cpp
+  jit/worker.cpp
+  staging/buffers.cpp staging/copy_plan.cpp staging/staging.cpp staging/worker.cpp
+  batch/batch_code.cpp)
+target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_CUDA)
+target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+# Generated kernels include the same definitions that the interpreter is built from. They are
+# embedded when CMake configures, so that the linter finds them without a build.
+foreach(name
+    detail/ops/fast_math.hpp detail/ops/folding.hpp detail/ops/functions.hpp detail/ops/math.hpp
+    detail/ops/portability.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
+    kernels/common/warp_fold.cuh kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh)
+  set(path include/cuexpr/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
+  file(READ ${PROJECT_SOURCE_DIR}/${path} text)
+  string(APPEND names "\"cuexpr/${name}\",\n")
+  string(APPEND texts "R\"embedded(${text})embedded\",\n")
+endforeach()
+file(CONFIGURE OUTPUT jit_headers.hpp @ONLY CONTENT [[
+#pragma once
+constexpr const char* header_names[] = {@names@};
+constexpr const char* header_texts[] = {@texts@};
+]])
+target_include_directories(cuexpr PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

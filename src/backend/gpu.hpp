@@ -1,0 +1,46 @@
+// What a back end for GPUs offers besides computing: the memory and streams of the public
+// interface.
+#pragma once
+
+#include <cuexpr/detail/stream_event.hpp>
+#include <cuexpr/devices.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace cuexpr::backend {
+
+class GpuBackend : public Backend {
+ public:
+  /// Why none of its GPUs can be used, or an empty string.
+  [[nodiscard]] virtual std::string why_unusable() const = 0;
+  [[nodiscard]] virtual std::vector<GpuInfo> list_gpus() const = 0;
+  [[nodiscard]] virtual int current_gpu() const = 0;
+  virtual void select_gpu(int gpu) const = 0;
+
+  /// Allocates on the current GPU, in the order of `stream`.
+  [[nodiscard]] virtual void* allocate(std::size_t bytes, Stream stream) const = 0;
+  virtual void release(void* memory, int gpu, Stream stream) const noexcept = 0;
+  /// Copies in either direction, after the work on `stream`.
+  virtual void copy_and_wait(void* target, const void* source, std::size_t bytes, int gpu,
+                             Stream stream) const = 0;
+
+  virtual void synchronize(Stream stream) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<detail::StreamEvent> record_event(int gpu,
+                                                                          Stream stream) const = 0;
+
+ protected:
+  ~GpuBackend() = default;
+};
+
+/// Null in a build without one.
+const GpuBackend* gpu_backend() noexcept;
+
+/// Throws an error that says why, unless there is a GPU to use.
+const GpuBackend& require_gpu();
+
+}  // namespace cuexpr::backend

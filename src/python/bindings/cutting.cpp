@@ -1,0 +1,46 @@
+#include "cutting.hpp"
+
+#include <cuexpr/detail/cut_formula.hpp>
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+
+namespace cuexpr::python {
+namespace {
+
+using detail::CutFormula;
+
+nb::list describe_reductions(const CutFormula& cut) {
+  nb::list all;
+  for (const detail::CutReduction& reduction : cut.reductions()) {
+    nb::dict fields;
+    fields["function"] = reduction.function;
+    fields["axis"] = reduction.axis;
+    fields["keepdims"] = reduction.keepdims;
+    fields["needs_elements"] = reduction.needs_elements;
+    fields["gives_position"] = reduction.gives_position;
+    fields["parts"] = reduction.parts;
+    all.append(fields);
+  }
+  return all;
+}
+
+}  // namespace
+
+void bind_cutting(nb::module_& module) {
+  nb::class_<CutFormula>(module, "CutFormula")
+      .def(nb::new_([](const Formula& formula, const nb::dict& samples,
+                       const std::vector<std::string>& outputs) {
+        return CutFormula{formula, read_inputs(samples), outputs};
+      }))
+      .def("reductions", &describe_reductions)
+      .def("fold", &CutFormula::fold)
+      .def("merge", &CutFormula::merge)
+      .def("finish", &CutFormula::finish);
+  module.def("split_for_merging", &CutFormula::split_for_merging);
+}
+
+}  // namespace cuexpr::python

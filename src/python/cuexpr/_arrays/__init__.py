@@ -1,0 +1,1 @@
+"""Calls on plain arrays, with one adapter for each array library."""

@@ -1,0 +1,144 @@
+"""Builds lazy Dask results from the steps that the library's planner cuts a formula into.
+
+Each reduction is folded over the blocks and merged. Its parts are then further inputs to the later
+reductions, and to the elementwise formula that finishes the work.
+"""
+
+import pickle
+from collections.abc import Mapping
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .. import _core
+from .._arrays.lookup import is_instance
+from .._options import Number, core_formula, plain_number
+from .._tables.columns import Column, unwrap
+from .._tables.reading import is_dask
+from . import arrays
+from .blocks import ON_CPU, Piece, Reduction, Settings, cut_formula, run, step
+
+
+def evaluate_lazily(
+    text: str,
+    options: Mapping[str, Any],
+    inputs: Mapping[str, Any],
+    outputs: list[str],
+    settings: Settings,
+) -> dict[str, Any]:
+    columns = unwrap({name: value for name, value in inputs.items() if not is_dask(value)})
+    values = {**inputs, **{name: _as_dask(column) for name, column in columns.items()}}
+    samples = {name: _sample(name, value) for name, value in values.items()}
+    # Faults of names, types and axes are reported now, and not when the result is computed.
+    run(core_formula(text, options), samples, outputs, ON_CPU)
+
+    recipe = pickle.dumps((text, options, samples, outputs))
+    builder = _Builder(recipe, values, samples, settings)
+    for index, described in enumerate(cut_formula(recipe).reductions()):
+        builder.add_reduction(index, **described)
+    return builder.finish(outputs)
+
+
+def _is_series(value: object) -> bool:
+    return is_instance(value, "dask.dataframe", "Series")
+
+
+def _named(result: Any, name: str | None) -> Any:
+    if not _is_series(result):
+        return result
+    # With Dask's own rename on top of a mask, its optimiser takes the mask for the filtered rows.
+    return result.map_partitions(lambda part: part.rename(name), meta=result._meta.rename(name))
+
+
+def _as_dask(column: Column) -> Any:
+    values = column.values
+    if isinstance(values, Number):
+        return plain_number(values)
+    if not is_instance(values, "cupy", "ndarray"):
+        values = np.asarray(values)
+    if column.missing is not None:
+        values = np.ma.MaskedArray(values, column.missing)
+    # A random name spares hashing the array.
+    return da.from_array(values, chunks=-1, name=False, asarray=False)
+
+
+def _sample(name: str, value: Any) -> Any:
+    """A stand-in with the same type and number of axes, and at most one element."""
+    if _is_series(value):
+        return np.ones(1, unwrap({name: value._meta})[name].values.dtype)
+    if isinstance(value, da.Array):
+        unwrap({name: value._meta})  # refuses blocks that carry more than numbers
+        shape = [0 if length == 0 else 1 for length in value.shape]
+        return np.ones(shape, value.dtype.newbyteorder("="))
+    return value
+
+
+class _Builder:
+    def __init__(
+        self, recipe: bytes, values: dict[str, Any], samples: dict[str, Any], settings: Settings
+    ) -> None:
+        self._recipe = recipe
+        self._settings = settings
+        # Both gain an entry for each part of a reduction.
+        self._values = values
+        self._samples = samples
+
+    def add_reduction(self, index: int, parts: list[str], **described: Any) -> None:
+        formula = step(self._recipe, "fold", index)
+        piece = self._piece(formula, formula.assigned_names())
+        reduction = Reduction(index, operand=piece, **described)
+        samples = self._try(formula, piece)
+        wanted = {name: samples[name] for name in piece.outputs[: len(parts)]}
+        if piece.block_names:
+            module, lazy = self._spread(piece)
+            totals = module.reduce_blocks(reduction, lazy, wanted)
+        else:
+            totals = [da.asarray(sample) for sample in wanted.values()]
+        self._samples.update(zip(parts, wanted.values(), strict=True))
+        self._values.update(zip(parts, totals, strict=True))
+
+    def finish(self, outputs: list[str]) -> dict[str, Any]:
+        formula = step(self._recipe, "finish")
+        # Outputs of one shape share a pass.
+        passes: dict[str, list[str]] = {}
+        for output in outputs:
+            passes.setdefault(self._layout(self._piece(formula, [output])), []).append(output)
+
+        results: dict[str, Any] = {}
+        for names in passes.values():
+            piece = self._piece(formula, names)
+            samples = self._try(formula, piece)
+            if piece.block_names:
+                module, lazy = self._spread(piece)
+                results |= module.map_piece(piece, lazy, samples)
+            else:
+                results |= {name: da.asarray(value) for name, value in samples.items()}
+        return {output: _named(results[output], output or None) for output in outputs}
+
+    def _piece(self, formula: _core.Formula, outputs: list[str]) -> Piece:
+        read = [name for name in formula.dependencies(outputs)[0] if name in self._values]
+        lazy = [name for name in read if is_dask(self._values[name])]
+        fixed = {name: self._values[name] for name in read if not is_dask(self._values[name])}
+        return Piece(self._recipe, outputs, lazy, fixed, self._settings)
+
+    def _layout(self, piece: Piece) -> str:
+        lazy = [self._values[name] for name in piece.block_names]
+        if any(map(_is_series, lazy)):
+            return "series"
+        shape = arrays.shape_of(piece.block_names, lazy)
+        # Lengths that are not known may differ, unless they are the same arrays'.
+        return str(piece.block_names if np.isnan(shape).any() else shape)
+
+    def _try(self, formula: _core.Formula, piece: Piece) -> dict[str, Any]:
+        samples = piece.inputs([self._samples[name] for name in piece.block_names])
+        return run(formula, samples, piece.outputs, ON_CPU)
+
+    def _spread(self, piece: Piece) -> tuple[Any, list[Any]]:
+        """The module that knows the piece's kind of collection, and those collections."""
+        lazy = [self._values[name] for name in piece.block_names]
+        if not any(map(_is_series, lazy)):
+            return arrays, lazy
+        from . import frames
+
+        return frames, lazy

@@ -1,0 +1,1 @@
+"""Tables, and columns that carry an index or missing values beside their numbers."""

@@ -1,0 +1,176 @@
+"""Takes the numbers out of pandas, Polars, Arrow and masked columns, and puts results back."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays.lookup import is_instance, is_plain
+from .._arrays.plain_data import as_array, refuse_unknown
+from .._errors import Error
+from .._options import input_label
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass
+class Column:
+    values: Any
+    missing: Mask | None = None
+    """None unless some value is missing."""
+    library: str | None = None
+    nullable: bool = False
+    """Whether its type has a mask, be anything missing or not."""
+    index: Any = None
+
+
+def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
+    columns = unwrap_labelled({input_label(name): value for name, value in inputs.items()})
+    return dict(zip(inputs, columns.values(), strict=True))
+
+
+def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
+    """Each key names its value in messages."""
+    columns = {label: _unwrap_one(label, value) for label, value in values.items()}
+    indexed = [label for label, column in columns.items() if column.library == "pandas"]
+    for label in indexed[1:]:
+        if not columns[label].index.equals(columns[indexed[0]].index):
+            raise Error(
+                f"{indexed[0]} and {label} have different indexes: match them by "
+                "label with align(), or pair them by position with to_numpy()"
+            )
+    return columns
+
+
+def wrap(values: Any, missing: Mask | None, columns: Mapping[str, Column], name: str | None) -> Any:
+    """Makes a result the kind of column that the inputs are, where its shape allows."""
+    if not isinstance(values, np.ndarray | np.generic):
+        return values
+    by_library = {column.library: column for column in columns.values()}
+    nullable = any(column.nullable for column in columns.values())
+    if values.ndim == 1:
+        if "pandas" in by_library and len(by_library["pandas"].index) == values.size:
+            return _to_pandas(values, missing, nullable, by_library["pandas"].index, name)
+        if "polars" in by_library:
+            series = sys.modules["polars"].Series(name or "", values)
+            return series if missing is None else series.scatter(np.flatnonzero(missing), None)
+        if "pyarrow" in by_library:
+            return sys.modules["pyarrow"].array(values, mask=missing)
+    if missing is not None:
+        return np.ma.MaskedArray(values, missing)[()]
+    if values.ndim == 0:
+        return values[()]
+    return np.ma.MaskedArray(values) if "numpy.ma" in by_library else values
+
+
+def _unwrap_one(label: str, value: Any) -> Column:
+    if isinstance(value, np.generic):
+        return _from_numpy(label, value)
+    if isinstance(value, bool | int | float):
+        return Column(value)
+    if is_instance(value, "pandas", "Series"):
+        column = _from_pandas(label, value.array)
+        column.library, column.index = "pandas", value.index
+        return column
+    if is_instance(value, "pandas", "Index"):
+        return _from_pandas(label, value.array)
+    if is_instance(value, "pandas.api.extensions", "ExtensionArray"):
+        return _from_pandas(label, value)
+    if is_instance(value, "polars", "Series"):
+        return _from_polars(label, value)
+    if is_instance(value, "pyarrow", "Array", "ChunkedArray"):
+        return _from_arrow(label, value)
+    if type(value).__module__.startswith("dask"):
+        raise Error(f"{label} is lazy, but no Dask array or series: compute it first")
+    if hasattr(type(value), "columns"):
+        raise Error(f"{label} is a whole table: pass one of its columns")
+    if is_plain(value) and not isinstance(value, np.ndarray):
+        return Column(value)
+    return _from_numpy(label, value)
+
+
+def _not_numbers(label: str, dtype: object) -> Error:
+    return Error(
+        f"{label} holds {dtype}, not real numbers or bools: convert it to a numeric type first"
+    )
+
+
+def _if_any(mask: Any) -> Mask | None:
+    return np.asarray(mask) if mask.any() else None
+
+
+def _from_numpy(label: str, value: Any) -> Column:
+    value = as_array(label, value)
+    values = np.asarray(value)
+    if values.dtype.kind not in "biuf" and values.dtype.name != "bfloat16":
+        raise _not_numbers(label, "text" if values.dtype.kind in "SUT" else values.dtype)
+    if isinstance(value, np.ma.MaskedArray):
+        return Column(values, _if_any(np.ma.getmask(value)), "numpy.ma", nullable=True)
+    return Column(values)
+
+
+def _from_pandas(label: str, array: Any) -> Column:
+    arrays = sys.modules["pandas"].arrays
+    if array.dtype.kind not in "biuf":
+        raise _not_numbers(label, array.dtype)
+    if isinstance(array, arrays.ArrowExtensionArray):
+        return replace(_from_arrow(label, array.__arrow_array__()), library=None)
+    if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
+        dtype = array.dtype.numpy_dtype
+        missing = _if_any(array.isna())
+        filling = {} if missing is None else {"na_value": dtype.type(0)}
+        return Column(array.to_numpy(dtype, **filling), missing, nullable=True)
+    if not isinstance(array, arrays.NumpyExtensionArray | arrays.SparseArray):
+        raise refuse_unknown(label, type(array))
+    return _from_numpy(label, np.asarray(array))
+
+
+def _from_polars(label: str, series: Any) -> Column:
+    polars = sys.modules["polars"]
+    if series.dtype == polars.Null:
+        series = series.cast(polars.Float64)
+    dtype = series.dtype
+    is_number = dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype))
+    if not is_number and dtype != polars.Boolean:
+        raise _not_numbers(label, dtype)
+    if series.null_count() == 0:
+        return Column(series.to_numpy(), None, "polars", nullable=True)
+    # With nulls left in, to_numpy would round integers to floats.
+    values = series.fill_null(False if dtype == polars.Boolean else 0).to_numpy()
+    return Column(values, series.is_null().to_numpy(), "polars", nullable=True)
+
+
+def _from_arrow(label: str, array: Any) -> Column:
+    arrow = sys.modules["pyarrow"]
+    types = arrow.types
+    if types.is_null(array.type):
+        array = array.cast(arrow.float64())
+    kind = array.type
+    if not (types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)):
+        raise _not_numbers(label, kind)
+    if isinstance(array, arrow.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    missing = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    # The same memory without its validity bitmap, with which integers would become floats.
+    bare = arrow.Array.from_buffers(kind, len(array), [None, array.buffers()[1]], 0, array.offset)
+    return Column(bare.to_numpy(zero_copy_only=False), missing, "pyarrow", nullable=True)
+
+
+def _to_pandas(
+    values: Any, missing: Mask | None, nullable: bool, index: Any, name: str | None
+) -> Any:
+    pandas = sys.modules["pandas"]
+    if nullable:
+        arrays = pandas.arrays
+        by_kind = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
+        mask = np.zeros(len(values), bool) if missing is None else missing
+        if values.dtype.kind == "f":
+            # In a nullable column, isna, dropna and fillna see only the mask.
+            mask = mask | np.isnan(values)
+        values = by_kind.get(values.dtype.kind, arrays.IntegerArray)(values, mask)
+    return pandas.Series(values, index=index, name=name, copy=False)

@@ -1,0 +1,50 @@
+"""Finds the columns of a mapping, a structured array or a data frame, and reads those in use."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._arrays.lookup import is_instance
+from .._errors import Error
+
+
+def is_dask(value: object) -> bool:
+    return is_instance(value, "dask.array", "Array") or is_instance(
+        value, "dask.dataframe", "Series"
+    )
+
+
+def column_names(table: Any) -> list[Any]:
+    if isinstance(table, Mapping):
+        return list(table)
+    if isinstance(table, np.ndarray | np.void) and table.dtype.names is not None:
+        return list(table.dtype.names)
+    if is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        return list(table.schema.names)
+    if is_instance(table, "polars", "DataFrame", "LazyFrame"):
+        return list(table.collect_schema().names())
+    if any(is_instance(table, module, "DataFrame") for module in ("pandas", "dask.dataframe")):
+        return list(table.columns)
+    if is_instance(table, "dask.array", "Array") and table.dtype.names is not None:
+        return list(table.dtype.names)
+    raise TypeError(
+        "inputs must be a mapping, a structured array, or a pandas, Polars, Arrow or Dask table, "
+        f"not {type(table).__name__}"
+    )
+
+
+def read_columns(table: Any, names: list[str]) -> dict[str, Any]:
+    headings = column_names(table)
+    counts = Counter(headings)
+    for name in names:
+        if counts[name] > 1:
+            raise Error(f"the table has {counts[name]} columns named {name!r}: rename all but one")
+    if is_instance(table, "polars", "LazyFrame"):
+        # By position, since Polars takes some names for patterns.
+        place_of = {heading: place for place, heading in enumerate(headings)}
+        places = [place_of[name] for name in names]
+        table = table.select(sys.modules["polars"].nth(places)).collect() if names else {}
+    return {name: table[name] for name in names}
