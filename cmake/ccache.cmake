@@ -2,11 +2,11 @@
 
 find_program(CUEXPR_CCACHE ccache)
 if(CUEXPR_CCACHE AND PROJECT_IS_TOP_LEVEL)
-  foreach(language CXX CUDA)
-    if(NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER AND NOT DEFINED ENV{CMAKE_${language}_COMPILER_LAUNCHER})
-      # With relative paths, a copy of the source elsewhere shares the results.
-      set(CMAKE_${language}_COMPILER_LAUNCHER
-          ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CUEXPR_CCACHE})
+  foreach(launcher CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CUDA_COMPILER_LAUNCHER)
+    if(NOT DEFINED ${launcher} AND NOT DEFINED ENV{${launcher}})
+      # Paths into the build folder become relative, so that another build of this checkout, such
+      # as pip's, shares the results.
+      set(${launcher} ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_BINARY_DIR} ${CUEXPR_CCACHE})
     endif()
   endforeach()
 endif()

@@ -4,7 +4,15 @@ include(support/examples.cmake)
 # What a test program exits with when a test skipped itself and none failed.
 set(cuexpr_skip_status 77)
 
+# A test spends its time in the library, so optimising its own code would only lengthen the build.
+# Its files are compiled as one, and so share their unnamed namespaces.
+function(cuexpr_build_quickly target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${target} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
+endfunction()
+
 add_library(cuexpr_test_main OBJECT support/main.cpp)
+cuexpr_build_quickly(cuexpr_test_main)
 target_include_directories(cuexpr_test_main PRIVATE .)
 target_compile_definitions(cuexpr_test_main PRIVATE CUEXPR_SKIP_STATUS=${cuexpr_skip_status})
 target_link_libraries(cuexpr_test_main PUBLIC doctest::doctest)
@@ -15,6 +23,7 @@ function(cuexpr_test_program name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE CUEXPR_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   target_link_libraries(${name} PRIVATE cuexpr cuexpr_test_main doctest::doctest fmt::fmt)
+  cuexpr_build_quickly(${name})
 endfunction()
 
 # A CTest test that runs `program` with doctest's arguments, such as --test-suite=gpu. It shows as

@@ -1,3 +1,4 @@
+// The interface by which a program supplies the temporary GPU memory of its calls.
 #pragma once
 
 #include <cuexpr/devices.hpp>

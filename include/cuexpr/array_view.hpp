@@ -1,3 +1,4 @@
+// Describes an array that someone else owns: its address, type, shape, strides and place.
 #pragma once
 
 #include <cuexpr/dtype.hpp>

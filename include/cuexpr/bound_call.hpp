@@ -1,3 +1,4 @@
+// A call that is prepared once and run many times, or captured in a CUDA graph.
 #pragma once
 
 #include <cuexpr/devices.hpp>

@@ -1,3 +1,4 @@
+// An array in GPU memory, for programs that have no such type of their own.
 #pragma once
 
 #include <cuexpr/array_view.hpp>

@@ -1,3 +1,4 @@
+// Which CPU threads and GPUs there are, and how to choose a GPU and wait for a stream.
 #pragma once
 
 #include <cstddef>

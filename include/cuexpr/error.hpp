@@ -1,3 +1,4 @@
+// The one exception that the library throws.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Formula, which parses a text once and evaluates it over arrays. Most programs start here.
 #pragma once
 
 #include <cuexpr/array_view.hpp>

@@ -1,3 +1,4 @@
+// Lists the built-in functions, for help texts and completion.
 #pragma once
 
 #include <string>

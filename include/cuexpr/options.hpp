@@ -1,3 +1,4 @@
+// The options of a formula and of a call, and what a call reports about itself.
 #pragma once
 
 #include <cuexpr/allocator.hpp>

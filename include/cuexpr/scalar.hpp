@@ -1,3 +1,4 @@
+// A single number as an input or a constant of a formula.
 #pragma once
 
 #include <cstdint>

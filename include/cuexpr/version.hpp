@@ -1,3 +1,4 @@
+// The version of the headers and of the library. The build reads its own from here.
 #pragma once
 
 #define CUEXPR_VERSION_MAJOR 0

@@ -1,3 +1,4 @@
+// The batch kernel for 32-bit cells.
 #include <cuexpr/kernels/batch/interpreter.cuh>
 
 namespace cuexpr::kernels {

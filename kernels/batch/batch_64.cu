@@ -1,3 +1,4 @@
+// The batch kernel for 64-bit cells.
 #include <cuexpr/kernels/batch/interpreter.cuh>
 
 namespace cuexpr::kernels {

@@ -1,3 +1,4 @@
+// Writes a kernel's arguments to device memory, which is how a long program gets there.
 #include <cuexpr/kernels/launch.hpp>
 
 namespace cuexpr::kernels {

@@ -1,3 +1,4 @@
+// The function-pointer kernels for 32-bit cells.
 #include <cuexpr/kernels/pointers/interpreter.cuh>
 
 namespace cuexpr::kernels {

@@ -1,4 +1,4 @@
-// Each machine has a file of its own, so that the two compile side by side.
+// The switch kernels for 32-bit cells. Each width has a file, so that the two compile side by side.
 #include <cuexpr/kernels/switch/kernels.cuh>
 
 namespace cuexpr::kernels {

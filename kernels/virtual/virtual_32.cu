@@ -1,3 +1,4 @@
+// The kernels that build, run and destroy trees of objects, for 32-bit cells.
 #include <cuexpr/kernels/virtual/tree.cuh>
 
 namespace cuexpr::kernels {

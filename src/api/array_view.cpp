@@ -1,3 +1,4 @@
+// The members of ArrayView, and the helpers for shapes.
 #include <cuexpr/array_view.hpp>
 #include <cuexpr/error.hpp>
 

@@ -1,3 +1,4 @@
+// Compiles a formula for DeviceFunction, which calls it a point at a time in a user's kernel.
 #include <cuexpr/detail/embed/point_program.hpp>
 #include <cuexpr/detail/vm/fingerprint.hpp>
 #include <cuexpr/error.hpp>

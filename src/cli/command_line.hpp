@@ -1,3 +1,4 @@
+// The command's subcommands and options.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Standard output and standard error, as the command writes to them.
 #pragma once
 
 #include "cli/files/output_file.hpp"

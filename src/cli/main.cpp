@@ -1,3 +1,4 @@
+// The command's entry point, which turns errors into messages and exit statuses.
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
 #include "cli/files/temporary_file.hpp"

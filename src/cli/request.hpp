@@ -1,3 +1,4 @@
+// A formula with its inputs, outputs and options, as the command line gives them.
 #pragma once
 
 #include "cli/bindings.hpp"

@@ -1,3 +1,4 @@
+// The text that `explain` prints for one program.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// The compiler's entry point, and its result.
 #pragma once
 
 #include <cstdint>

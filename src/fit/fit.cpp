@@ -1,3 +1,4 @@
+// `fit`, which checks its arguments and drives the iteration.
 #include <cuexpr/fit.hpp>
 
 #include <cuexpr/error.hpp>

@@ -1,3 +1,4 @@
+// The checks that single fits and batches of fits share.
 #pragma once
 
 #include <cuexpr/formula.hpp>

@@ -1,3 +1,4 @@
+// What `Formula::explain` gives.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Cuts a pass into pieces for threads or for staging, without changing the bits of its reductions.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 namespace cuexpr::plan {
 
 /// A window cut into smaller ones. Along the folded index the cuts are at multiples of one power
-/// of two, so the pieces' results can be joined in the order that detail/folding.hpp lays down.
+/// of two, so the pieces' results can be joined in the order that ops/folding.hpp lays down.
 class Pieces {
  public:
   Pieces(const compiler::Window& whole, compiler::Folding folding, std::int64_t most_rows);

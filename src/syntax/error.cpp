@@ -1,3 +1,4 @@
+// Error, and the text of its report.
 #include <cuexpr/error.hpp>
 
 #include <utility>

@@ -1,3 +1,4 @@
+// Finds the name that a misspelt one may have meant.
 #include <algorithm>
 #include <array>
 #include <tuple>

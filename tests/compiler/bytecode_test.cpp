@@ -33,7 +33,9 @@ std::string all_live(int count) {
 
 TEST_CASE("32-bit cells serve when no value is wider") {
   CHECK(compiled("where(x>0, x, 2.5*x)").bytecode.cell_bytes == 4);
-  CHECK(compiled("x+1 > 7", DType::Int32).bytecode.cell_bytes == 4);
+  CHECK(compiled("x+1", DType::Int32).bytecode.cell_bytes == 4);
+  CHECK(compiled("x > 7", DType::Int32).bytecode.cell_bytes == 4);
+  CHECK(compiled("x+1 > 7", DType::Int32).bytecode.cell_bytes == 8);  // the sum must not wrap
   CHECK(compiled("x > 7", DType::UInt8).bytecode.cell_bytes == 4);
   CHECK(compiled("x*x", DType::Float16).bytecode.cell_bytes == 4);
   CHECK(compiled("x*x", DType::Float64, {.dtype = DType::Float32}).bytecode.cell_bytes == 4);

@@ -88,6 +88,28 @@ def test_partial_sums_are_float64(dtype):
     assert cuexpr.evaluate("sum(x)", {"x": x}, dtype=dtype).compute() == 1
 
 
+@pytest.mark.parametrize("text", ["sum(x)", "mean(x)", "std(x)", "prod(1 + x/1e9)", "nansum(x*x)"])
+@pytest.mark.parametrize("chunks", [64, 1024, ((2048, 1024, 512, 512, 905),)])
+def test_blocks_that_end_where_the_tree_does_give_its_bits(text, chunks):
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=5001) * 10.0 ** rng.integers(-6, 6, 5001)
+    check(text, {"x": da.from_array(x, chunks)})
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_sums_along_an_axis_give_the_same_bits(axis):
+    x = np.random.default_rng(4).lognormal(0, 5, (300, 200))
+    check(f"x - mean(x, axis={axis}, keepdims=true)", {"x": da.from_array(x, (32, 64))})
+
+
+def test_an_integer_sum_is_whole_where_it_is_used_as_a_float():
+    x = da.full(10, 2**62, dtype=np.int64, chunks=3)
+    assert cuexpr.evaluate("sum(x) / 10", {"x": x}).compute() == 2.0**62
+    assert cuexpr.evaluate("sum(x) > 0", {"x": x}).compute()
+    assert cuexpr.evaluate("max(x*x) / 4", {"x": x}).compute() == 2.0**122
+    check("sum(x)", {"x": x})
+
+
 def test_many_blocks_of_unknown_size():
     x = da.from_array(np.random.default_rng(2).permutation(200), 5)
     x = x[x % 7 < 2]

@@ -1,3 +1,4 @@
+// The memory behind a DeviceArray, kept out of its template so that users need no CUDA header.
 #pragma once
 
 #include <cuexpr/allocator.hpp>

@@ -1,3 +1,4 @@
+// Batch, whose members bind a call's inputs and hand its programs to a back end.
 #include <cuexpr/batch.hpp>
 
 #include <fmt/format.h>

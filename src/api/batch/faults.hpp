@@ -1,3 +1,4 @@
+// The errors of a batch's single formulas, which don't stop the others.
 #pragma once
 
 #include <cuexpr/batch.hpp>

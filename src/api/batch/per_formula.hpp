@@ -1,3 +1,4 @@
+// A container with one item for each formula of a batch.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The body of a Batch.
 #pragma once
 
 #include <cuexpr/batch.hpp>

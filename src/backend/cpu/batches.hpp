@@ -1,3 +1,4 @@
+// Runs a batch on the CPU, each program as it would run alone.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// The CPU back end: the GPU's interpreter, on tiles that stay in the first-level cache.
+// Runs one pass on the CPU, with the GPU's bytecode, on tiles that stay in the first-level cache.
 #pragma once
 
 #include "backend/host/progress.hpp"

@@ -1,3 +1,4 @@
+// Keeps the memory busy while the CPU's interpreter computes.
 #pragma once
 
 #include <algorithm>

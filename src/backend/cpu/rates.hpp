@@ -1,3 +1,4 @@
+// Estimates of the CPU's time, for choosing a device and a number of threads.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Reductions on the CPU.
 #pragma once
 
 #include <cuexpr/detail/vm/bytecode.hpp>
@@ -12,7 +13,7 @@
 
 namespace cuexpr::cpu {
 
-/// Folds one thread's tiles, in the order that detail/folding.hpp lays down.
+/// Folds one thread's tiles, in the order that ops/folding.hpp lays down.
 class Reducer {
  public:
   Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs,

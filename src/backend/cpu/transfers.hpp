@@ -1,4 +1,4 @@
-// Moves a runs of an array into a tile's cells, or out of them.
+// Moves strided runs of an array into a tile's cells, or out of them.
 #pragma once
 
 #include <cuexpr/detail/ops/storage.hpp>

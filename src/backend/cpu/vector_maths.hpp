@@ -1,3 +1,4 @@
+// The maths functions of the CPU that work on whole vectors, from SLEEF.
 #pragma once
 
 #include "backend/cpu/loops.hpp"

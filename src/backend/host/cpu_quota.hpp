@@ -1,3 +1,4 @@
+// Reads a container's CPU limit, so that the pool doesn't start more threads than can run.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The partial results of a reduction that threads or staged pieces share out.
 #pragma once
 
 #include <cstdint>

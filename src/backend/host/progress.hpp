@@ -1,3 +1,4 @@
+// Reports a long call's progress, and lets the caller stop it.
 #pragma once
 
 #include <cuexpr/error.hpp>

@@ -1,4 +1,4 @@
-// Cuts a window of an array with any axes into patches, each of which two strides describe.
+// Cuts a window of an array with any axes into blocks of runs, each of which two strides describe.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// How results are shown on a terminal.
 #pragma once
 
 #include <cuexpr/formula.hpp>

@@ -1,3 +1,4 @@
+// Cuts a shape into slabs: boxes small enough to compute and write one at a time.
 #pragma once
 
 #include <cuexpr/array_view.hpp>

@@ -1,3 +1,4 @@
+// `cuexpr eval` over arrays.
 #include "cli/arrays/result_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/files/output_file.hpp"

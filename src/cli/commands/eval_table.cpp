@@ -1,3 +1,4 @@
+// `cuexpr eval` over a table.
 #include "cli/arrays/formats/npy.hpp"
 #include "cli/arrays/formats/npz.hpp"
 #include "cli/arrays/result_files.hpp"

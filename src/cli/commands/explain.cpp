@@ -1,3 +1,4 @@
+// `cuexpr explain`, which prints a formula's programs.
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/request.hpp"

@@ -1,3 +1,4 @@
+// `cuexpr fit`, over a table or arrays.
 #include "cli/arrays/formats/npz.hpp"
 #include "cli/arrays/result_files.hpp"
 #include "cli/commands.hpp"

@@ -1,3 +1,4 @@
+// `cuexpr functions` and `cuexpr devices`.
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 

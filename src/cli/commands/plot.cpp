@@ -1,3 +1,4 @@
+// `cuexpr plot`, which samples a formula over one or two ranges and draws it.
 #include "cli/arrays/slabs.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"

@@ -1,3 +1,4 @@
+// Errors that name a file and the cause.
 #pragma once
 
 #include <cuexpr/error.hpp>

@@ -1,3 +1,4 @@
+// The arrays that the command reads from files or computes.
 #pragma once
 
 #include <cuexpr/array_view.hpp>

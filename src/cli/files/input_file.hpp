@@ -1,3 +1,4 @@
+// Maps an input file into memory.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Writes an output so that a failure leaves what was there before.
 #pragma once
 
 #include "cli/files/descriptor.hpp"

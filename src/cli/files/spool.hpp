@@ -1,3 +1,4 @@
+// Buffers that grow on the disk, for a table's columns.
 #pragma once
 
 #include "cli/files/host_array.hpp"

@@ -1,3 +1,4 @@
+// A named file that is not left behind.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Generates the bytecode of a DeviceFunction.
 #pragma once
 
 #include <cuexpr/dtype.hpp>
@@ -16,7 +17,7 @@ struct PointInput {
   std::size_t argument = 0;  ///< Its index in the caller's array, if it has no slot.
 };
 
-/// Linked instructions for detail/point_program.hpp. `inputs` has an entry for each free name,
+/// Linked instructions for embed/point_program.hpp. `inputs` has an entry for each free name,
 /// empty where the built-in constant is meant. Throws if the formula doesn't fit that machine.
 std::vector<detail::Instruction> compile_for_points(
     const Source& source, DType dtype, std::span<const std::optional<PointInput>> inputs,

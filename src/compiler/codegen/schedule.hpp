@@ -1,3 +1,4 @@
+// Orders a graph's nodes for the machine.
 #pragma once
 
 #include <vector>

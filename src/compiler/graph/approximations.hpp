@@ -1,3 +1,4 @@
+// The changes that fast mode makes to a graph.
 #pragma once
 
 #include "compiler/graph/graph.hpp"

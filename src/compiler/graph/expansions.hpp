@@ -1,3 +1,4 @@
+// Rewrites the operations that no back end has in terms of those that all have.
 #pragma once
 
 #include "compiler/graph/graph.hpp"

@@ -1,3 +1,4 @@
+// The algebraic simplifications that keep every bit.
 #pragma once
 
 #include "compiler/graph/graph.hpp"

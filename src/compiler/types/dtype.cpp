@@ -1,3 +1,4 @@
+// The names and sizes of the element types.
 #include <cuexpr/dtype.hpp>
 
 #include <algorithm>

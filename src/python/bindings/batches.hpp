@@ -1,3 +1,4 @@
+// Binds Batch.
 #pragma once
 
 #include <nanobind/nanobind.h>

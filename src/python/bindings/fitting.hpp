@@ -1,3 +1,4 @@
+// Binds `fit`, and packs the results of fits for Python.
 #pragma once
 
 #include <cuexpr/cuexpr.hpp>

@@ -1,3 +1,4 @@
+// Lets other Python threads run during a call.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -185,10 +185,10 @@ namespace cuexpr::detail::math {
 // clang-format off
 CUEXPR_FROM_LIBM(erf) CUEXPR_FROM_LIBM(erfc) CUEXPR_FROM_LIBM(tgamma)
 CUEXPR_FROM_LIBM(j0)  CUEXPR_FROM_LIBM(j1)   CUEXPR_FROM_LIBM(y0)     CUEXPR_FROM_LIBM(y1)
-    // clang-format on
 
-    /// jn and yn take a step for each order, so a larger one could stall a kernel.
-    inline constexpr int highest_bessel_order = 1000;
+/// jn and yn take a step for each order, so a larger one could stall a kernel.
+inline constexpr int highest_bessel_order = 1000;
+// clang-format on
 
 template <class T>
 CUEXPR_INLINE T logaddexp(T a, T b) {

@@ -1,4 +1,4 @@
-// Deals a batch's programs to warps, and joins each warp's into one. See kernels/batch_job.hpp.
+// Deals a batch's programs to warps, and joins each warp's into one. See kernels/batch/job.hpp.
 #pragma once
 
 #include <cstddef>

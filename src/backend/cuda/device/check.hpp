@@ -1,3 +1,4 @@
+// Turns a failure of CUDA into an Error.
 #pragma once
 
 #include <cuda_runtime_api.h>

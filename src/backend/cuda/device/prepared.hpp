@@ -1,3 +1,4 @@
+// A pass as a list of kernel launches, with the memory and the code that they need.
 #pragma once
 
 #include <cuexpr/detail/device_buffer.hpp>

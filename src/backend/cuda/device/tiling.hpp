@@ -12,7 +12,7 @@
 
 namespace cuexpr::cuda {
 
-/// A thread's rows, as detail/mapping.hpp describes them.
+/// A thread's rows, as vm/mapping.hpp describes them.
 struct TileShape {
   int width = 1;
   int chunks = 1;

@@ -1,3 +1,4 @@
+// The lifetime of a kernel that was compiled at run time.
 #pragma once
 
 #include <cuda_runtime_api.h>

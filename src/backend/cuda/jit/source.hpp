@@ -1,3 +1,4 @@
+// Generates the source of a compiled kernel from a program's graph.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The one background thread that compiles hot formulas.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Runs a pass on the GPU although some of its arrays are on the host.
 #pragma once
 
 #include <cuexpr/options.hpp>

@@ -1,3 +1,4 @@
+// One of the pipelines that staging runs side by side.
 #pragma once
 
 #include <cuexpr/options.hpp>

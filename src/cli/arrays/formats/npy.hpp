@@ -1,3 +1,4 @@
+// Reading and writing NumPy's .npy files.
 #pragma once
 
 #include "cli/arrays/formats/npy_header.hpp"

@@ -1,3 +1,4 @@
+// Reads the members of a .npz file, stored or compressed.
 #include "cli/arrays/formats/npy.hpp"
 #include "cli/arrays/formats/npy_header.hpp"
 #include "cli/arrays/formats/npz.hpp"

@@ -1,3 +1,4 @@
+// Writes a .npz file, one member after another.
 #include "cli/arrays/formats/npy_header.hpp"
 #include "cli/arrays/formats/npz.hpp"
 #include "cli/files/file_error.hpp"

@@ -1,3 +1,4 @@
+// Lists the members of a zip archive.
 #pragma once
 
 #include <cstdint>

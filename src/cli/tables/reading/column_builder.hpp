@@ -1,3 +1,4 @@
+// Turns the cells of a table's column into an array.
 #pragma once
 
 #include "cli/files/spool.hpp"
