@@ -5,10 +5,10 @@ include(support/examples.cmake)
 set(cuexpr_skip_status 77)
 
 # A test spends its time in the library, so optimising its own code would only lengthen the build.
-# Its files are compiled as one, and so share their unnamed namespaces.
+# The samples build users' kernels with full optimisation. A test's files are compiled as one.
 function(cuexpr_build_quickly target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(${target} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
+  target_compile_options(${target} PRIVATE "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0;-Ofc=max,-O0>")
 endfunction()
 
 add_library(cuexpr_test_main OBJECT support/main.cpp)

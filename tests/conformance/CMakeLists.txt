@@ -4,7 +4,7 @@
 #   ctest -R conformance.cpu      or      conformance_tests --subcase=cpu --test-suite=layout
 #
 # CUEXPR_SEED picks the random formulas and values, and CUEXPR_RANDOM_SCALE multiplies their number.
-cuexpr_test_program(conformance_tests
+add_library(conformance_harness STATIC
   reference/evaluator.cpp
   reference/exact_operations.cpp
   reference/maths_operations.cpp
@@ -26,7 +26,14 @@ cuexpr_test_program(conformance_tests
   harness/layout.cpp
   harness/memory.cpp
   harness/random.cpp
-  harness/values.cpp
+  harness/values.cpp)
+target_include_directories(conformance_harness PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+target_link_libraries(conformance_harness PRIVATE cuexpr doctest::doctest fmt::fmt)
+set_target_properties(conformance_harness PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+# The reference does much of the work. More optimisation costs more to compile than it saves.
+target_compile_options(conformance_harness PRIVATE -O1)
+
+cuexpr_test_program(conformance_tests
   agreement_test.cpp
   cases_test.cpp
   corpus_test.cpp
@@ -46,17 +53,15 @@ cuexpr_test_program(conformance_tests
   shapes_test.cpp
   umath_test.cpp)
 find_package(nlohmann_json 3.11 REQUIRED)
-target_link_libraries(conformance_tests PRIVATE nlohmann_json::nlohmann_json)
-# More optimisation costs more to compile than it saves in a run.
-target_compile_options(conformance_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(conformance_tests PRIVATE conformance_harness nlohmann_json::nlohmann_json)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/backends.cpp)
 file(STRINGS harness/backends.cpp backends REGEX "Backend{.name = ")
 list(TRANSFORM backends REPLACE ".*\"(.*)\".*" "\\1")
 
 if(CUEXPR_CUDA)
-  target_compile_definitions(conformance_tests PRIVATE CUEXPR_HAS_CUDA)
-  target_link_libraries(conformance_tests PRIVATE CUDA::cudart_static)
+  target_compile_definitions(conformance_harness PUBLIC CUEXPR_HAS_CUDA)
+  target_link_libraries(conformance_harness PUBLIC CUDA::cudart_static)
 else()
   list(REMOVE_ITEM backends nvrtc)
 endif()

@@ -13,7 +13,7 @@
 namespace cuexpr::conformance {
 namespace {
 
-constexpr std::size_t rows = 97;
+constexpr std::size_t corpus_rows = 97;
 
 /// A variable without a range may be a reflectance near 1 or a length near a micrometre.
 double unranged_value(Random& random, std::size_t row) {
@@ -26,7 +26,7 @@ double unranged_value(Random& random, std::size_t row) {
 Argument make_input(const testing::CorpusVariable& variable, DType type, Random& random) {
   if (!variable.value.empty()) return Argument::scalar(variable.name, read_scalar(variable.value));
   std::vector<Number> values;
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (std::size_t row = 0; row < corpus_rows; ++row) {
     const double value = variable.range
                              ? random.between(variable.range->first, variable.range->second)
                              : unranged_value(random, row);

@@ -19,20 +19,20 @@ namespace {
 /// Odd, so that a row index that wraps at 2^32 meets other values.
 constexpr std::int64_t piece_rows = (std::int64_t{1} << 22) + 15;
 constexpr std::int64_t pieces = 1025;
-constexpr std::int64_t rows = pieces * piece_rows;
-static_assert(rows > std::int64_t{1} << 32);
+constexpr std::int64_t huge_rows = pieces * piece_rows;
+static_assert(huge_rows > std::int64_t{1} << 32);
 
 class HugeArray {
  public:
   /// One more piece follows the rows, as a guard.
-  explicit HugeArray(const std::vector<std::uint8_t>& pattern) : bytes_(rows + piece_rows) {
+  explicit HugeArray(const std::vector<std::uint8_t>& pattern) : bytes_(huge_rows + piece_rows) {
     const DeviceArray<std::uint8_t> source{pattern};
     const Formula copy{"uint64(x)"};
     for (std::int64_t index = 0; index <= pieces; ++index)
       copy.evaluate({{"x", source}}, piece(index));
   }
 
-  ArrayView view(DType dtype) { return {bytes_.data(), dtype, {rows}, Place::Device}; }
+  ArrayView view(DType dtype) { return {bytes_.data(), dtype, {huge_rows}, Place::Device}; }
 
   /// How many rows of the pattern some piece from `first` to before `last` gets wrong.
   std::int64_t differences(const std::vector<std::uint8_t>& pattern, std::int64_t first,
@@ -103,8 +103,8 @@ TEST_CASE("reductions of more than 2^32 broadcast rows" * doctest::test_suite("h
     CHECK(reduced<std::int64_t>(backend, "argmax(i - abs(j - 7))", grid) ==
           ((height - 1) * width) + 7);
 
-    const Inputs repeated{{"x", ArrayView{values.data() + 3, {rows}, Place::Device, {0}}}};
-    CHECK(reduced<std::int64_t>(backend, "sum(x)", repeated) == 3 * rows);
+    const Inputs repeated{{"x", ArrayView{values.data() + 3, {huge_rows}, Place::Device, {0}}}};
+    CHECK(reduced<std::int64_t>(backend, "sum(x)", repeated) == 3 * huge_rows);
   });
 }
 

@@ -24,3 +24,17 @@ add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
 target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
 add_test(NAME docs.batches
          COMMAND sh -c "\"$0\" | diff batches.txt -" $<TARGET_FILE:cuexpr_batch_example>)
+
+if(CUEXPR_CUDA)
+  cuexpr_extract_examples(docs/architecture.md text stages.txt)
+  add_executable(cuexpr_stages stages.cpp)
+  target_include_directories(cuexpr_stages PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(cuexpr_stages PRIVATE cuexpr fmt::fmt CUDA::cudart_static)
+  cuexpr_build_quickly(cuexpr_stages)
+  add_test(NAME docs.stages COMMAND sh -c "\"$0\" | diff stages.txt -" $<TARGET_FILE:cuexpr_stages>)
+endif()
+
+if(CUEXPR_BUILD_CLI)
+  add_test(NAME docs.functions COMMAND sh -c "\"$0\" functions | diff \"$1\" -"
+           $<TARGET_FILE:cuexpr_cli> ${PROJECT_SOURCE_DIR}/docs/functions.txt)
+endif()

@@ -10,6 +10,7 @@ namespace cuexpr::host {
 namespace {
 
 using compiler::Folding;
+using plan::Pieces;
 
 /// A reduction of 5 parts to elements 2 to 4 of an array that runs backwards.
 std::vector<double> joined(Folding folding, detail::Fold fold, const std::vector<double>& parts) {

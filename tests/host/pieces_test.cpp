@@ -10,6 +10,7 @@ namespace {
 
 using compiler::Folding;
 using compiler::Window;
+using plan::Pieces;
 
 void check_cuts(const Window& whole, Folding folding, std::int64_t most_rows) {
   const Pieces pieces{whole, folding, most_rows};

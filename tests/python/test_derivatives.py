@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cuexpr
+from manual import ROOT
 
 mpmath = pytest.importorskip("mpmath")
 mp = mpmath.mp.clone()
@@ -104,6 +105,31 @@ def test_first_and_second_derivatives_of_every_function(text, values):
     for by in (*itertools.product(names), *itertools.product(names, repeat=2)):
         check_against_differences(text, points, by, np.float64, 1e-12)
         check_against_differences(text, points, by, np.float32, 2e-4)
+
+
+LISTED = re.findall(
+    r"^(\w+)\(([\w, ]+)\) ", (ROOT / "docs/functions.txt").read_text(), re.MULTILINE
+)
+
+
+@pytest.mark.parametrize(("name", "parameters"), [row for row in LISTED if row[0] != "diff"])
+def test_every_listed_function_has_the_slope_of_its_own_values(name, parameters):
+    names = parameters.split(", ")
+    rows = np.array(list(itertools.permutations((0.3125, 0.8125, 1.375, 2.0), len(names))))
+    points = dict(zip(names, rows.T, strict=True))
+    call = f"{name}({parameters})"
+    if name == "xor":
+        call = "xor(int64(a), int64(b))"
+    for by in names:
+        step = 2**-10
+        below, at, above = (
+            cuexpr.evaluate(f"float64({call})", points | {by: points[by] + offset})
+            for offset in (-step, 0, step)
+        )
+        is_smooth = np.abs(above - 2 * at + below) < 1e-4
+        slope = cuexpr.evaluate(f"diff({call}, {by})", points)
+        assert_allclose(slope[is_smooth], ((above - below) / (2 * step))[is_smooth], 1e-3, 1e-4)
+        assert is_smooth.any() or (name, by) in {("jn", "n"), ("yn", "n")}
 
 
 def test_every_feynman_formula_by_each_variable():

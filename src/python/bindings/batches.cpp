@@ -67,8 +67,8 @@ BatchInfo recorded(BatchInfo info) {
   return info;
 }
 
-BatchInfo evaluate(const Batch& batch, const nb::dict& inputs, nb::handle output, nb::handle values,
-                   CallOptions options, std::uintptr_t stream) {
+BatchInfo evaluate_batch(const Batch& batch, const nb::dict& inputs, nb::handle output,
+                         nb::handle values, CallOptions options, std::uintptr_t stream) {
   const Inputs given = read_inputs(inputs);
   const ArrayView written = read_array(output, "the output");
   const ParameterValues parameters = read_optional_array(values, values_role);
@@ -118,7 +118,7 @@ void bind_batches(nb::module_& module) {
       .def("skipped", [](const Batch& self) { return errors_by_index(self.skipped()); })
       .def("result", &describe_values)
       .def("loss_result", &describe_losses, given, given, optional)
-      .def("evaluate", &evaluate, given, given, optional, given, given)
+      .def("evaluate", &evaluate_batch, given, given, optional, given, given)
       .def("loss", &loss, given, given, optional, given, given, optional, given, given)
       .def("fit", &fit_all);
 }

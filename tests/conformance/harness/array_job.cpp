@@ -16,12 +16,7 @@
 #include "conformance/reference/shapes.hpp"
 
 namespace cuexpr::conformance {
-namespace {
-
-constexpr std::byte poison{0xa5};
-constexpr std::int64_t guard_bytes = 256;
-
-}  // namespace
+namespace {}  // namespace
 
 ArrayJob::ArrayJob(const Backend& backend, std::uint64_t seed, Placement placement)
     : backend_(backend), seed_(seed), placement_(placement), random_(seed) {}
@@ -70,7 +65,7 @@ void ArrayJob::lay_out_outputs(const Evaluator& reference) {
     Layout layout =
         random_layout(random_, output.dtype.value_or(column.type.dtype),
                       output.shape.value_or(column.shape), {.unaligned = place == Place::Host});
-    layout.start += guard_bytes;
+    layout.start += std::int64_t{guard_bytes};
     blocks_.push_back({place, std::vector(layout.end() + guard_bytes, poison)});
     add_output(output.name, blocks_.size() - 1, std::move(layout));
   }

@@ -16,9 +16,6 @@
 namespace cuexpr::conformance {
 namespace {
 
-constexpr std::byte poison{0xa5};
-constexpr std::size_t guard_bytes = 256;
-
 /// A job's memory. Each input ends where its allocation does, so that a sanitizer sees a read past
 /// it. The outputs share one poisoned allocation, with guards between them.
 class Call {

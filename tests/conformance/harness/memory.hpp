@@ -11,6 +11,10 @@
 
 namespace cuexpr::conformance {
 
+/// What fills an output beforehand, and the bytes on either side of it that must stay as they are.
+inline constexpr std::byte poison{0xa5};
+inline constexpr std::size_t guard_bytes = 256;
+
 /// Fills `bytes` with `values`, again and again. They must be exact in `type`.
 void encode(DType type, const std::vector<Number>& values, std::span<std::byte> bytes);
 
