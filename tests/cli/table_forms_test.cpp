@@ -178,8 +178,8 @@ TEST_CASE("a column's type comes from all of its cells") {
 
   std::string table = "x\n";
   for (int row = 0; row < 100'000; ++row) table += "4294967296\n";
-  check_values(table, "'max(x*x)'", "0\n");
-  check_values(table + "2.5\n", "'max(x*x)'", "1.8446744073709552e+19\n");
+  check_values(table, "'max(x*2^21 + 1)'", "9007199254740993\n");
+  check_values(table + "2.5\n", "'max(x*2^21 + 1)'", "9007199254740992\n");
 }
 
 TEST_CASE("whole numbers of up to 64 bits keep every digit") {

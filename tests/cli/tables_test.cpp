@@ -137,7 +137,7 @@ TEST_CASE("a constant that looks like an unused input is asked about") {
         "fit 'k*e' -i t.npz --target m --start k=1"}) {
     shell.check_error("cuexpr " + words, 1, "built-in constant, or the input 'E'");
   }
-  CHECK(shell.output_of("cuexpr eval 'e^m' -i t.csv") == "result\n1.0\n1.0\n");
+  CHECK(shell.output_of("cuexpr eval 'e^m' -i t.csv") == "result\n1\n1\n");
 }
 
 }  // namespace

@@ -117,7 +117,7 @@ TEST_CASE("bad names, shapes and options are refused") {
   const StartValues start{{"rate", 1}};
   refuses(Argument, "max_iterations is 0", start, {.max_iterations = 0});
   refuses(Argument, "tolerance is nan", start, {.tolerance = nan});
-  refuses(Shape, "the weights have (2,)", start, {.weights = two});
+  refuses(Shape, "the weights have the shape (2,)", start, {.weights = two});
   for (const double bad : {-1.0, nan, std::numeric_limits<double>::infinity()}) {
     const std::vector<double> weights{1, bad, 1};
     refuses(Value, "a weight is negative", start, {.weights = weights});

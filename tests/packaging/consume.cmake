@@ -118,9 +118,9 @@ if(WAY STREQUAL "fetch_content" AND NOT (git AND EXISTS ${source_dir}/.git))
   return()
 endif()
 
-# Consumers use the same toolkit as this build, and no flags but their own.
+# Consumers use the same toolkit as this build, and none of its flags. Their kernels are unoptimised.
 unset(ENV{CXXFLAGS})
-unset(ENV{CUDAFLAGS})
+set(ENV{CUDAFLAGS} -Ofc=max)
 if(has_cuda)
   set(ENV{CUDACXX} "${cuda_compiler}")
   set(ENV{CUDAHOSTCXX} "${cuda_host_compiler}")

@@ -21,8 +21,10 @@ endfunction()
 
 set(define --config-settings=cmake.define) # Debian 12's pip has no -C
 
+# With this build's flags, ccache already has the library's objects.
 function(install_wheel)
-  follow_manual("pip wheel" "-w '${work}/dist' ${options} ${define}.CUEXPR_CUDA=${has_cuda}")
+  set(flags "${define}.CUEXPR_CUDA=${has_cuda} ${define}.CUEXPR_WARNINGS_AS_ERRORS=${warnings_as_errors}")
+  follow_manual("pip wheel" "-w '${work}/dist' ${options} ${flags}")
   file(GLOB wheel ${work}/dist/*.whl)
   if(has_cuda)
     run(${pip} install "${wheel}[jit]")

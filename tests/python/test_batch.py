@@ -236,7 +236,7 @@ def test_arguments_of_the_wrong_type(arguments, words):
         ({"inputs": {"x": np.ma.masked_equal(X, 2)}}, "'x' has missing values"),
         ({"target": X[:, None]}, "the target has the shape"),
         ({"target": X * 1j}, "the target holds complex128"),
-        ({"target": None}, "the target holds"),
+        ({"target": None}, "the target is of type NoneType"),
         ({"weights": X[:2]}, "the weights have the shape"),
         ({"out": np.zeros(3)}, "the output has the shape"),
         ({"out": np.zeros(2, int)}, "float32 or float64"),

@@ -27,11 +27,8 @@ class InputTable {
   template <class PlaceOf>
   void bind(const Inputs& inputs, const PlaceOf& place_of) {
     for (const Input& input : inputs) {
-      if (const std::optional<std::uint32_t> place = place_of(input.name)) {
-        bind(*place, input);
-      } else if (syntax::resembles_constant(input.name)) {
-        lookalikes_.push_back(input.name);
-      }
+      if (const std::optional<std::uint32_t> place = place_of(input.name)) bind(*place, input);
+      if (syntax::resembles_constant(input.name)) lookalikes_.push_back(input.name);
     }
   }
   /// A host array without axes becomes a scalar that keeps its type.
@@ -44,7 +41,7 @@ class InputTable {
   [[nodiscard]] const std::vector<compiler::Cell>& cells() const { return cells_; }
   /// Null unless the input has a value for each row.
   [[nodiscard]] const ArrayView* array(std::uint32_t place) const { return arrays_[place]; }
-  /// The ignored inputs whose names differ only in case from a built-in constant's.
+  /// The inputs whose names differ only in case from a built-in constant's.
   [[nodiscard]] const std::vector<std::string>& lookalikes() const { return lookalikes_; }
 
  private:

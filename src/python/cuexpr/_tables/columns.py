@@ -64,7 +64,7 @@ def wrap(values: Any, missing: Mask | None, columns: Mapping[str, Column], name:
     if missing is not None:
         return np.ma.MaskedArray(values, missing)[()]
     if values.ndim == 0:
-        return values[()]
+        return np.asarray(values)[()]
     return np.ma.MaskedArray(values) if "numpy.ma" in by_library else values
 
 
