@@ -56,13 +56,13 @@ bool informative(const Column& column) {
 
 /// Whether a value can join a sum of hundreds without hiding the others. Each round leaves the next
 /// some room for error.
-bool tame(const Column& column, std::size_t round, Family family) {
+bool tame(const Column& column, std::size_t round) {
   const Number size = std::ldexp(1e3L, static_cast<int>(round));
-  const Number error = family == Family::Exact ? 0 : std::ldexp(2e-6L, 3 * static_cast<int>(round));
+  const Number error = std::ldexp(2e-6L, 3 * static_cast<int>(round));
   return varies(column) &&
          std::ranges::all_of(convert(DType::Float64, column).rows, [&](const Range& row) {
            return row.known && std::abs(row.low) < size &&
-                  row.high - row.low <= error * (1 + std::abs(row.low));
+                  row.high - row.low < error * (1 + std::abs(row.low));
          });
 }
 
@@ -98,7 +98,10 @@ class Generator {
     add_function();
     Names live;
     for (std::size_t round = 0; round < 3; ++round) {
-      const auto wanted = [&](const Column& column) { return tame(column, round, family_); };
+      const auto wanted = [&](const Column& column) {
+        // The total uses it as a float, and a computed integer would then need 64-bit cells.
+        return tame(column, round) && (!palette_.narrow || column.true_rows.empty());
+      };
       Names next;
       for (std::size_t index = 0; index < live_values; ++index) {
         assign(next.emplace_back(fmt::format("v{}_{}", round, index)), wanted, [&] {
