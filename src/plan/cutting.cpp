@@ -144,6 +144,7 @@ std::vector<TermId> Cutter::add_parts(Draft& draft, const Terms& terms, bool of_
   if (terms.extreme) return {terms.outcome + draft.offset};
   const TermId reduction = terms.reduction + draft.offset;
   std::vector<TermId> parts;
+  parts.reserve(types_->parts[terms.reduction] + 1);
   for (std::size_t part = 0; part < types_->parts[terms.reduction]; ++part) {
     parts.push_back(draft.expression.add(cell_of(reduction, reduction, part)));
   }

@@ -34,7 +34,7 @@ namespace {
 /// A job that is worth sending to a GPU, by each kind of call.
 void check_devices(Device expected, Device asked = Device::Auto) {
   std::string text = "x";
-  for (int depth = 0; depth < 40; ++depth) text = "sin(" + text + ")";
+  for (int depth = 0; depth < 40; ++depth) text.insert(0, "sin(").append(")");
   const Doubles x(1 << 20);
   Doubles y(x.size(), 1);
   const CallOptions options{.device = asked, .threads = 1};

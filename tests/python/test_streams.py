@@ -281,7 +281,7 @@ class TestJax:
             self.gpu.synchronize()
             return is_right
 
-        def finish(_, array, export, stream):
+        def finish(_, array, export, like, stream):
             return array
 
         check_race(

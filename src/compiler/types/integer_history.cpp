@@ -1,6 +1,7 @@
 #include "compiler/types/integer_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cuexpr::compiler {
 
@@ -74,9 +75,8 @@ std::vector<HistoryId> IntegerHistory::mark_steps(const Value& value, bool Step:
     }
   };
   visit(value);
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    std::ranges::for_each(steps_[found[next]].operands, visit);
-  }
+  std::size_t next = 0;
+  while (next < found.size()) std::ranges::for_each(steps_[found[next++]].operands, visit);
   std::ranges::sort(found);
   return found;
 }

@@ -1,5 +1,9 @@
 #include "compiler/types/reduction_rules.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "compiler/graph/expansions.hpp"
 
 namespace cuexpr::compiler {

@@ -52,7 +52,7 @@ class TypeRules {
   std::optional<Value> apply_typed(Op op, std::span<const Value> operands);
   std::optional<Value> apply_to_bits(Op op, std::span<const Value> operands);
   Value calculate(Op op, std::span<const Value> operands, DType dtype);
-  Value calculate_integer(Op op, std::span<const Value> operands, DType dtype);
+  Value calculate_integer(Op op, std::span<const Value> given, DType dtype);
   std::optional<Value> mask_for_remainder(std::span<const Value> operands);
   Value power(std::span<const Value> operands);
   NodeId compare(Op op, std::span<const Value> operands);
