@@ -9,16 +9,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-REDUCTIONS = "sum prod mean var std min max argmin argmax any all nansum nanmean nanmin nanmax"
 TYPE_CODES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"
 
 
 def function_calls():
-    operations = (ROOT / "include/cuexpr/detail/operation_list.hpp").read_text()
-    for name, parameters in re.findall(r'X\([^"]*"(\w+)[\w ]*", +"([^"]*)"', operations):
-        yield f"{name}({', '.join('xyk'[: parameters.count(',') + 1])})"
-    for name in REDUCTIONS.split():
-        yield f"{name}(x, axis=-1, keepdims=true)"
+    listing = (ROOT / "docs/functions.txt").read_text()
+    for name, parameters in re.findall(r"^(\w+)\((.*?)\)", listing, re.MULTILINE):
+        if "axis=" in parameters:
+            yield f"{name}(x, axis=-1, keepdims=true)"
+        else:
+            yield f"{name}({', '.join('xyk'[: parameters.count(',') + 1])})"
 
 
 def formula():
