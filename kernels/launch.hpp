@@ -40,13 +40,14 @@ struct FoldJob {
   static constexpr int chunks = 8;
 
   detail::Tiling tiling;
-  detail::ArrayMap source;  ///< With a line's cells side by side.
-  detail::ArrayMap target;
+  /// One of each for every cell of the fold. A source has a line's cells side by side.
+  detail::ArrayMap sources[3];
+  detail::ArrayMap targets[3];
   detail::Fold fold;
 };
 
 /// Takes a FoldJob, and a warp for each tile.
-const void* fold_kernel();
+const void* fold_kernel(detail::Fold fold);
 
 struct UploadPiece {
   detail::UInt64* target;

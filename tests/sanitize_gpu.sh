@@ -18,7 +18,7 @@ sanitize() {
   # Compiling is slow, so jit gets a smaller sample.
   [[ $2 != jit ]] || local -x CUEXPR_SHARD=0/11
   # These areas have long fixed series too, and many launches a job.
-  [[ $3 != shapes && $3 != reductions ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
+  [[ $3 != shapes && $3 != reductions && $3 != lines ]] || local -x CUEXPR_SHARD=${CUEXPR_SHARD:-0/7}
   local test=(conformance/conformance_tests --subcase="$2" --test-suite="$3"
     --test-case-exclude='spilled values over*,long reductions*')
   [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
@@ -38,7 +38,7 @@ export -f sanitize
   for side in gpu staged; do
     printf "%s $side batch\n" racecheck memcheck initcheck
   done
-  for area in shapes reductions layout spills operations random cases; do
+  for area in shapes reductions lines layout spills operations random cases; do
     for backend; do
       printf "%s $backend $area\n" racecheck memcheck initcheck
     done

@@ -6,31 +6,54 @@
 namespace cuexpr::kernels {
 namespace {
 
+using detail::UInt64;
+using Seat = detail::Seat<FoldJob::width, FoldJob::chunks>;
+
+__device__ Seat seat_in(const FoldJob& job) {
+  return {job.tiling, static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y),
+          static_cast<int>(threadIdx.x)};
+}
+
+template <class T>
+__device__ const T* run_in(const detail::ArrayMap& source, const Seat& seat, int chunk) {
+  return detail::global_at<const T>(source.address + seat.line_of(chunk) * source.line_stride) +
+         seat.column_of(chunk);
+}
+
+__global__ void fold_partial_moments(const __grid_constant__ FoldJob job) {
+  const Seat seat = seat_in(job);
+  detail::MomentsFolder<false>::fold(
+      job.targets, seat, static_cast<int>(threadIdx.x), [&](int chunk, int item) {
+        const auto member = [&](int index) {
+          return run_in<double>(job.sources[index], seat, chunk)[item];
+        };
+        return detail::Moments{member(0), member(1), member(2)};
+      });
+}
+
 __global__ void fold_partials(const __grid_constant__ FoldJob job) {
-  using detail::UInt64;
   const int lane = static_cast<int>(threadIdx.x);
-  const detail::Seat<FoldJob::width, FoldJob::chunks> seat{
-      job.tiling, static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y), lane};
+  const Seat seat = seat_in(job);
   const UInt64 identity = detail::identity_of(job.fold, false);
   detail::Packet<UInt64, FoldJob::width> cells[FoldJob::chunks];
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < FoldJob::chunks; ++chunk) {
-    const UInt64* first = detail::global_at<const UInt64>(
-        job.source.address + seat.line_of(chunk) * job.source.line_stride);
-    first += seat.column_of(chunk);
+    const auto* first = run_in<UInt64>(job.sources[0], seat, chunk);
     CUEXPR_UNROLL
     for (int item = 0; item < FoldJob::width; ++item) {
       cells[chunk].items[item] = item < seat.count(chunk) ? first[item] : identity;
     }
   }
   detail::visit_fold(job.fold, [&](auto folder) {
-    detail::fold_tile<decltype(folder), UInt64>(job.target, seat, lane,
+    detail::fold_tile<decltype(folder), UInt64>(job.targets[0], seat, lane,
                                                 [&](int chunk) { return cells[chunk]; });
   });
 }
 
 }  // namespace
 
-const void* fold_kernel() { return reinterpret_cast<const void*>(fold_partials); }
+const void* fold_kernel(detail::Fold fold) {
+  return reinterpret_cast<const void*>(gives_moments(fold) ? fold_partial_moments : fold_partials);
+}
 
 }  // namespace cuexpr::kernels

@@ -26,6 +26,8 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
   }
 
   static constexpr bool has_transfers = true;
+  /// The kernel for short programs has too few registers, and is never given any to fold.
+  static constexpr bool folds_moments = Chunks <= tuning::narrow_chunks;
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
                                                   detail::TransferCall call) {

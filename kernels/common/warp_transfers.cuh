@@ -1,6 +1,6 @@
-// Moves rows between an interpreter's slots and mapped arrays. All is inlined, so that maps in a
-// kernel's arguments are read as constants. Values are made opaque so that none is worked out early
-// and held through the dispatch loop.
+// Moves rows between an interpreter's slots and mapped arrays. Nearly all is inlined, so that maps
+// in a kernel's arguments are read as constants. Values are made opaque so that none is worked out
+// early and held through the dispatch loop.
 #pragma once
 
 #include <cuexpr/detail/vm/mapping.hpp>
@@ -68,7 +68,13 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
                                              typename Layout::Chunk* slot) {
   using Cell = typename Layout::Cell;
   const Lattice lattice{map, seat};
-  if (lattice.template has_packets<Cell>()) {
+  const bool has_packets = lattice.template has_packets<Cell>();
+  if (has_packets && lattice.step == 0) {
+    // Every line has the same. Copies pass the first-level cache by, and would queue at the second.
+    const auto cells = *global_at<const typename Layout::Chunk>(lattice.first);
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) slot[chunk * Layout::lanes] = cells;
+  } else if (has_packets) {
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
       __pipeline_memcpy_async(slot + chunk * Layout::lanes, global_at<Cell>(lattice.address(chunk)),
@@ -150,13 +156,42 @@ __device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
   };
   const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
   const ArrayMap& map = tiling.maps()[call.array];
-  for_each_run<Layout>(map, seat, {map, seat}, Layout::slot(slots, number), move);
+  const Lattice lattice{map, seat};
+  auto* const slot = Layout::slot(slots, number);
+  constexpr Storage cells = Layout::cell_bytes == 4 ? Storage::Bits32 : Storage::Bits64;
+  if (call.kind != TransferCall::Kind::Scatter || call.storage != cells ||
+      !lattice.template has_packets<Cell>()) {
+    return for_each_run<Layout>(map, seat, lattice, slot, move);
+  }
+  CUEXPR_UNROLL
+  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+    *global_at<typename Layout::Chunk>(lattice.address(chunk)) = slot[chunk * Layout::lanes];
+  }
+}
+
+/// Out of line, since it would more than double the code of the reductions.
+template <class Layout>
+__device__ __noinline__ void reduce_moments(const Tiling& tiling, Int64 first_row,
+                                            typename Layout::Slots slots, UInt32 number,
+                                            TransferCall call) {
+  const auto* rows = Layout::slot(slots, number);
+  const auto read = [&](int chunk, int item) {
+    const auto cell = rows[chunk * Layout::lanes].items[item];
+    const bool is_narrow = Layout::cell_bytes == 4 || call.is_narrow;
+    return is_narrow ? from_cell<float>(cell) : from_cell<double>(cell);
+  };
+  fold_moments(call.fold, tiling.maps() + call.array, seat_of<Layout>(tiling, first_row),
+               static_cast<int>(threadIdx.x), read);
 }
 
 template <class Layout>
 __device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_row,
                                             typename Layout::Slots slots, UInt32 number,
                                             TransferCall call) {
+  if constexpr (Layout::folds_moments) {
+    if (gives_moments(call.fold))
+      return reduce_moments<Layout>(tiling, first_row, slots, number, call);
+  }
   const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
   using Cell = typename Layout::Cell;
   // The slot may be read again, so what is folded is a copy.

@@ -101,6 +101,13 @@ struct MappedTile {
                                   [&](int chunk) { return chunks[chunk].packet; });
   }
 
+  template <int Which, int Kind>
+  __device__ __forceinline__ void reduce_moments(Elements<Kind, Width> (&chunks)[Chunks],
+                                                 int array) const {
+    fold_moments(static_cast<Fold>(Which), seat.tiling.maps() + array, seat, lane,
+                 [&](int chunk, int item) { return real_in(chunks[chunk].packet.items[item]); });
+  }
+
   int lane;
   Seat<Width, Chunks> seat;
 };

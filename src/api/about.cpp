@@ -30,8 +30,11 @@ std::vector<FunctionInfo> builtin_functions() {
     function.summary = operation.summary;
   }
   for (const syntax::ReductionFunction& reduction : syntax::reduction_functions()) {
-    functions.push_back(
-        {std::string{reduction.name}, {}, "x, axis=, keepdims=", std::string{reduction.summary}});
+    const bool takes_ddof = reduction.takes == syntax::Takes::AxesAndDdof;
+    functions.push_back({std::string{reduction.name},
+                         {},
+                         takes_ddof ? "x, axis=, keepdims=, ddof=" : "x, axis=, keepdims=",
+                         std::string{reduction.summary}});
   }
   functions.push_back({std::string{syntax::derivative_function},
                        {},

@@ -23,6 +23,8 @@ struct Argument {
 struct Axis {
   std::int64_t length = 1;
   std::int64_t stride = 0;  ///< In bytes.
+
+  bool operator==(const Axis&) const = default;
 };
 
 /// The digits of an index, the fastest first. The last takes whatever the others leave, so its
@@ -49,6 +51,8 @@ struct Array {
   bool on_host = false;
   Axes lines{};
   Axes columns{};
+
+  bool operator==(const Array&) const = default;
 
   /// How many divisions it takes to find a row.
   [[nodiscard]] std::size_t inner_digits() const {

@@ -65,6 +65,7 @@ class Lowering {
       types.parts[cut.term] = std::max<std::uint8_t>(types.parts[cut.term], cut.part + 1);
     }
     for (const auto& [id, plans] : folds_) {
+      if (gives_moments(plans[0].fold)) types.parts[id] = static_cast<std::uint8_t>(plans.size());
       std::ranges::transform(plans, std::back_inserter(types.folds[id]), &FoldPlan::fold);
     }
     return types;
@@ -99,8 +100,8 @@ class Lowering {
     const Term& term = source_.expression.terms[id];
     Graph& graph = typed_.graph;
     if (term.kind == Term::Kind::Outcome) {
-      return finish_reduction(graph, term.reducer, values_[term.operands[0]],
-                              values_[term.operands[1]].node);
+      return finish_reduction(graph, term, values_[term.operands[0]],
+                              values_[term.operands[1]].node, source_.expression.ddof_of(term));
     }
     if (term.kind == Term::Kind::Cell) {
       return export_cell({term.operands[0], static_cast<std::uint8_t>(term.operands[2])});
@@ -191,7 +192,7 @@ class Lowering {
   Result lower_output(const OutputType& output) {
     if (const auto found = folds_.find(output.term); found != folds_.end()) {
       const FoldPlan& plan = found->second[output.part];
-      return {plan.rows, values_[output.term].dtype, Storage::Bits64, plan.fold};
+      return {plan.rows, values_[output.term].dtype, Storage::Bits64, plan.fold, plan.member > 0};
     }
     Graph& graph = typed_.graph;
     const Value value = rules_.settle(values_[output.term]);

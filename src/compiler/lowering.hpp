@@ -72,6 +72,7 @@ struct Result {
   DType dtype{};  ///< As the language has it, whatever the array's type.
   Storage storage{};
   std::optional<detail::Fold> fold{};  ///< If the node's rows are reduced, not stored.
+  bool follows = false;  ///< Whether it is a later cell of the fold of an earlier result.
 };
 
 struct TypedFormula {
@@ -83,8 +84,9 @@ struct TypedFormula {
 /// What the types of a call's inputs make of the formula, before it is cut into passes.
 struct FormulaTypes {
   std::vector<DType> results;
-  /// For each term, how many arrays carry it to a later pass. That is 1, unless it is an integer
-  /// whose true value is needed. A reduction then has several, and any other term cannot be cut.
+  /// For each term, how many arrays carry it to a later pass. That is 3 for a variance, and
+  /// otherwise 1, unless it is an integer whose true value is needed. A reduction then has several,
+  /// and any other term cannot be cut.
   std::vector<std::uint8_t> parts;
   /// For each Reduction term, the folds that those parts can come from.
   std::map<syntax::TermId, std::vector<detail::Fold>> folds{};

@@ -30,6 +30,7 @@ Program compile(const Source& source, Signature signature) {
     if (result.fold) {
       cell_bytes = std::max(cell_bytes, bytes_of(graph.type_of(result.node)));
       program.cost += fold_cost;
+      program.folds_moments |= gives_moments(*result.fold);
       continue;
     }
     cell_bytes = std::max(cell_bytes, element_bytes(result.storage));

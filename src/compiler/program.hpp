@@ -18,6 +18,7 @@ struct Program {
   std::int64_t cost = 0;  ///< Roughly, GPU instructions a row.
   int bytes_read = 0;     ///< For each row.
   int bytes_written = 0;
+  bool folds_moments = false;
   const char* user_function = nullptr;  ///< One of those that it calls for each row, if any.
 };
 

@@ -47,9 +47,10 @@ void Cutter::add_reduction(TermId outcome) {
   terms.extreme = syntax::extreme_under(expression, terms.reduction);
   // Each block finds its own extreme for a position, so that no device must find another's again.
   if (term.reducer >= syntax::Reducer::UnconvertedMin && !terms.extreme) return;
-  if (term.reducer == syntax::Reducer::Mean) terms.length = term.operands[1];
+  if (expression.terms[term.operands[1]].kind == Term::Kind::Length)
+    terms.length = term.operands[1];
 
-  detail::CutReduction described{std::string{term.span.in(whole_->text())}, term.along.axis,
+  detail::CutReduction described{std::string{term.span.in(whole_->text())}, term.along.axes(),
                                  term.along.keepdims, syntax::is_extreme(term.reducer),
                                  terms.extreme.has_value()};
   for (std::size_t part = 0; part < part_folds(terms).size(); ++part) {
@@ -59,7 +60,7 @@ void Cutter::add_reduction(TermId outcome) {
   described_.push_back(std::move(described));
 }
 
-/// How each part of a reduction is merged. A mean's last part is its length.
+/// How each part of a reduction is merged. The last part of a mean or a variance is its length.
 std::vector<Fold> Cutter::part_folds(const Terms& terms) const {
   std::vector<Fold> folds = types_->folds.at(terms.reduction);
   folds.resize(types_->parts[terms.reduction]);

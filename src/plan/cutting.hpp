@@ -31,7 +31,7 @@ class Cutter {
   struct Terms {
     syntax::TermId reduction = 0;
     syntax::TermId outcome = 0;
-    std::optional<syntax::TermId> length{};   ///< Of a mean.
+    std::optional<syntax::TermId> length{};   ///< Of a mean or a variance.
     std::optional<syntax::TermId> extreme{};  ///< Of `argmin` or `argmax`.
   };
   /// A step in the making. Its terms are the whole formula's, each `offset` places later.

@@ -4,11 +4,16 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
+#include <iterator>
 #include <utility>
 
 namespace cuexpr::plan {
 
 using compiler::Folding;
+
+/// Shorter runs would leave much of a rectangular tile empty, and the cache serves them as well.
+constexpr std::int64_t short_run = 16;
 
 Strides packed_strides(const Shape& shape, std::int64_t element_bytes) {
   Strides strides(shape.size());
@@ -22,26 +27,42 @@ Strides packed_strides(const Shape& shape, std::int64_t element_bytes) {
 IterationSpace::IterationSpace(const Shape& shape, const Strided& output,
                                std::span<const Strided> inputs)
     : shape_(shape), columns_(by_stride(output)) {
-  // An input that runs the other way gets the lines, so that a tile reads whole cache lines of it.
-  // A few short runs are served as well by the cache.
-  constexpr std::int64_t short_run = 16;
-  if (columns_.size() < 2 || shape[columns_[0]] < short_run) return;
-  for (const Strided& input : inputs) {
-    const std::size_t fastest = by_stride(input)[0];
-    if (input.stride(columns_[0], shape.size()) == 0 ||
-        distance(input, fastest) >= distance(input, columns_[0])) {
-      continue;
-    }
-    std::erase(columns_, fastest);
-    lines_ = {fastest};
-    return;
-  }
+  if (columns_.size() < 2) return;
+  is_transposed_ = give_lines_to_transposed(inputs);
+  if (!is_transposed_) give_lines_to_slow_axes(output, inputs);
 }
 
-IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> axis,
-                               bool in_any_order, std::span<const Strided> inputs)
+/// An input that runs the other way gets the lines, so that a tile reads whole cache lines of it.
+bool IterationSpace::give_lines_to_transposed(std::span<const Strided> inputs) {
+  if (shape_[columns_[0]] < short_run) return false;
+  for (const Strided& input : inputs) {
+    const std::size_t fastest = by_stride(input)[0];
+    if (input.stride(columns_[0], shape_.size()) == 0 ||
+        distance(input, fastest) >= distance(input, columns_[0]))
+      continue;
+    std::erase(columns_, fastest);
+    lines_ = {fastest};
+    return true;
+  }
+  return false;
+}
+
+/// In one long line, many tiles would have the end of a short run in their middle, and be slow.
+void IterationSpace::give_lines_to_slow_axes(const Strided& output,
+                                             std::span<const Strided> inputs) {
+  constexpr std::int64_t largest_tile = 512;
+  const AxisSet axes = common_run({&output, 1}) & common_run(inputs);
+  const std::int64_t run = length_along(axes, shape_);
+  if (run < short_run || run > 4 * largest_tile || run % largest_tile == 0) return;
+  const auto slow = columns_.begin() + static_cast<std::ptrdiff_t>(axes.count());
+  lines_.assign(slow, columns_.end());
+  columns_.erase(slow, columns_.end());
+}
+
+IterationSpace::IterationSpace(const Shape& shape, AxisSet axes, bool in_any_order,
+                               std::span<const Strided> inputs)
     : shape_(shape), columns_(long_axes()), folding_(Folding::Columns) {
-  if (!axis && !in_any_order) return;
+  if (axes.count() == shape.size() && !in_any_order) return;
   const auto bytes_in = [&](const Strided& input) {
     auto bytes = static_cast<double>(input.element_bytes);
     for (const std::size_t each : columns_) {
@@ -50,15 +71,46 @@ IterationSpace::IterationSpace(const Shape& shape, std::optional<std::size_t> ax
     return bytes;
   };
   Order kept = inputs.empty() ? columns_ : by_stride(std::ranges::max(inputs, {}, bytes_in));
-  if (!axis) {
-    columns_ = kept;
-    return;
-  }
-  const bool folds_fastest = kept.empty() || kept[0] == *axis;
-  Order folded(std::erase(kept, *axis), *axis);
+  const auto is_folded = [&](std::size_t axis) { return axes[axis]; };
+  const bool folds_fastest = kept.empty() || is_folded(kept[0]);
+  Order folded;
+  std::ranges::copy_if(in_any_order ? kept : columns_, std::back_inserter(folded), is_folded);
+  std::erase_if(kept, is_folded);
   folding_ = folds_fastest ? Folding::Columns : Folding::Lines;
   columns_ = folds_fastest ? folded : kept;
   lines_ = folds_fastest ? kept : folded;
+}
+
+IterationSpace IterationSpace::with_columns(AxisSet axes) const {
+  IterationSpace space{shape_};
+  for (const Order* order : {&columns_, &lines_}) {
+    for (const std::size_t axis : *order)
+      (axes[axis] ? space.columns_ : space.lines_).push_back(axis);
+  }
+  if (folding_ != Folding::None) std::ranges::sort(space.columns_, std::greater{});
+  return space;
+}
+
+IterationSpace IterationSpace::of_lines(const Shape& shape, AxisSet columns) const {
+  IterationSpace space{shape};
+  for (const std::size_t axis : lines_) {
+    const std::size_t dropped_before = (columns << (columns.size() - axis)).count();
+    space.lines_.push_back(shape.size() < shape_.size() ? axis - dropped_before : axis);
+  }
+  return space;
+}
+
+AxisSet IterationSpace::common_run(std::span<const Strided> arrays) const {
+  AxisSet axes;
+  Order run;
+  for (const std::size_t axis : columns_) {
+    run.push_back(axis);
+    if (std::ranges::any_of(arrays,
+                            [&](const Strided& array) { return merged(run, array).size() > 1; }))
+      break;
+    axes.set(axis);
+  }
+  return axes;
 }
 
 compiler::Window IterationSpace::window() const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/arguments.hpp"
+#include "plan/shapes.hpp"
 
 namespace cuexpr::plan {
 
@@ -36,10 +37,19 @@ class IterationSpace {
  public:
   /// For a pass that writes `output`, row for row. `shape` must outlive the space.
   IterationSpace(const Shape& shape, const Strided& output, std::span<const Strided> inputs);
-  /// For a pass that reduces along `axis`, or along all: in C order, unless `in_any_order`.
-  IterationSpace(const Shape& shape, std::optional<std::size_t> axis, bool in_any_order,
+  /// For a pass that reduces along `axes`: in C order, unless `in_any_order`.
+  IterationSpace(const Shape& shape, AxisSet axes, bool in_any_order,
                  std::span<const Strided> inputs);
 
+  /// The same rows, with `axes` as the columns, in C order if they are folded.
+  [[nodiscard]] IterationSpace with_columns(AxisSet axes) const;
+  /// One row for each line. `shape` is this space's with the axes of `columns` dropped or cut to 1.
+  [[nodiscard]] IterationSpace of_lines(const Shape& shape, AxisSet columns) const;
+  /// The fastest axes, as far as every array runs along them as along one.
+  [[nodiscard]] AxisSet common_run(std::span<const Strided> arrays) const;
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] bool is_transposed() const { return is_transposed_; }
   [[nodiscard]] compiler::Window window() const;
   [[nodiscard]] compiler::Folding folding() const { return folding_; }
 
@@ -54,6 +64,10 @@ class IterationSpace {
  private:
   using Order = std::vector<std::size_t>;  // axes longer than 1, the fastest first
 
+  explicit IterationSpace(const Shape& shape) : shape_(shape) {}
+
+  [[nodiscard]] bool give_lines_to_transposed(std::span<const Strided> inputs);
+  void give_lines_to_slow_axes(const Strided& output, std::span<const Strided> inputs);
   [[nodiscard]] Order long_axes() const;
   [[nodiscard]] Order by_stride(const Strided& array) const;
   [[nodiscard]] std::uint64_t distance(const Strided& array, std::size_t axis) const;
@@ -63,6 +77,7 @@ class IterationSpace {
   const Shape& shape_;
   Order lines_;
   Order columns_;
+  bool is_transposed_ = false;  // whether an input has the lines, since it runs the other way
   compiler::Folding folding_ = compiler::Folding::None;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <utility>
@@ -22,17 +23,45 @@ std::string joined(detail::Fold fold, const std::string& a) {
   }
 }
 
+/// `Moments::join` of the first three arrays, in the formula language.
+constexpr auto joined_moments =
+    "total = part0 + later_part0; share = later_part0/total; gap = later_part1 - part1;"
+    "pick(own, later, both) = later_part0 == 0 ? own : part0 == 0 ? later : both;"
+    "part2 = pick(part2, later_part2, part2 + later_part2 + gap*gap*(part0*share));"
+    "part1 = pick(part1, later_part1, part1 + gap*share); part0 = total;";
+
+/// Calls `join(left, right)` with the offsets of each two runs, in the order of the tree.
+template <class Join>
+void for_each_merge(std::int64_t parts, std::int64_t pitch, const Join& join) {
+  for (std::int64_t gap = 1; gap < parts; gap *= 2) {
+    for (std::int64_t part = 0; part + gap < parts; part += 2 * gap)
+      join(part * pitch, (part + gap) * pitch);
+  }
+}
+
 }  // namespace
 
 void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
                  std::int64_t count) {
   detail::visit_fold(fold, [=](auto folder) {
-    for (std::int64_t gap = 1; gap < parts; gap *= 2) {
-      for (std::int64_t part = 0; part + gap < parts; part += 2 * gap) {
-        compiler::Cell* const left = cells + part * pitch;
-        const compiler::Cell* const right = left + gap * pitch;
-        for (std::int64_t at = 0; at < count; ++at) left[at] = folder.join(left[at], right[at]);
-      }
+    for_each_merge(parts, pitch, [=](std::int64_t left, std::int64_t right) {
+      for (std::int64_t at = 0; at < count; ++at)
+        cells[left + at] = folder.join(cells[left + at], cells[right + at]);
+    });
+  });
+}
+
+void merge_moments(compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
+                   std::int64_t pitch, std::int64_t count) {
+  const auto read = [=](std::int64_t at) {
+    return std::bit_cast<detail::Moments>(
+        std::array{cells[at], cells[at + plane], cells[at + 2 * plane]});
+  };
+  for_each_merge(parts, pitch, [=](std::int64_t left, std::int64_t right) {
+    for (std::int64_t at = 0; at < count; ++at) {
+      const detail::Moments both = detail::Moments::join(read(left + at), read(right + at));
+      for (int member = 0; member < 3; ++member)
+        cells[left + at + member * plane] = both.cell(member);
     }
   });
 }
@@ -61,8 +90,9 @@ DType cell_type(detail::Fold fold) {
 std::string partial_name(std::size_t index) { return fmt::format("part{}", index); }
 
 std::string merging_folds(std::span<const detail::Fold> folds) {
-  std::string text;
+  std::string text = gives_moments(folds.front()) ? joined_moments : "";
   for (std::size_t index = 0; index < folds.size(); ++index) {
+    if (gives_moments(folds[index])) continue;
     text += fmt::format("{} = {};", partial_name(index), joined(folds[index], partial_name(index)));
   }
   return text;

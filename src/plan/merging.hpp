@@ -18,6 +18,10 @@ namespace cuexpr::plan {
 void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
                  std::int64_t count);
 
+/// The same for moments, whose means and squares are each `plane` cells after the member before.
+void merge_moments(compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
+                   std::int64_t pitch, std::int64_t count);
+
 /// How many of a row of partial results, of `lengths` elements, lie under the tree's left branch.
 std::size_t split_for_merging(std::span<const std::int64_t> lengths);
 

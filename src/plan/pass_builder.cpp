@@ -41,7 +41,7 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
     return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
   });
   const IterationSpace space = stage.reduces
-                                   ? IterationSpace{shape, stage.axis, is_exact, draft.layouts}
+                                   ? IterationSpace{shape, stage.axes, is_exact, draft.layouts}
                                    : IterationSpace{shape, stand_in, draft.layouts};
   map_inputs(draft, space);
   const bool mapped = space.is_mapped(space.map(stand_in)) && !stage.reduces;
@@ -50,21 +50,23 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
   }
   auto shared = compile(formula_, draft);
 
+  std::vector<Strides> written(stage.cuts.size());  // with every axis of the pass
   for (const compiler::Cut cut : stage.cuts) {
     const std::uint32_t output = next_index(draft.arguments.outputs);
     const compiler::Result& result = shared->program().typed.results[output];
     const int bytes = compiler::element_bytes(result.storage);
     const Shape& own = (*shapes_)[cut.term];
+    written[output] = stage.reduces ? space.folded_strides() : packed_strides(shape, bytes);
+    const Strided layout{shape, written[output], bytes};
+    const Strides& strides = written[output];
     Kept& kept = kept_[cut] =
-        allocate(own, stage.reduces ? space.folded_strides() : packed_strides(shape, bytes), bytes);
-    draft.arguments.outputs.push_back(space.map({shape, kept.strides, bytes}));
+        allocate(own, own.size() < shape.size() ? without(stage.axes, strides) : strides, bytes);
+    draft.arguments.outputs.push_back(space.map(layout));
+    draft.output_layouts.push_back(layout);
     note_temporary(draft, {Argument::Kind::Output, output}, kept);
-    if (stage.axis && own.size() < shape.size()) {
-      kept.strides.erase(kept.strides.begin() + static_cast<std::ptrdiff_t>(*stage.axis));
-    }
     if (result.fold && element_count(shape) == 0) kept.value = identity_of(*result.fold, false);
   }
-  finish(std::move(draft), std::move(shared), space);
+  finish(std::move(draft), std::move(shared), space, stage.axes);
 }
 
 void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool stores_last) {
@@ -88,12 +90,13 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
     }
     draft.signature.outputs.push_back({target.term, target.array->dtype(), space.is_mapped(array)});
     draft.arguments.outputs.push_back(std::move(array));
+    if (shapes_ != nullptr || shape.size() > 1) draft.output_layouts.push_back(layout);
   }
   auto shared = compile(formula_, draft);
   finish(std::move(draft), std::move(shared), space);
 }
 
-void PassBuilder::add_deferred_copies() {
+void PassBuilder::close() {
   for (const auto& [kept, output] : deferred_) {
     const Strided source{output->shape(), kept.strides, kept.element_bytes};
     const IterationSpace space{output->shape(), layout_of(*output), {&source, 1}};
@@ -106,6 +109,7 @@ void PassBuilder::add_deferred_copies() {
     auto shared = compile(copying_formula(), draft);
     finish(std::move(draft), std::move(shared), space);
   }
+  grouper_.finish();
 }
 
 PassBuilder::Draft PassBuilder::begin(Reads reads) {
@@ -127,10 +131,13 @@ void PassBuilder::read_cut(Draft& draft, compiler::Cut cut) {
   const bool is_position = term.kind == syntax::Term::Kind::Position;
   if (is_position || term.kind == syntax::Term::Kind::Length) {
     const Shape& shape = (*shapes_)[term.operands[0]];
-    const std::optional<std::size_t> axis = axis_of(term, shape);
-    kept.strides = axis ? Strides(shape.size()) : packed_strides(shape, 1);
-    if (axis) kept.strides[*axis] = 1;
-    if (!is_position) kept.value = axis ? shape[*axis] : element_count(shape);
+    const AxisSet axes = axes_of(term, shape);
+    kept.strides.assign(shape.size(), 0);
+    std::int64_t length = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (axes[axis]) kept.strides[axis] = std::exchange(length, length * shape[axis]);
+    }
+    if (!is_position) kept.value = length;
   }
 
   const std::uint32_t input = next_index(draft.signature.inputs);
@@ -184,13 +191,17 @@ std::shared_ptr<const SharedProgram> PassBuilder::compile(const detail::FormulaS
 }
 
 void PassBuilder::finish(Draft draft, std::shared_ptr<const SharedProgram> shared,
-                         const IterationSpace& space) {
+                         const IterationSpace& space, AxisSet reduced) {
   const compiler::TypedFormula& typed = shared->program().typed;
   draft.arguments.uniforms =
       compiler::compute_uniforms(typed.graph, draft.cells, typed.checks, formula_.text());
   draft.arguments.window = space.window();
   draft.arguments.folding = space.folding();
   if (draft.arguments.window.rows() == 0) return;
+  if (!draft.output_layouts.empty() && plan_.is_all_on_device()) {
+    grouper_.add({space, reduced, draft.arguments, draft.indices, draft.layouts,
+                  draft.output_layouts, draft.temporaries});
+  }
   plan_.passes.push_back({std::move(shared), std::move(draft.arguments)});
   plan_.temporaries.insert(plan_.temporaries.end(), draft.temporaries.begin(),
                            draft.temporaries.end());

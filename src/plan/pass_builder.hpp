@@ -8,6 +8,7 @@
 
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/iteration_space.hpp"
+#include "plan/line_groups.hpp"
 #include "plan/plan.hpp"
 #include "plan/stages.hpp"
 
@@ -25,12 +26,13 @@ class PassBuilder {
   /// `shapes` is null for a formula without reductions.
   PassBuilder(Plan& plan, const detail::FormulaState& formula, const BoundInputs& inputs,
               const TermShapes* shapes)
-      : plan_(plan), formula_(formula), inputs_(inputs), shapes_(shapes) {}
+      : plan_(plan), formula_(formula), inputs_(inputs), shapes_(shapes), grouper_(plan) {}
 
   void add_stage(const Stage& stage, Reads reads);
   /// The targets have one shape.
   void add_outputs(std::span<const Target> targets, Reads reads, bool stores_last);
-  void add_deferred_copies();
+  /// After the last outputs.
+  void close();
 
  private:
   /// An array in the plan's temporary memory, or else the one value of a reduction over nothing.
@@ -49,6 +51,7 @@ class PassBuilder {
     std::vector<Strided> layouts{};  ///< Of the inputs that are arrays, which `indices` number.
     std::vector<std::uint32_t> indices{};
     std::vector<Plan::Temporary> temporaries{};
+    std::vector<Strided> output_layouts{};  ///< Only for a pass that may be in a LineGroup.
   };
 
   Draft begin(Reads reads);
@@ -58,13 +61,14 @@ class PassBuilder {
   void note_temporary(Draft& draft, compiler::Argument argument, const Kept& kept) const;
   static std::shared_ptr<const SharedProgram> compile(const detail::FormulaState& formula,
                                                       Draft& draft);
-  void finish(Draft draft, std::shared_ptr<const SharedProgram> shared,
-              const IterationSpace& space);
+  void finish(Draft draft, std::shared_ptr<const SharedProgram> shared, const IterationSpace& space,
+              AxisSet reduced = {});
 
   Plan& plan_;
   const detail::FormulaState& formula_;
   const BoundInputs& inputs_;
   const TermShapes* shapes_;
+  LineGrouper grouper_;
   std::map<compiler::Cut, Kept> kept_;
   std::vector<std::pair<Kept, const ArrayView*>> deferred_;
 };

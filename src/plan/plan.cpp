@@ -11,11 +11,21 @@ bool Pass::touches_host() const {
 }
 
 void Plan::place_temporaries(void* memory, Place place) {
+  for (LineGroup& group : line_groups) {
+    for (LineGroup::Array& array : group.arrays) {
+      if (array.temporary)
+        array.layout.address = std::bit_cast<std::uint64_t>(memory) + *array.temporary;
+    }
+  }
   for (const Temporary& temporary : temporaries) {
     compiler::Array& array = passes[temporary.pass].arguments.array(temporary.argument);
     array.address = std::bit_cast<std::uint64_t>(memory) + temporary.offset;
     array.on_host = place == Place::Host;
   }
+}
+
+bool Plan::is_all_on_device() const {
+  return std::ranges::all_of(arrays, &GivenArray::is_on_device);
 }
 
 double Plan::rows() const {

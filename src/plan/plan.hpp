@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plan/binding/given_arrays.hpp"
@@ -24,6 +25,32 @@ struct Pass {
   [[nodiscard]] bool touches_host() const;
 };
 
+/// Passes in a row that need nothing but one line at a time. A back end may run them all on each
+/// line while it has that line at hand, in place of one pass after another.
+struct LineGroup {
+  struct Array {
+    compiler::Array layout;                ///< Its columns are the axes that are reduced.
+    std::optional<std::size_t> temporary;  ///< Its offset, if it is one.
+    bool is_written = false;               ///< If the group reads it too, it has one value a line.
+    bool is_stored = false;                ///< Whether it is written and needed after the group.
+  };
+  /// For each input and output of one pass, an index into `arrays`. Scalars have no meaningful one.
+  struct Member {
+    bool is_per_line = false;  ///< Whether the pass has one row for each line.
+    std::vector<std::uint32_t> inputs{};
+    std::vector<std::uint32_t> outputs{};
+
+    bool operator==(const Member&) const = default;
+  };
+
+  std::size_t first_pass = 0;
+  compiler::Window window;
+  std::vector<Member> members{};
+  std::vector<Array> arrays{};
+
+  [[nodiscard]] std::size_t end_pass() const { return first_pass + members.size(); }
+};
+
 struct Plan {
   /// An array that one pass writes and later ones read.
   struct Temporary {
@@ -36,9 +63,11 @@ struct Plan {
   std::vector<GivenArray> arrays;
   std::vector<Temporary> temporaries;  ///< Each use of one.
   std::size_t temporary_bytes = 0;
+  std::vector<LineGroup> line_groups;  ///< In order. Only a plan on device arrays has any.
 
   /// Gives the temporaries their addresses, in `temporary_bytes` at `memory`.
   void place_temporaries(void* memory, Place place);
+  [[nodiscard]] bool is_all_on_device() const;
   /// Over all passes.
   [[nodiscard]] double rows() const;
   /// The pass that has most to do, or null.

@@ -69,7 +69,7 @@ class Planner {
                           in_place && targets_.size() > 1);
       first = last;
     }
-    builder.add_deferred_copies();
+    builder.close();
     return std::move(plan_);
   }
 

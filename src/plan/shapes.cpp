@@ -35,9 +35,34 @@ ArrayView broadcast_view(const ArrayView& array, const Shape& shape) {
   return {array.data(), array.dtype(), shape, array.place(), strides};
 }
 
-std::optional<std::size_t> axis_of(const Term& term, const Shape& shape) {
-  if (!term.along.axis || shape.size() == 1) return std::nullopt;
-  return (*term.along.axis + shape.size()) % shape.size();
+AxisSet axes_of(const Term& term, const Shape& shape) {
+  const AxisSet from_last{term.along.from_last};
+  AxisSet axes{term.along.from_first};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!term.along.has_axes() || from_last[shape.size() - 1 - axis]) axes.set(axis);
+  }
+  return axes;
+}
+
+std::int64_t length_along(AxisSet axes, const Shape& shape) {
+  std::int64_t length = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) length *= axes[axis] ? shape[axis] : 1;
+  return length;
+}
+
+Shape collapsed(AxisSet axes, Shape shape) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (axes[axis]) shape[axis] = 1;
+  }
+  return shape;
+}
+
+std::vector<std::int64_t> without(AxisSet axes, const std::vector<std::int64_t>& items) {
+  std::vector<std::int64_t> left;
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    if (!axes[axis]) left.push_back(items[axis]);
+  }
+  return left;
 }
 
 TermShapes::TermShapes(const compiler::Source& source, InputShape input_shape,
@@ -81,21 +106,21 @@ const Shape* TermShapes::reduced(TermId id) {
   const Term& term = source_.expression.terms[id];
   const Shape& shape = *shapes_[term.operands[0]];
   const auto rank = static_cast<int>(shape.size());
-  if (term.along.axis && (*term.along.axis < -rank || *term.along.axis >= rank)) {
-    fail(id, fmt::format("the axis {} is out of range for the shape {}", int{*term.along.axis},
-                         shape_text(shape)));
+  const std::vector<int> written = term.along.axes();
+  for (const int axis : written) {
+    if (axis >= -rank && axis < rank) continue;
+    fail(id, fmt::format("the axis {} is out of range for the shape {}", axis, shape_text(shape)));
   }
-  const std::optional<std::size_t> axis = axis_of(term, shape);
-  if (syntax::is_extreme(term.reducer) && (axis ? shape[*axis] : element_count(shape)) == 0) {
+  const AxisSet axes = axes_of(term, shape);
+  if (axes.count() < written.size()) {
+    fail(id, fmt::format("two of the axes {} are the same in the shape {}",
+                         fmt::join(written, ", "), shape_text(shape)));
+  }
+  if (syntax::is_extreme(term.reducer) && length_along(axes, shape) == 0) {
     fail(id, fmt::format("{} has no value, since what it reduces is empty",
                          syntax::quoted(term.span.in(source_.text))));
   }
-  Shape left;
-  for (std::size_t index = 0; index < shape.size(); ++index) {
-    const bool is_kept = axis && index != *axis;
-    if (is_kept || term.along.keepdims) left.push_back(is_kept ? shape[index] : 1);
-  }
-  return intern(std::move(left), id);
+  return intern(term.along.keepdims ? collapsed(axes, shape) : without(axes, shape), id);
 }
 
 const Shape* TermShapes::intern(Shape shape, TermId id) {

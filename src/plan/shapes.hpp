@@ -3,6 +3,7 @@
 
 #include <cuexpr/array_view.hpp>
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,16 +13,29 @@
 #include <vector>
 
 #include "compiler/lowering.hpp"
+#include "syntax/limits.hpp"
 
 namespace cuexpr::plan {
+
+/// Some of the axes of a shape.
+using AxisSet = std::bitset<limits::dimensions>;
 
 bool broadcasts_to(const Shape& shape, const Shape& target);
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);
 /// A read-only view that repeats `array`, which must broadcast to `shape`.
 ArrayView broadcast_view(const ArrayView& array, const Shape& shape);
 
-/// The axis of `shape` that a term of a reduction runs along, or nothing for all of them.
-std::optional<std::size_t> axis_of(const syntax::Term& term, const Shape& shape);
+/// The axes of `shape` that a term of a reduction runs along. They must be in range.
+AxisSet axes_of(const syntax::Term& term, const Shape& shape);
+
+/// How many elements lie along those axes.
+std::int64_t length_along(AxisSet axes, const Shape& shape);
+
+/// `shape` with those axes cut to a length of 1.
+Shape collapsed(AxisSet axes, Shape shape);
+
+/// A shape or strides, with those axes left out.
+std::vector<std::int64_t> without(AxisSet axes, const std::vector<std::int64_t>& items);
 
 /// The shape of each term that some outputs need.
 class TermShapes {

@@ -49,7 +49,7 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
     : expression_(expression),
       types_(std::move(types)),
       is_cut_(find_cuts(expression, shapes, *types_)) {
-  using Key = std::tuple<std::uint32_t, bool, std::optional<std::size_t>, Shape>;
+  using Key = std::tuple<std::uint32_t, bool, unsigned long, Shape>;
   std::map<Key, Stage> grouped;
   std::vector<std::uint32_t> rounds(is_cut_.size());  // of passes, until a term can be read
   for (TermId id = 0; id < rounds.size(); ++id) {
@@ -59,9 +59,9 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
     if (!is_cut_[id]) continue;
     const bool reduces = term.kind == Term::Kind::Reduction;
     const Shape& shape = shapes[reduces ? term.operands[0] : id];
-    const std::optional<std::size_t> axis = reduces ? axis_of(term, shape) : std::nullopt;
-    const auto [place, is_new] =
-        grouped.try_emplace({rounds[id]++, reduces, axis, shape}, Stage{{}, &shape, reduces, axis});
+    const AxisSet axes = reduces ? axes_of(term, shape) : AxisSet{};
+    const auto [place, is_new] = grouped.try_emplace(
+        {rounds[id]++, reduces, axes.to_ulong(), shape}, Stage{{}, &shape, reduces, axes});
     add_parts(id, place->second.cuts);
     if (is_new) check_pass_count(expression, grouped.size());
   }

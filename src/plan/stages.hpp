@@ -17,13 +17,13 @@ struct Reads {
   std::vector<compiler::Cut> cuts{};  ///< In rising order.
 };
 
-/// What one pass computes for later ones: reductions of one shape along one axis, or values
+/// What one pass computes for later ones: reductions of one shape along the same axes, or values
 /// of one shape.
 struct Stage {
   std::vector<compiler::Cut> cuts;
   const Shape* shape = nullptr;  ///< Of the rows that it runs over.
   bool reduces = false;
-  std::optional<std::size_t> axis;
+  AxisSet axes;
 };
 
 class Stages {

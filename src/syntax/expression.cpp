@@ -7,6 +7,15 @@
 
 namespace cuexpr::syntax {
 
+std::vector<int> Along::axes() const {
+  std::vector<int> list;
+  for (unsigned bit = 0; bit < limits::dimensions; ++bit) {
+    if ((from_first >> bit & 1U) != 0) list.push_back(static_cast<int>(bit));
+    if ((from_last >> bit & 1U) != 0) list.push_back(-1 - static_cast<int>(bit));
+  }
+  return list;
+}
+
 Expression read_expression(std::string_view text, const Constants& constants,
                            FunctionSet functions) {
   if (text.size() > limits::text_bytes) {

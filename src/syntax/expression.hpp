@@ -7,6 +7,7 @@
 #include <cuexpr/scalar.hpp>
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -29,6 +30,8 @@ enum class Reducer : std::uint8_t {
   NanMean,
   Count,  ///< Of the elements that are not zero.
   Product,
+  Variance,
+  NanVariance,
   Min,
   Max,
   NanMin,
@@ -40,10 +43,22 @@ enum class Reducer : std::uint8_t {
 /// These have no value for an empty array.
 constexpr bool is_extreme(Reducer reducer) { return reducer >= Reducer::Min; }
 
-/// A reduction's keywords.
+constexpr bool is_variance(Reducer reducer) {
+  return reducer == Reducer::Variance || reducer == Reducer::NanVariance;
+}
+
+/// The axes that a reduction runs along, as they were written. With none, it runs along all.
 struct Along {
-  std::optional<std::int8_t> axis;
+  std::uint32_t from_first = 0;  ///< Bit n stands for the axis n.
+  std::uint32_t from_last = 0;   ///< Bit n stands for the axis -1-n.
   bool keepdims = false;
+
+  auto operator<=>(const Along&) const = default;
+
+  [[nodiscard]] bool has_axes() const { return (from_first | from_last) != 0; }
+  [[nodiscard]] std::vector<int> axes() const;
+  /// The same axes, for a result that broadcasts against the operand.
+  [[nodiscard]] Along aligned() const { return {from_first, from_last, has_axes()}; }
 };
 
 struct Term {
@@ -51,8 +66,11 @@ struct Term {
     Literal,
     Name,
     Operation,
-    Reduction,    ///< Folds its operand, to a value that only an Outcome can read.
-    Outcome,      ///< Of the Reduction that is its first operand. A mean's count is the second.
+    Reduction,  ///< Folds its operand, to a value that only an Outcome can read.
+    /// Of the Reduction that is its first operand. For a mean or a variance the second is the
+    /// count, and the third is 1 more than the index of the literal `ddof`, or 0. With `Op::Sqrt`
+    /// for its `op`, it is the root of a variance.
+    Outcome,
     Length,       ///< How many of its operand's elements a reduction would fold into one.
     Position,     ///< Each element's place among those. These two use only the operand's shape.
     Alias,        ///< Its operand's value, under a name that a derivative is taken by.
@@ -108,8 +126,15 @@ struct Expression {
 
   /// The value of a Literal term, rounded if it is a large integer.
   [[nodiscard]] double number_of(const Term& literal) const {
+    return number_at(literal.operands[0]);
+  }
+  /// What an Outcome term takes from its count.
+  [[nodiscard]] double ddof_of(const Term& outcome) const {
+    return outcome.operands[2] == 0 ? 0 : number_at(outcome.operands[2] - 1);
+  }
+  [[nodiscard]] double number_at(TermId literal) const {
     return std::visit([](auto number) { return static_cast<double>(number); },
-                      literals[literal.operands[0]].value());
+                      literals[literal].value());
   }
 
   TermId add(const Term& term) {

@@ -9,23 +9,23 @@ using detail::Op;
 
 class ReductionBuilder {
  public:
-  ReductionBuilder(ReductionTerms& terms, Along along, Span span)
-      : terms_(terms), along_(along), span_(span) {}
+  ReductionBuilder(ReductionTerms& terms, Along along, Span span, TermId ddof = 0)
+      : terms_(terms), along_(along), span_(span), ddof_(ddof) {}
 
   TermId reduce(Reducer reducer, TermId x) {
     const TermId folded = add(Term::Kind::Reduction, reducer, {x});
     return add(Term::Kind::Outcome, reducer, {folded, folded});
   }
 
-  TermId mean(TermId x) { return average(Reducer::Mean, x, add(Term::Kind::Length, {}, {x})); }
+  TermId count(TermId x) { return reduce(Reducer::Count, apply(Op::Not, apply(Op::IsNan, x))); }
 
-  TermId nanmean(TermId x) {
-    const TermId count = reduce(Reducer::Count, apply(Op::Not, apply(Op::IsNan, x)));
-    return average(Reducer::NanMean, x, count);
-  }
-
-  TermId variance(TermId x) {
-    return mean(apply(Op::Square, apply(Op::Subtract, x, aligned().mean(x))));
+  /// A mean or a variance. `op` is Sqrt for a standard deviation.
+  TermId average(Reducer reducer, TermId x, Op op = {}) {
+    const bool skips_nan = reducer == Reducer::NanMean || reducer == Reducer::NanVariance;
+    const TermId divisor = skips_nan ? count(x) : add(Term::Kind::Length, {}, {x});
+    const TermId folded = add(Term::Kind::Reduction, reducer, {x});
+    return terms_.share(
+        {Term::Kind::Outcome, op, {folded, divisor, ddof_}, span_, reducer, along_});
   }
 
   /// The least position at which x has its extreme value. A NaN is the extreme if there is one.
@@ -45,13 +45,7 @@ class ReductionBuilder {
 
  private:
   /// A builder whose results broadcast against the operand.
-  [[nodiscard]] ReductionBuilder aligned() const {
-    return {terms_, {along_.axis, along_.axis.has_value()}, span_};
-  }
-
-  TermId average(Reducer reducer, TermId x, TermId count) {
-    return add(Term::Kind::Outcome, reducer, {add(Term::Kind::Reduction, reducer, {x}), count});
-  }
+  [[nodiscard]] ReductionBuilder aligned() const { return {terms_, along_.aligned(), span_}; }
 
   TermId literal(Scalar value) { return terms_.expression_.add_literal(value, span_); }
 
@@ -62,6 +56,7 @@ class ReductionBuilder {
   ReductionTerms& terms_;
   Along along_;
   Span span_;
+  TermId ddof_;
 };
 
 namespace {
@@ -73,21 +68,29 @@ TermId plain(Builder& builder, TermId x) {
   return builder.reduce(Which, x);
 }
 
+template <Reducer Which, Op After = Op{}>
+TermId average(Builder& builder, TermId x) {
+  return builder.average(Which, x, After);
+}
+
 // clang-format off
 constexpr ReductionFunction reduction_table[] = {
     {"sum", "the sum", plain<Reducer::Sum>},
     {"prod", "the product", plain<Reducer::Product>},
-    {"mean", "the arithmetic mean", [](Builder& b, TermId x) { return b.mean(x); }},
-    {"var", "the variance, dividing by the count", [](Builder& b, TermId x) { return b.variance(x); }},
-    {"std", "the square root of var", [](Builder& b, TermId x) { return b.apply(Op::Sqrt, b.variance(x)); }},
+    {"mean", "the arithmetic mean", average<Reducer::Mean>},
+    {"var", "the variance, dividing by the count less ddof", average<Reducer::Variance>, Takes::AxesAndDdof},
+    {"std", "the square root of var", average<Reducer::Variance, Op::Sqrt>, Takes::AxesAndDdof},
     {"min", "the least element; NaN if any is NaN", plain<Reducer::Min>},
     {"max", "the greatest element; NaN if any is NaN", plain<Reducer::Max>},
-    {"argmin", "the first index of the least element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMin, x); }},
-    {"argmax", "the first index of the greatest element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMax, x); }},
+    {"argmin", "the first index of the least element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMin, x); }, Takes::OneAxis},
+    {"argmax", "the first index of the greatest element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMax, x); }, Takes::OneAxis},
     {"any", "whether any element is not zero", [](Builder& b, TermId x) { return b.any(x); }},
     {"all", "whether no element is zero", [](Builder& b, TermId x) { return b.apply(Op::Not, b.any(b.apply(Op::Not, x))); }},
+    {"count", "how many elements are not NaN", [](Builder& b, TermId x) { return b.count(x); }},
     {"nansum", "the sum, ignoring NaN", plain<Reducer::NanSum>},
-    {"nanmean", "the mean, ignoring NaN", [](Builder& b, TermId x) { return b.nanmean(x); }},
+    {"nanmean", "the mean, ignoring NaN", average<Reducer::NanMean>},
+    {"nanvar", "the variance, ignoring NaN", average<Reducer::NanVariance>, Takes::AxesAndDdof},
+    {"nanstd", "the square root of nanvar", average<Reducer::NanVariance, Op::Sqrt>, Takes::AxesAndDdof},
     {"nanmin", "the least element, ignoring NaN", plain<Reducer::NanMin>},
     {"nanmax", "the greatest element, ignoring NaN", plain<Reducer::NanMax>},
 };
@@ -116,15 +119,16 @@ std::optional<TermId> extreme_under(const Expression& expression, TermId positio
   return terms[matches.operands[1]].operands[0];
 }
 
-TermId ReductionTerms::add_call(std::uint32_t function, TermId x, Along along, Span span) {
+TermId ReductionTerms::add_call(std::uint32_t function, TermId x, Along along, Span span,
+                                TermId ddof) {
   ++expression_.reductions;
-  Builder builder{*this, along, span};
+  Builder builder{*this, along, span, ddof};
   return reduction_table[function].expand(builder, x);
 }
 
 TermId ReductionTerms::share(const Term& term) {
-  const auto [place, is_new] = added_.try_emplace(
-      {term.kind, term.op, term.operands, term.reducer, term.along.axis, term.along.keepdims});
+  const auto [place, is_new] =
+      added_.try_emplace({term.kind, term.op, term.operands, term.reducer, term.along});
   if (is_new) place->second = expression_.add(term);
   return place->second;
 }

@@ -12,11 +12,15 @@
 
 namespace cuexpr::syntax {
 
+/// What a reduction takes, beside its operand and `keepdims`.
+enum class Takes : std::uint8_t { OneAxis, Axes, AxesAndDdof };
+
 struct ReductionFunction {
   std::string_view name;
   std::string_view summary;
   /// Adds the function's terms for the operand `x`, and returns the one with its value.
   TermId (*expand)(class ReductionBuilder& builder, TermId x);
+  Takes takes = Takes::Axes;
 };
 
 /// No reduction adds more terms than this.
@@ -37,12 +41,12 @@ class ReductionTerms {
  public:
   explicit ReductionTerms(Expression& expression) : expression_(expression) {}
 
-  TermId add_call(std::uint32_t function, TermId x, Along along, Span span);
+  /// `ddof` is as an Outcome term has it. A mean takes one too, for the derivative of a variance.
+  TermId add_call(std::uint32_t function, TermId x, Along along, Span span, TermId ddof = 0);
 
  private:
   friend class ReductionBuilder;
-  using Key = std::tuple<Term::Kind, detail::Op, std::array<TermId, 3>, Reducer,
-                         std::optional<std::int8_t>, bool>;
+  using Key = std::tuple<Term::Kind, detail::Op, std::array<TermId, 3>, Reducer, Along>;
 
   TermId share(const Term& term);
 

@@ -42,6 +42,7 @@ cuexpr_test_program(conformance_tests
   huge_test.cpp
   integers_test.cpp
   layout_test.cpp
+  lines_test.cpp
   long_reductions_test.cpp
   nan_signs_test.cpp
   operations_test.cpp
@@ -67,8 +68,8 @@ else()
 endif()
 
 foreach(backend IN LISTS backends)
-  set(areas cases operations promotion scalars integers random spills layout shapes reductions corpus umath fast
-    derivatives)
+  set(areas cases operations promotion scalars integers random spills layout shapes reductions lines corpus
+    umath fast derivatives)
   if(NOT backend MATCHES "cpu|nvrtc")
     list(APPEND areas huge)
   endif()

@@ -5,7 +5,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,19 +19,17 @@ namespace {
 using enum DType;
 
 /// Every reduction of `x` that has a value, as the outputs of one formula.
-void add_every_reduction(ArrayJob& job, std::optional<int> axis, bool empty_axis = false) {
+void add_every_reduction(ArrayJob& job, const Axes& axes, bool empty_axis = false) {
   for (const std::string_view name : reduction_names) {
-    const Reduction reduction{.name = name, .axis = axis};
-    if (empty_axis && reduction.picks()) continue;
+    const Reduction reduction{.name = name, .axes = axes};
+    if ((empty_axis && reduction.picks()) || (axes.size() > 1 && reduction.is_index())) continue;
     job.formula += fmt::format("the_{} = {}\n", name, to_text(reduction, "x"));
     job.add_output(fmt::format("the_{}", name));
   }
 }
 
-/// No axis, or any of them.
-std::optional<int> random_axis(Random& random, const Shape& shape) {
-  const std::size_t axis = random.below(shape.size() + 1);
-  return axis == shape.size() ? std::nullopt : std::optional{static_cast<int>(axis)};
+Axes axes_or_none(Random& random, const Shape& shape) {
+  return random.below(shape.size() + 1) == 0 ? Axes{} : random_axes(random, shape);
 }
 
 /// Values whose product neither overflows to infinity nor wraps to zero.
@@ -66,7 +63,7 @@ TEST_SUITE("reductions") {
           random_values(random, type, 4099, 0), factors(random, type),
           random_values(random, type, 4099, random.chance(0.5) ? 0.02 : 0.9)};
       job.add_input("x", type, shape, choices.at(index % choices.size()));
-      add_every_reduction(job, random_axis(random, shape));
+      add_every_reduction(job, axes_or_none(random, shape));
       if (index >= 5 * all_types.size()) job.options.dtype = index % 2 == 0 ? Float32 : Float64;
     });
   }
@@ -87,25 +84,24 @@ TEST_SUITE("reductions") {
       std::vector<Number> values(count_of(shape));
       for (Number& value : values) value = job.random().pick(palettes[index % palettes.size()]);
       job.add_input("x", job.random().chance(0.5) ? Float32 : Float64, shape, values);
-      add_every_reduction(job,
-                          index % 2 == 0 ? std::optional{index % 4 == 0 ? 1 : 0} : std::nullopt);
+      add_every_reduction(job, index % 2 == 0 ? Axes{index % 4 == 0 ? 1 : 0} : Axes{});
     });
   }
 
   TEST_CASE("arrays that are empty, or have one element") {
     struct Case {
       Shape shape;
-      std::optional<int> axis;
+      Axes axes;
       bool empty_axis;
     };
-    const std::vector<Case> cases{{{0, 70}, 0, true},   {{0}, {}, true},     {{70, 0}, 1, true},
-                                  {{3, 0, 2}, 1, true}, {{3, 0}, {}, true},  {{0, 3}, 1, false},
-                                  {{3, 0}, 0, false},   {{}, {}, false},     {{1}, 0, false},
-                                  {{70, 1}, 1, false},  {{1, 70}, -2, false}};
+    const std::vector<Case> cases{
+        {{0, 70}, {0}, true}, {{0}, {}, true},       {{70, 0}, {1}, true},  {{3, 0, 2}, {1}, true},
+        {{3, 0}, {}, true},   {{0, 3}, {1}, false},  {{3, 0}, {0}, false},  {{}, {}, false},
+        {{1}, {0}, false},    {{70, 1}, {1}, false}, {{1, 70}, {-2}, false}};
     check_jobs(2 * cases.size(), Placement::Mixed, [&](ArrayJob& job, std::size_t index) {
       const Case& test = cases[index / 2];
       job.add_input("x", index % 2 == 0 ? Float32 : Int16, test.shape, {3, 0, -2});
-      add_every_reduction(job, test.axis, test.empty_axis);
+      add_every_reduction(job, test.axes, test.empty_axis);
     });
   }
 
@@ -116,7 +112,7 @@ TEST_SUITE("reductions") {
       const Shape shape = random_shape(random, 1, 40'000);
       job.add_input("x", type, shape, terms_of_all_sizes(random, type, count_of(shape)));
       // Rounding to float32 would hide the order.
-      job.formula = to_text({.name = "sum", .axis = random_axis(random, shape)}, "float64(x)");
+      job.formula = to_text({.name = "sum", .axes = axes_or_none(random, shape)}, "float64(x)");
       job.add_output("");
     });
   }
@@ -170,9 +166,9 @@ TEST_SUITE("reductions") {
       const Job flat = large_formula(base_seed() + index, Family::Exact, 40, 9 + (5 * (index % 7)));
       const Shape shape = random_shape(job.random(), 600, 2500);
       fill_from(job, flat, shape, 0);
-      const std::optional<int> axis = random_axis(job.random(), shape);
-      job.formula += fmt::format("p = {}; q = {}", to_text({.name = "sum", .axis = axis}, "total2"),
-                                 to_text({.name = "max", .axis = axis}, "total1"));
+      const Axes axes = axes_or_none(job.random(), shape);
+      job.formula += fmt::format("p = {}; q = {}", to_text({.name = "sum", .axes = axes}, "total2"),
+                                 to_text({.name = "max", .axes = axes}, "total1"));
       job.add_output("p");
       job.add_output("q");
     });
@@ -181,10 +177,10 @@ TEST_SUITE("reductions") {
   TEST_CASE("more reductions than a pass has slots") {
     check_jobs(3, Placement::Device, [](ArrayJob& job, std::size_t index) {
       job.add_input("x", Float64, {37, 70}, random_values(job.random(), Float64, 4099, 0));
-      const std::array<std::optional<int>, 3> axes{std::nullopt, 0, 1};
+      const std::array axes{Axes{}, Axes{0}, Axes{1}};
       job.formula = "0";
       for (int term = 1; term <= 40; ++term) {
-        const Reduction reduction{.name = term % 3 == 0 ? "max" : "sum", .axis = axes.at(index)};
+        const Reduction reduction{.name = term % 3 == 0 ? "max" : "sum", .axes = axes.at(index)};
         job.formula += " + " + to_text(reduction, fmt::format("x / {}", term));
       }
       job.add_output("");

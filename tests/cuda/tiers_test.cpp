@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -72,6 +73,34 @@ TEST_SUITE("gpu") {
     CHECK(warm.registers > 0);
     CHECK((arrays.x.to_host() == before));
     CHECK(arrays.run(formula) == Dispatch::Jit);
+  }
+
+  TEST_CASE("hot passes along lines become one launch, with the same bits and no memory") {
+    if (!gpu_or_skip()) return;
+    struct Refusing final : Allocator {
+      void* allocate(std::size_t /*bytes*/, Stream /*stream*/) override { throw std::bad_alloc{}; }
+      void deallocate(void* /*memory*/, std::size_t /*bytes*/,
+                      Stream /*stream*/) noexcept override {}
+    } refusing;
+    Arrays arrays;
+    const Shape shape{4000, 999};
+    const Inputs inputs{{"x", ArrayView{arrays.x.data(), shape, Place::Device}}};
+    const ArrayView out{arrays.out.data(), shape, Place::Device};
+    const Formula formula{
+        "p = exp(x - max(x, axis=1, keepdims=true)); p / std(p, axis=1, keepdims=true)"};
+    const auto written = [&] {
+      Floats values = arrays.out.to_host();
+      values.resize(out.size());
+      arrays.out.copy_from(Floats(arrays.out.size()));
+      return values;
+    };
+    CHECK(formula.evaluate(inputs, out).dispatch == Dispatch::Switch);
+    const Floats interpreted = written();
+    for (int call = 0; call < 40'000; ++call) formula.evaluate(inputs, out);
+    wait_for_background();
+    written();
+    CHECK(formula.evaluate(inputs, out, {.allocator = &refusing}).dispatch == Dispatch::Jit);
+    CHECK((written() == interpreted));
   }
 
   TEST_CASE("the cache drops the longest unused kernel, but none in use") {

@@ -35,7 +35,7 @@ if(CUEXPR_BUILD_PYTHON)
     add_test(NAME packaging.pip_${way}
       COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
               -P ${CMAKE_CURRENT_SOURCE_DIR}/pip_install.cmake)
-    set_tests_properties(packaging.pip_${way} PROPERTIES LABELS packaging RUN_SERIAL ON
+    set_tests_properties(packaging.pip_${way} PROPERTIES LABELS packaging
       SKIP_REGULAR_EXPRESSION "Skipped for want of a git checkout")
   endforeach()
 endif()

@@ -10,7 +10,7 @@ da = pytest.importorskip("dask.array")
 
 REDUCTIONS = [
     *("sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all"),
-    *("nansum", "nanmean", "nanmin", "nanmax"),
+    *("nansum", "nanmean", "nanmin", "nanmax", "nanvar", "nanstd", "count"),
 ]
 # Few distinct values, so that extremes are tied across blocks.
 GRID = np.random.default_rng(1).integers(0, 4, (5, 7))
@@ -100,6 +100,13 @@ def test_blocks_that_end_where_the_tree_does_give_its_bits(text, chunks):
 def test_sums_along_an_axis_give_the_same_bits(axis):
     x = np.random.default_rng(4).lognormal(0, 5, (300, 200))
     check(f"x - mean(x, axis={axis}, keepdims=true)", {"x": da.from_array(x, (32, 64))})
+
+
+@pytest.mark.parametrize(
+    "text", ["std(x, axis=(0, 2), ddof=1)", "max(x, axis=(-1, 1), keepdims=1)"]
+)
+def test_several_axes(text):
+    check(text, {"x": da.from_array(np.random.default_rng(5).random((5, 6, 7)), 3)}, rtol=1e-13)
 
 
 def test_an_integer_sum_is_whole_where_it_is_used_as_a_float():

@@ -133,6 +133,11 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
           {"sum(x, axis=-1)", "(Reduce axis=-1 x)"},
           {"min(x ? a : b, keepdims=True, axis=2)", "(Reduce axis=2 keepdims (Where x a b))"},
           {"f(u, k) = prod(u, axis=k, keepdims=0); f(axis, 1)", "(Reduce axis=1 axis)"},
+          {"sum(x, axis=(2, 0), keepdims=true)", "(Reduce axis=0,2 keepdims x)"},
+          {"sum(x, keepdims=true, axis=(-1,))", "(Reduce axis=-1 keepdims x)"},
+          {"std(x, axis=((1), last), ddof=1)", "(Reduce axis=1,-2 x)"},
+          {"max(x, axis=None)", "(Reduce x)"},
+          {"sum(x, axis=None, keepdims=true)", "(Reduce keepdims x)"},
           {"sum(x, axis=last)", "(Reduce axis=-2 x)"},
       },
       {{"last", -2}});
@@ -140,6 +145,9 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
       {"sum(x, 0)", "sum(x, axis=0)", 1, 1},
       {"sum(axis=0)", "one argument, and then only keywords", 1, 1},
       {"min(x, y, axis=0)", "one argument, and then only keywords", 1, 1},
+      {"sum(x, ddof=1)", "unknown keyword 'ddof'", 1, 8},
+      {"sum(x, axis=None+1)", "after 'None'", 1, 17},
+      {"sum(x, axis=(0, 1), y)", "one argument, and then only keywords", 1, 1},
       {"sum(x, axis=0, y)", "one argument, and then only keywords", 1, 1},
       {"sum(x, axis=0, axis=1)", "'axis' is given twice", 1, 16},
       {"std(x, ddof=1)", "unknown keyword 'ddof'", 1, 8},
@@ -148,6 +156,9 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
   });
   check_refusals<ErrorKind::Value>({
       {"sum(x, axis=k)", "one integer", 1, 13},
+      {"sum(x, axis=(1, 1))", "the axis 1 is given twice", 1, 17},
+      {"argmax(x, axis=(0, 1))", "takes one axis", 1, 1},
+      {"var(x, ddof=k)", "'ddof' must be a number", 1, 13},
       {"sum(x, axis=1.0)", "one integer", 1, 13},
       {"sum(x, keepdims=k)", "true or false", 1, 17},
   });

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <variant>
 
@@ -25,9 +26,10 @@ std::string print(const Expression& expression, TermId term) {
 
   if (kind == Term::Kind::Outcome) return print(expression, operands[0]);
   if (kind != Term::Kind::Operation) {
-    return fmt::format("(Reduce{}{} {})",
-                       along.axis ? fmt::format(" axis={}", int{*along.axis}) : "",
-                       along.keepdims ? " keepdims" : "", print(expression, operands[0]));
+    return fmt::format(
+        "(Reduce{}{} {})",
+        along.has_axes() ? fmt::format(" axis={}", fmt::join(along.axes(), ",")) : "",
+        along.keepdims ? " keepdims" : "", print(expression, operands[0]));
   }
 
   const detail::Operation& operation = detail::operation(op);

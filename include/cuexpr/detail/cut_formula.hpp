@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,8 @@ class Cutter;
 namespace cuexpr::detail {
 
 struct CutReduction {
-  std::string function;  ///< As the formula calls it.
-  std::optional<int> axis{};
+  std::string function;     ///< As the formula calls it.
+  std::vector<int> axes{};  ///< As they were written. Empty for all.
   bool keepdims = false;
   bool needs_elements = false;  ///< Whether it is an error to fold an empty block.
   /// Whether its one part is an index along the axis, or into the flattened array.

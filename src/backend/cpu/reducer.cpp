@@ -11,6 +11,7 @@ namespace cuexpr::cpu {
 namespace {
 
 using compiler::Cell;
+using detail::Moments;
 
 template <class Folder, class Narrow>
 CUEXPR_INLINE void widen_cells(const void* cells, Cell* results, std::int64_t count) {
@@ -20,48 +21,84 @@ CUEXPR_INLINE void widen_cells(const void* cells, Cell* results, std::int64_t co
   }
 }
 
-template <class Folder>
-CUEXPR_INLINE void join_neighbours(const Cell* cells, Cell* results, std::int64_t count) {
+template <detail::Fold Kind, class Real, class Narrow>
+CUEXPR_INLINE void start_moments(const void* cells, Moments* results, std::int64_t count) {
+#pragma omp simd
+  for (std::int64_t at = 0; at < count; ++at) {
+    results[at] = Moments::of(detail::from_cell<Real>(static_cast<const Narrow*>(cells)[at]), Kind);
+  }
+}
+
+template <class Folder, class Value>
+CUEXPR_INLINE void join_neighbours(const Value* cells, Value* results, std::int64_t count) {
 #pragma omp simd
   for (std::int64_t at = 0; at < count; ++at) {
     results[at] = Folder::join(cells[2 * at], cells[2 * at + 1]);
   }
 }
 
-template <class Folder>
-CUEXPR_INLINE void join_runs(const Cell* left, const Cell* right, Cell* results,
+template <class Folder, class Value>
+CUEXPR_INLINE void join_runs(const Value* left, const Value* right, Value* results,
                              std::int64_t count) {
 #pragma omp simd
   for (std::int64_t at = 0; at < count; ++at) results[at] = Folder::join(left[at], right[at]);
 }
 
-template <class Folder>
-void join_spaced(const Cell* left, const Cell* right, std::int64_t step, Cell* results,
+template <class Folder, class Value>
+void join_spaced(const Value* left, const Value* right, std::int64_t step, Value* results,
                  std::int64_t result_step, std::int64_t count) {
   for (std::int64_t at = 0; at < count; ++at) {
     results[at * result_step] = Folder::join(left[at * step], right[at * step]);
   }
 }
 
+template <class Value>
 struct FoldLoops {
-  void (*widen_32)(const void*, Cell*, std::int64_t);
-  void (*widen_64)(const void*, Cell*, std::int64_t);
-  void (*neighbours)(const Cell*, Cell*, std::int64_t);
-  void (*runs)(const Cell*, const Cell*, Cell*, std::int64_t);
-  void (*spaced)(const Cell*, const Cell*, std::int64_t, Cell*, std::int64_t, std::int64_t);
+  // These three make values of cells: narrow ones in either machine, and wide ones.
+  void (*widen_32)(const void*, Value*, std::int64_t);
+  void (*widen_64)(const void*, Value*, std::int64_t);
+  void (*enter)(const void*, Value*, std::int64_t);  ///< Null if they are values already.
+  void (*neighbours)(const Value*, Value*, std::int64_t);
+  void (*runs)(const Value*, const Value*, Value*, std::int64_t);
+  void (*spaced)(const Value*, const Value*, std::int64_t, Value*, std::int64_t, std::int64_t);
 };
 
-const FoldLoops& fold_loops(detail::Fold fold) {
+template <detail::Fold Kind>
+FoldLoops<Moments> moment_loops() {
+  return {best_version<start_moments<Kind, float, detail::UInt32>>(),
+          best_version<start_moments<Kind, float, Cell>>(),
+          best_version<start_moments<Kind, double, Cell>>(),
+          best_version<join_neighbours<Moments, Moments>>(),
+          best_version<join_runs<Moments, Moments>>(),
+          join_spaced<Moments, Moments>};
+}
+
+template <class Value>
+const FoldLoops<Value>& fold_loops(detail::Fold fold);
+
+template <>
+const FoldLoops<Moments>& fold_loops(detail::Fold fold) {
   const auto& table = support::once_per_process([] {
-    std::array<FoldLoops, detail::fold_count> loops{};
-    for (int kind = 0; kind < detail::fold_count; ++kind) {
+    return std::array{moment_loops<detail::Fold::Moments>(),
+                      moment_loops<detail::Fold::MomentsOfNumbers>()};
+  });
+  return table[static_cast<int>(fold) - detail::folder_count];
+}
+
+template <>
+const FoldLoops<Cell>& fold_loops(detail::Fold fold) {
+  const auto& table = support::once_per_process([] {
+    std::array<FoldLoops<Cell>, detail::folder_count> loops{};
+    for (int kind = 0; kind < detail::folder_count; ++kind) {
       detail::visit_fold(static_cast<detail::Fold>(kind), [&]<class Folder>(Folder) {
         using Widener =
             detail::Folder<Folder::is_real ? detail::Fold::AddReals : detail::Fold::AddIntegers>;
         loops[kind] = {best_version<widen_cells<Widener, detail::UInt32>>(),
                        best_version<widen_cells<Widener, detail::UInt64>>(),
-                       best_version<join_neighbours<Folder>>(), best_version<join_runs<Folder>>(),
-                       join_spaced<Folder>};
+                       nullptr,
+                       best_version<join_neighbours<Folder, Cell>>(),
+                       best_version<join_runs<Folder, Cell>>(),
+                       join_spaced<Folder, Cell>};
       });
     }
     return loops;
@@ -72,8 +109,9 @@ const FoldLoops& fold_loops(detail::Fold fold) {
 // Each of these two climbs one level of the tree. An odd one out goes up as it is, which is what
 // joining it with the identity would give.
 
-void halve_columns(const FoldLoops& loops, const Cell* cells, std::int64_t lines,
-                   std::int64_t columns, Cell* results) {
+template <class Value>
+void halve_columns(const FoldLoops<Value>& loops, const Value* cells, std::int64_t lines,
+                   std::int64_t columns, Value* results) {
   const std::int64_t pairs = columns / 2;
   if (columns % 2 == 0) return loops.neighbours(cells, results, lines * pairs);
   if (pairs < lines) {
@@ -91,8 +129,9 @@ void halve_columns(const FoldLoops& loops, const Cell* cells, std::int64_t lines
   }
 }
 
-void halve_lines(const FoldLoops& loops, const Cell* cells, std::int64_t lines,
-                 std::int64_t columns, Cell* results) {
+template <class Value>
+void halve_lines(const FoldLoops<Value>& loops, const Value* cells, std::int64_t lines,
+                 std::int64_t columns, Value* results) {
   constexpr std::int64_t short_line = 12;
   const std::int64_t pairs = lines / 2;
   if (columns == 1) {
@@ -104,7 +143,7 @@ void halve_lines(const FoldLoops& loops, const Cell* cells, std::int64_t lines,
     }
   } else {
     for (std::int64_t pair = 0; pair < pairs; ++pair) {
-      const Cell* const upper = cells + 2 * pair * columns;
+      const Value* const upper = cells + 2 * pair * columns;
       loops.runs(upper, upper + columns, results + pair * columns, columns);
     }
   }
@@ -125,8 +164,8 @@ Reducer::Reducer(const Partition& partition, const host::Partials& partials, std
   width_ = folds_lines ? partition.tile_columns : partition.tile_lines;
   levels_ = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(last_place));
   targets_.resize(outputs);
-  waiting_ = std::make_unique_for_overwrite<Cell[]>(outputs * levels_ * width_);
-  buffers_ = std::make_unique_for_overwrite<Cell[]>(2 * partition.slot_rows);
+  waiting_ = std::make_unique_for_overwrite<std::byte[]>(outputs * levels_ * width_ * sizeof(Cell));
+  buffers_ = std::make_unique_for_overwrite<std::byte[]>(2 * partition.slot_rows * sizeof(Moments));
 }
 
 void Reducer::begin_piece(std::int64_t piece) {
@@ -135,18 +174,20 @@ void Reducer::begin_piece(std::int64_t piece) {
   }
 }
 
-const Cell* Reducer::fold_tile(detail::TransferCall call, const void* cells,
-                               const compiler::Window& tile) {
-  const FoldLoops& loops = fold_loops(call.fold);
-  const auto* current = static_cast<const Cell*>(cells);
-  Cell* next = buffers_.get();
-  Cell* spare = next + partition_.slot_rows;
+template <class Value>
+const Value* Reducer::fold_tile(detail::TransferCall call, const void* cells,
+                                const compiler::Window& tile) {
+  const FoldLoops<Value>& loops = fold_loops<Value>(call.fold);
+  const auto* current = static_cast<const Value*>(cells);
+  auto* next = reinterpret_cast<Value*>(buffers_.get());
+  Value* spare = next + partition_.slot_rows;
   const auto advance = [&] {
     current = next;
     std::swap(next, spare);
   };
-  if (call.is_narrow) {
-    (cell_bytes_ == 4 ? loops.widen_32 : loops.widen_64)(cells, next, tile.rows());
+  const auto widen = cell_bytes_ == 4 ? loops.widen_32 : loops.widen_64;
+  if (const auto enter = call.is_narrow ? widen : loops.enter) {
+    enter(cells, next, tile.rows());
     advance();
   }
   if (partition_.folding == compiler::Folding::Lines) {
@@ -161,32 +202,52 @@ const Cell* Reducer::fold_tile(detail::TransferCall call, const void* cells,
   return current;
 }
 
-void Reducer::add(std::size_t output, detail::TransferCall call, const void* cells,
-                  const Tile& tile) {
+template <class Value>
+void Reducer::add_as(std::size_t output, detail::TransferCall call, const void* cells,
+                     const Tile& tile) {
   compiler::Window kept = tile.window;
   (partition_.folding == compiler::Folding::Lines ? kept.lines : kept.columns) = 1;
   const auto level = [&](int number) {
-    return waiting_.get() + (output * levels_ + number) * width_;
+    return reinterpret_cast<Value*>(&waiting_[output * levels_ * width_ * sizeof(Cell)]) +
+           number * width_;
   };
 
   // A tile joins those whose bits it carries over in the counter, and the last one joins them all.
   const auto place = static_cast<std::uint64_t>(tile.place_in_fold);
   const std::uint64_t joined = tile.ends_fold ? place : place & ~(place + 1);
-  const Cell* folded = fold_tile(call, cells, tile.window);
-  Cell* const home = tile.ends_fold ? nullptr : level(std::countr_one(place));
+  const Value* folded = fold_tile<Value>(call, cells, tile.window);
+  Value* const home = tile.ends_fold ? nullptr : level(std::countr_one(place));
   for (std::uint64_t rest = joined; rest != 0; rest &= rest - 1) {
-    Cell* const earlier = level(std::countr_zero(rest));
-    Cell* const result = tile.ends_fold ? earlier : home;
-    fold_loops(call.fold).runs(earlier, folded, result, kept.rows());
+    Value* const earlier = level(std::countr_zero(rest));
+    Value* const result = tile.ends_fold ? earlier : home;
+    fold_loops<Value>(call.fold).runs(earlier, folded, result, kept.rows());
     folded = result;
   }
   if (tile.ends_fold) {
-    host::for_each_runs(targets_[output], kept, [&](const host::StridedRuns& runs) {
-      scatter(folded, sizeof(Cell), detail::Storage::Bits64, runs);
-    });
+    write(output, folded, kept);
   } else if (folded != home) {
     std::copy_n(folded, kept.rows(), home);
   }
+}
+
+void Reducer::write(std::size_t output, const Cell* results, const compiler::Window& kept) {
+  host::for_each_runs(targets_[output], kept, [&](const host::StridedRuns& runs) {
+    scatter(results, sizeof(Cell), detail::Storage::Bits64, runs);
+  });
+}
+
+void Reducer::write(std::size_t output, const Moments* results, const compiler::Window& kept) {
+  member_.resize(kept.rows());
+  for (int index = 0; index < 3; ++index) {
+    for (std::size_t at = 0; at < member_.size(); ++at) member_[at] = results[at].cell(index);
+    write(output + index, member_.data(), kept);
+  }
+}
+
+void Reducer::add(std::size_t output, detail::TransferCall call, const void* cells,
+                  const Tile& tile) {
+  if (gives_moments(call.fold)) return add_as<Moments>(output, call, cells, tile);
+  add_as<Cell>(output, call, cells, tile);
 }
 
 }  // namespace cuexpr::cpu

@@ -26,7 +26,14 @@ class Reducer {
  private:
   using Cell = compiler::Cell;
 
-  const Cell* fold_tile(detail::TransferCall call, const void* cells, const compiler::Window& tile);
+  /// `Value` is a Cell, or Moments.
+  template <class Value>
+  void add_as(std::size_t output, detail::TransferCall call, const void* cells, const Tile& tile);
+  template <class Value>
+  const Value* fold_tile(detail::TransferCall call, const void* cells,
+                         const compiler::Window& tile);
+  void write(std::size_t output, const Cell* results, const compiler::Window& kept);
+  void write(std::size_t output, const detail::Moments* results, const compiler::Window& kept);
 
   const Partition& partition_;
   const host::Partials& partials_;
@@ -35,8 +42,10 @@ class Reducer {
   std::int64_t levels_ = 0;
   std::vector<compiler::Array> targets_;
   // For each output, a binary counter of tiles: level n holds the fold of 2^n that awaits its twin.
-  std::unique_ptr<Cell[]> waiting_;
-  std::unique_ptr<Cell[]> buffers_;  // two tiles, between which the halvings alternate
+  // Moments take the room of their three outputs.
+  std::unique_ptr<std::byte[]> waiting_;
+  std::unique_ptr<std::byte[]> buffers_;  // two tiles, between which the halvings alternate
+  std::vector<Cell> member_;
 };
 
 }  // namespace cuexpr::cpu

@@ -5,11 +5,11 @@ if(NOT CUEXPR_CUDA)
 endif()
 
 cuexpr_add_sources(cuda
-  cuda_backend.cpp dispatch.cpp plans.cpp reducing.cpp
+  cuda_backend.cpp dispatch.cpp fusion.cpp plans.cpp reducing.cpp
   device/events.cpp device/launching.cpp device/resources.cpp device/runtime.cpp device/tiling.cpp
   interpreter/interpreter.cpp
-  jit/kernel.cpp jit/kernel_cache.cpp jit/nvrtc.cpp jit/payoff.cpp jit/source.cpp jit/tiers.cpp
-  jit/worker.cpp
+  jit/kernel.cpp jit/kernel_cache.cpp jit/line_layout.cpp jit/line_source.cpp jit/nvrtc.cpp
+  jit/payoff.cpp jit/source.cpp jit/statements.cpp jit/tiers.cpp jit/worker.cpp
   staging/buffers.cpp staging/copy_plan.cpp staging/staging.cpp staging/worker.cpp
   batch/batch_code.cpp)
 target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_CUDA)
@@ -20,7 +20,9 @@ target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 foreach(name
     detail/ops/fast_math.hpp detail/ops/folding.hpp detail/ops/functions.hpp detail/ops/math.hpp
     detail/ops/portability.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
-    kernels/common/warp_fold.cuh kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh)
+    kernels/common/warp_fold.cuh kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh
+    kernels/jit/line_access.hpp kernels/jit/line_folds.cuh kernels/jit/line_frame.cuh
+    kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh)
   set(path include/cuexpr/${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
   file(READ ${PROJECT_SOURCE_DIR}/${path} text)

@@ -10,6 +10,7 @@
 #include "backend/cuda/interpreter/interpreter.hpp"
 #include "backend/cuda/jit/kernel.hpp"
 #include "backend/cuda/jit/nvrtc.hpp"
+#include "backend/cuda/jit/payoff.hpp"
 #include "backend/cuda/jit/tiers.hpp"
 #include "backend/cuda/reducing.hpp"
 #include "plan/pieces.hpp"
@@ -30,14 +31,20 @@ Dispatch allowed_strategy(const compiler::Program& program, Dispatch asked) {
               "use switch or auto"};
 }
 
+jit::Ready use_or_request(const Executable& executable, std::int64_t rows) {
+  return jit::use_or_request(jit::candidate_of(executable),
+                             jit::seconds_saved(executable.program, rows),
+                             jit::seconds_to_compile(executable.program));
+}
+
 }  // namespace
 
 Prepared prepare(const Executable& executable, const compiler::Arguments& arguments,
                  const CallOptions& options) {
   const Dispatch dispatch = allowed_strategy(executable.program, options.dispatch);
   jit::Ready ready;
-  if (dispatch == Dispatch::Jit) ready = jit::compile_now(executable);
-  if (dispatch == Dispatch::Auto) ready = jit::use_or_request(executable, arguments.window.rows());
+  if (dispatch == Dispatch::Jit) ready = jit::compile_now(jit::candidate_of(executable));
+  if (dispatch == Dispatch::Auto) ready = use_or_request(executable, arguments.window.rows());
 
   Prepared prepared{interpreting_strategy(dispatch)};
   const auto add_program = [&](const compiler::Arguments& piece) {
@@ -92,15 +99,18 @@ void retire(const Prepared& prepared, Stream stream) {
 }
 
 bool is_compiled(const Executable& executable) {
-  return jit::use_or_request(executable, 0).kernel != nullptr;
+  return use_or_request(executable, 0).kernel != nullptr;
 }
 
 WarmInfo warm_up(const Executable& executable, Dispatch dispatch) {
   dispatch = allowed_strategy(executable.program, dispatch);
   load_kernel(kernels::upload_kernel());
-  load_kernel(kernels::fold_kernel());
+  for (const compiler::Result& result : executable.program.typed.results) {
+    if (result.fold) load_kernel(kernels::fold_kernel(*result.fold));
+  }
   if (dispatch == Dispatch::Jit || (dispatch == Dispatch::Auto && jit::may_compile_unasked())) {
-    return {Device::Gpu, Dispatch::Jit, jit::compile_now(executable).kernel->registers()};
+    return {Device::Gpu, Dispatch::Jit,
+            jit::compile_now(jit::candidate_of(executable)).kernel->registers()};
   }
   const Dispatch strategy = interpreting_strategy(dispatch);
   return {Device::Gpu, strategy, load_interpreter(strategy, executable)};

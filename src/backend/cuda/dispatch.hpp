@@ -23,12 +23,10 @@ void start(const Prepared& prepared, Stream stream);
 /// Keeps a compiled kernel loaded until what is queued on `stream` has run.
 void retire(const Prepared& prepared, Stream stream);
 
-/// All three. Returns the strategy.
-inline Dispatch run(const Executable& executable, const compiler::Arguments& arguments,
-                    const CallOptions& options) {
-  const Prepared prepared = prepare(executable, arguments, options);
-  start(prepared, options.stream);
-  retire(prepared, options.stream);
+/// Both. Returns the strategy.
+inline Dispatch run(const Prepared& prepared, Stream stream) {
+  start(prepared, stream);
+  retire(prepared, stream);
   return prepared.dispatch;
 }
 

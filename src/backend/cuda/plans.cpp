@@ -7,6 +7,9 @@
 
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/dispatch.hpp"
+#include "backend/cuda/fusion.hpp"
+#include "backend/cuda/jit/kernel.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/staging/staging.hpp"
 #include "backend/host/memory.hpp"
 #include "support/exiting.hpp"
@@ -14,21 +17,15 @@
 namespace cuexpr::cuda {
 namespace {
 
-bool is_all_on_device(const plan::Plan& plan) {
-  return std::ranges::all_of(plan.arrays, &plan::GivenArray::is_on_device);
-}
-
 /// A plan on device arrays, as its launches. A run does nothing else, so a graph can capture it.
 class PlanLaunches final : public backend::PreparedPlan {
  public:
   PlanLaunches(plan::Plan& plan, const CallOptions& options)
-      : stream_(options.stream),
-        dispatch_(options.dispatch),
-        temporaries_(working_memory(plan.temporary_bytes, options)) {
+      : stream_(options.stream), dispatch_(options.dispatch) {
+    const std::vector<Step> steps = steps_of(plan, options.dispatch);
+    temporaries_ = working_memory(temporary_bytes(plan, steps), options);
     plan.place_temporaries(temporaries_.data(), Place::Device);
-    for (const plan::Pass& pass : plan.passes) {
-      passes_.push_back(prepare(executable_of(pass), pass.arguments, options));
-    }
+    for (const Step& step : steps) passes_.push_back(prepare(step, options));
   }
   PlanLaunches(const PlanLaunches&) = delete;
   PlanLaunches& operator=(const PlanLaunches&) = delete;
@@ -82,15 +79,16 @@ class StagedPlan final : public backend::PreparedPlan {
 CallInfo run_plan(plan::Plan& plan, CallOptions options) {
   // Temporaries stay on the device if the inputs are there, unless they would crowd out the staging
   // of host outputs. A call with host inputs waits anyway, and may be of any size.
-  const bool has_host_arrays = !is_all_on_device(plan);
+  const bool has_host_arrays = !plan.is_all_on_device();
   const bool has_host_inputs = std::ranges::any_of(plan.arrays, [](const plan::GivenArray& array) {
     return !array.is_output && !array.is_on_device();
   });
+  const std::vector<Step> steps = steps_of(plan, options.dispatch);
   std::shared_ptr<void> on_host;
   detail::DeviceBuffer on_device;
   if (has_host_inputs || (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
     on_host = host::place_temporaries(plan);
-  } else if (plan.temporary_bytes > 0) {
+  } else if (temporary_bytes(plan, steps) > 0) {
     on_device = working_memory(plan.temporary_bytes, options);
     plan.place_temporaries(on_device.data(), Place::Device);
     if (has_host_arrays) options.working_bytes -= plan.temporary_bytes;
@@ -100,13 +98,16 @@ CallInfo run_plan(plan::Plan& plan, CallOptions options) {
   if (has_host_arrays) progress.report();
   CallInfo info{Device::Gpu, interpreting_strategy(options.dispatch)};
   const plan::Pass* main_pass = plan.main_pass();
-  for (const plan::Pass& pass : plan.passes) {
-    const bool is_staged = pass.touches_host();
-    const Executable& executable = executable_of(pass);
-    const Dispatch ran = is_staged ? run_staged(executable, pass.arguments, options, progress)
-                                   : run(executable, pass.arguments, options);
-    if (!is_staged) progress.add(pass.rows());
-    if (&pass == main_pass) info.dispatch = ran;
+  for (const Step& step : steps) {
+    const plan::Pass& first = step.passes.front();
+    Dispatch ran{};
+    if (first.touches_host()) {
+      ran = run_staged(executable_of(first), first.arguments, options, progress);
+    } else {
+      ran = run(prepare(step, options), options.stream);
+      for (const plan::Pass& pass : step.passes) progress.add(pass.rows());
+    }
+    if (step.has(main_pass)) info.dispatch = ran;
   }
   return info;
 }
@@ -114,9 +115,13 @@ CallInfo run_plan(plan::Plan& plan, CallOptions options) {
 WarmInfo warm_up_plan(const plan::Plan& plan, Dispatch dispatch) {
   WarmInfo info{Device::Gpu, interpreting_strategy(dispatch)};
   const plan::Pass* main_pass = plan.main_pass();
-  for (const plan::Pass& pass : plan.passes) {
-    const WarmInfo warmed = warm_up(executable_of(pass), dispatch);
-    if (&pass == main_pass) info = warmed;
+  const bool compiles =
+      dispatch == Dispatch::Auto && !plan.line_groups.empty() && jit::may_compile_unasked();
+  for (const Step& step : steps_of(plan, compiles ? Dispatch::Jit : dispatch)) {
+    const WarmInfo warmed =
+        step.group != nullptr ? WarmInfo{Device::Gpu, Dispatch::Jit, step.ready.kernel->registers()}
+                              : warm_up(executable_of(step.passes.front()), dispatch);
+    if (step.has(main_pass)) info = warmed;
   }
   return info;
 }
@@ -124,11 +129,15 @@ WarmInfo warm_up_plan(const plan::Plan& plan, Dispatch dispatch) {
 std::unique_ptr<backend::PreparedPlan> prepare_plan(plan::Plan plan, CallOptions options) {
   if (options.dispatch == Dispatch::Auto) {
     const plan::Pass* main_pass = plan.main_pass();
-    const bool is_ready = main_pass != nullptr && is_compiled(executable_of(*main_pass));
+    const bool is_ready =
+        std::ranges::any_of(steps_of(plan, Dispatch::Auto), [&](const Step& step) {
+          return step.has(main_pass) &&
+                 (step.group != nullptr || is_compiled(executable_of(*main_pass)));
+        });
     options.dispatch = is_ready ? Dispatch::Jit : Dispatch::Switch;
   }
   warm_up_plan(plan, options.dispatch);
-  if (is_all_on_device(plan)) return std::make_unique<PlanLaunches>(plan, options);
+  if (plan.is_all_on_device()) return std::make_unique<PlanLaunches>(plan, options);
   return std::make_unique<StagedPlan>(std::move(plan), std::move(options));
 }
 

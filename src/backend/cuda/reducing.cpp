@@ -75,18 +75,25 @@ class Joiner {
 
   void add_launches(Prepared& prepared) const {
     for (std::size_t output = 0; output < targets_.size(); ++output) {
-      std::uint64_t address = memory_ + output * cells_ * cell_bytes;
+      const compiler::Result& result = program_.typed.results[output];
+      if (result.follows) continue;
+      std::int64_t done = 0;  // cells of each output that earlier launches have joined
       for (Window parts = parts_; parts_in(parts, folding_) > 1;) {
-        const detail::ArrayMap source_map = map_for(cells_at(address, parts), parts);
         const Tiles tiles = choose_tiles(parts, folding_, joining_shape);
-        address += parts.rows() * cell_bytes;
-        parts = folded_once(parts, folding_, joining_shape);
-        const Array target =
-            parts_in(parts, folding_) > 1 ? cells_at(address, parts) : targets_[output];
+        const Window fewer = folded_once(parts, folding_, joining_shape);
+        FoldJob job{tiles.tiling, {}, {}, result.fold.value()};
+        for (int cell = 0; cell < cells_of(job.fold); ++cell) {
+          const std::uint64_t address = memory_ + ((output + cell) * cells_ + done) * cell_bytes;
+          const Array target = parts_in(fewer, folding_) > 1
+                                   ? cells_at(address + parts.rows() * cell_bytes, fewer)
+                                   : targets_[output + cell];
+          job.sources[cell] = map_for(cells_at(address, parts), parts);
+          job.targets[cell] = map_for(target, fewer);
+        }
+        done += parts.rows();
+        parts = fewer;
         constexpr unsigned warps = 4;
-        const FoldJob job{tiles.tiling, source_map, map_for(target, parts),
-                          program_.typed.results[output].fold.value()};
-        prepared.launches.push_back({kernels::fold_kernel(),
+        prepared.launches.push_back({kernels::fold_kernel(job.fold),
                                      static_cast<unsigned>((tiles.count() + warps - 1) / warps),
                                      detail::lanes_in_warp, warps, 0, bytes_of(job)});
       }

@@ -59,16 +59,25 @@ void Partials::join(int threads) {
   const auto work = [&](int /*thread*/) {
     for (std::int64_t task = 0; (task = next_task++) < outputs * strips;) {
       const std::int64_t output = task / strips;
+      const compiler::Result& result = program_.typed.results[output];
+      if (result.follows) continue;
       const std::int64_t first = task % strips * strip;
       const std::int64_t count = std::min(strip, kept.count - first);
-      compiler::Cell* const cells = &cells_[output * parts * kept.count + first];
-      plan::merge_cells(*program_.typed.results[output].fold, cells, parts, kept.count, count);
+      const std::int64_t plane = parts * kept.count;
+      compiler::Cell* const cells = &cells_[output * plane + first];
+      if (gives_moments(*result.fold)) {
+        plan::merge_moments(cells, plane, parts, kept.count, count);
+      } else {
+        plan::merge_cells(*result.fold, cells, parts, kept.count, count);
+      }
 
-      const compiler::Array& array = arguments_.outputs[output];
-      const compiler::Axes& axes = kept.is_line ? array.lines : array.columns;
-      for (std::int64_t at = 0; at < count; ++at) {
-        std::memcpy(memory_at(array.address + offset_along(axes, kept.first + first + at)),
-                    &cells[at], sizeof cells[at]);
+      for (int member = 0; member < cells_of(*result.fold); ++member) {
+        const compiler::Array& array = arguments_.outputs[output + member];
+        const compiler::Axes& axes = kept.is_line ? array.lines : array.columns;
+        for (std::int64_t at = 0; at < count; ++at) {
+          std::memcpy(memory_at(array.address + offset_along(axes, kept.first + first + at)),
+                      &cells[member * plane + at], sizeof *cells);
+        }
       }
     }
   };

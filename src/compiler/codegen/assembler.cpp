@@ -203,7 +203,7 @@ void Bytecode::add_fetch(const Fetch& fetch, Slot slot) {
 
 Cell Bytecode::add_mapped(Argument array, detail::TransferCall call) {
   call.array = static_cast<std::uint32_t>(mapped.size());
-  mapped.push_back(array);
+  for (int cell = 0; cell < cells_of(call.fold); ++cell, ++array.index) mapped.push_back(array);
   return std::bit_cast<Cell>(call);
 }
 

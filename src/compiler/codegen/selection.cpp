@@ -119,6 +119,7 @@ class Selector {
 
   void store(std::uint32_t output) {
     const Result& result = typed_.results[output];
+    if (result.follows) return;
     const Argument array{Argument::Kind::Output, output};
     if (const std::optional<TransferCall> call = transfer_for(signature_, typed_, output)) {
       return transfer(*call, array, in_rows(result.node), no_node);

@@ -34,6 +34,7 @@ class TreeBuilder {
     for (const NodeId id : program_.order) cut_if_needed(id);
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) {
       const Result& result = program_.typed.results[output];
+      if (result.follows) continue;
       add_tree(result.node);
       const Argument array{Argument::Kind::Output, output};
       if (const auto call = transfer_for(program_.signature, program_.typed, output)) {
@@ -67,7 +68,9 @@ class TreeBuilder {
     for (const NodeId id : program_.order) {
       for (const NodeId operand : graph_[id].inputs()) ++values_[operand].uses_left;
     }
-    for (const Result& result : program_.typed.results) ++values_[result.node].uses_left;
+    for (const Result& result : program_.typed.results) {
+      if (!result.follows) ++values_[result.node].uses_left;
+    }
   }
 
   void cut_if_needed(NodeId id) {

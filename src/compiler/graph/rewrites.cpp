@@ -44,6 +44,17 @@ NodeId rewrite_divide(Graph& graph, NodeId a, NodeId b) {
   return rewrite_scaling(graph, Op::Divide, a, b);
 }
 
+/// For `//` or `%`. No GPU divides integers in hardware, but the host can find a multiplier once.
+NodeId rewrite_integer_division(Graph& graph, Op op, NodeId a, NodeId b) {
+  const Type type = graph.type_of(b);
+  if (detail::is_float(type) || !graph.is_uniform(b) || graph.is_uniform(a)) return no_node;
+  const NodeId quotient = graph.apply(Op::QuotientBy, a, graph.apply(Op::Reciprocal, b), b);
+  if (op == Op::FloorDivide) return quotient;
+  const NodeId zero = graph.number(type, 0);
+  return graph.apply(Op::Where, graph.apply(Op::NotEqual, b, zero),
+                     graph.apply(Op::Subtract, a, graph.apply(Op::Multiply, quotient, b)), zero);
+}
+
 }  // namespace
 
 NodeId rewrite(Graph& graph, const Node& node) {
@@ -54,6 +65,8 @@ NodeId rewrite(Graph& graph, const Node& node) {
     case Op::Multiply:
       return a == b ? graph.apply(Op::Square, a) : rewrite_scaling(graph, node.op, a, b);
     case Op::Divide: return rewrite_divide(graph, a, b);
+    case Op::FloorDivide:
+    case Op::Mod: return rewrite_integer_division(graph, node.op, a, b);
     case Op::Negate: return negated(graph, a);
     case Op::Square:
     case Op::Abs: {

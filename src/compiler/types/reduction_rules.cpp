@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "compiler/graph/expansions.hpp"
@@ -12,7 +13,9 @@ namespace {
 using detail::Fold;
 using syntax::Reducer;
 
-bool is_mean(Reducer reducer) { return reducer == Reducer::Mean || reducer == Reducer::NanMean; }
+bool is_average(Reducer reducer) {
+  return reducer == Reducer::Mean || reducer == Reducer::NanMean || syntax::is_variance(reducer);
+}
 
 DType outcome_type(Reducer reducer, Value x, std::optional<DType> float_type) {
   if (reducer == Reducer::Count) return DType::Int64;
@@ -20,7 +23,7 @@ DType outcome_type(Reducer reducer, Value x, std::optional<DType> float_type) {
   if (reducer == Reducer::UnconvertedMin || reducer == Reducer::UnconvertedMax) return own;
   if (float_type) return *float_type;
   if (is_float(own) || syntax::is_extreme(reducer)) return own;
-  if (is_mean(reducer)) return DType::Float64;
+  if (is_average(reducer)) return DType::Float64;
   return is_unsigned_integer(x.dtype) ? DType::UInt64 : DType::Int64;
 }
 
@@ -71,11 +74,21 @@ class ReductionLowering {
           graph_, reducer_,
           fold({reorder(graph_, reducer_, rows), real ? of_reals : Fold::MaxOfIntegers, cell}));
     }
+    if (syntax::is_variance(reducer_)) return squares_of(rows);
     if (reducer_ == Reducer::Product) {
       return fold({rows, real ? Fold::MultiplyReals : Fold::MultiplyIntegers, cell});
     }
     const NodeId sum = fold({rows, real ? Fold::AddReals : Fold::AddIntegers, cell});
     return real ? graph_.apply(Op::Add, sum, graph_.number(cell, 0)) : sum;  // NumPy's start at +0
+  }
+
+  NodeId squares_of(NodeId rows) {
+    const Fold kind = reducer_ == Reducer::Variance ? Fold::Moments : Fold::MomentsOfNumbers;
+    fold({rows, kind, Type::Float64, 0});
+    const NodeId mean = fold({rows, kind, Type::Float64, 1});
+    const NodeId squares = fold({rows, kind, Type::Float64, 2});
+    // An infinity or a NaN may show only in the mean.
+    return graph_.apply(Op::Add, squares, graph_.apply(Op::Subtract, mean, mean));
   }
 
   NodeId fold(const FoldPlan& plan) {
@@ -166,9 +179,20 @@ LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOp
   return ReductionLowering{graph, rules, reducer, read_cell}.run(x, options);
 }
 
-Value finish_reduction(Graph& graph, Reducer reducer, Value folded, NodeId count) {
-  if (is_mean(reducer)) {
-    folded.node = graph.apply(Op::Divide, folded.node, graph.convert(count, Type::Float64));
+Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, NodeId count,
+                       double ddof) {
+  if (is_average(outcome.reducer)) {
+    const auto number = [&](double value) { return graph.number(Type::Float64, value); };
+    NodeId divisor = graph.convert(count, Type::Float64);
+    if (ddof != 0) {
+      // With no degree of freedom left, NumPy's var divides by 0, and its nanvar gives NaN.
+      const double none =
+          outcome.reducer == Reducer::Variance ? 0 : std::numeric_limits<double>::quiet_NaN();
+      divisor = graph.apply(Op::Where, graph.apply(Op::Less, number(ddof), divisor),
+                            graph.apply(Op::Subtract, divisor, number(ddof)), number(none));
+    }
+    folded.node = graph.apply(Op::Divide, folded.node, divisor);
+    if (outcome.op == Op::Sqrt) folded.node = graph.apply(Op::Sqrt, folded.node);
   }
   folded.node = graph.convert(folded.node, machine_type(folded.dtype));
   return folded;

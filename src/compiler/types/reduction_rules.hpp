@@ -17,6 +17,7 @@ struct FoldPlan {
   NodeId rows = no_node;
   detail::Fold fold{};
   Type cell{};
+  std::uint8_t member = 0;  ///< Which of the fold's cells, if it gives several.
 
   bool operator==(const FoldPlan&) const = default;
 };
@@ -25,7 +26,7 @@ struct FoldPlan {
 struct LoweredReduction {
   /// The first gives the value. An integer that may wrap has more, which give its true value.
   std::vector<FoldPlan> folds;
-  /// A mean's is its sum, in float64, with the type that the mean will have.
+  /// A mean's is its sum and a variance's its squares, in float64, with the outcome's type.
   Value value;
 };
 
@@ -35,7 +36,8 @@ using ReadCell = std::function<NodeId(std::uint8_t index, Type cell)>;
 LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOptions& options,
                                  syntax::Reducer reducer, Value x, const ReadCell& read_cell);
 
-/// The reduction's outcome. Only a mean looks at `count`.
-Value finish_reduction(Graph& graph, syntax::Reducer reducer, Value folded, NodeId count);
+/// The reduction's outcome. Only a mean or a variance looks at `count` and `ddof`.
+Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, NodeId count,
+                       double ddof);
 
 }  // namespace cuexpr::compiler

@@ -2,7 +2,6 @@
 
 #include <cuexpr/detail/cut_formula.hpp>
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -18,7 +17,7 @@ nb::list describe_reductions(const CutFormula& cut) {
   for (const detail::CutReduction& reduction : cut.reductions()) {
     nb::dict fields;
     fields["function"] = reduction.function;
-    fields["axis"] = reduction.axis;
+    fields["axes"] = reduction.axes;
     fields["keepdims"] = reduction.keepdims;
     fields["needs_elements"] = reduction.needs_elements;
     fields["gives_position"] = reduction.gives_position;

@@ -123,7 +123,7 @@ Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operand
   const std::size_t size = expression_.terms.size();
   Tangent tangent;
   if (term.kind == Term::Kind::Outcome) {
-    const TermId value = of_reduction(term, operands[0]);
+    const TermId value = of_reduction(id, operands[0]);
     // By an array, that would be the sum of the derivatives by each element.
     const TermId check = expression_.add({Term::Kind::WithoutAxes, {}, {by}, span});
     tangent.value = terms_.apply(Op::Where, check, value, value);
@@ -140,28 +140,48 @@ Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operand
   return tangent;
 }
 
-TermId Differentiator::of_reduction(const Term& outcome, Tangent rows) {
+TermId Differentiator::of_reduction(TermId id, Tangent rows) {
+  const Term outcome = expression_.terms[id];
   const TermId x = expression_.terms[outcome.operands[0]].operands[0];
   terms_.turn_to(x);
-  const auto reduce = [&](std::string_view function, TermId operand, Along along) {
-    return reductions_.add_call(find_reduction(function).value(), operand, along, outcome.span);
+  const auto reduce = [&](std::string_view function, TermId operand, Along along, TermId ddof = 0) {
+    return reductions_.add_call(find_reduction(function).value(), operand, along, outcome.span,
+                                ddof);
   };
   const auto sum_where = [&](TermId condition, Tangent tangent) {
     return reduce("sum", terms_.settle(terms_.only_if(condition, tangent)), outcome.along);
   };
   const auto mean_where = [&](TermId condition) {
-    const TermId count = sum_where(condition, {terms_.number(1)});
+    TermId count = sum_where(condition, {terms_.number(1)});
+    if (outcome.operands[2] != 0)
+      count = terms_.apply(Op::Subtract, count, terms_.number(expression_.ddof_of(outcome)));
     return terms_.apply(Op::Divide, sum_where(condition, rows), count);
   };
   const auto mean_at = [&](std::string_view extreme) {
-    const Along aligned{outcome.along.axis, outcome.along.axis.has_value()};
-    return mean_where(terms_.apply(Op::Equal, terms_.widen(x), reduce(extreme, x, aligned)));
+    const TermId value = reduce(extreme, x, outcome.along.aligned());
+    return mean_where(terms_.apply(Op::Equal, terms_.widen(x), value));
+  };
+  // A variance changes by twice the covariance of x with its slope.
+  const auto of_variance = [&](std::string_view mean) {
+    const auto centred = [&](TermId value) {
+      return terms_.apply(Op::Subtract, value, reduce(mean, value, outcome.along.aligned()));
+    };
+    const TermId values = terms_.widen(x);
+    const TermId slopes =
+        terms_.apply(Op::Where, terms_.apply(Op::IsNan, values), values, terms_.settle(rows));
+    const TermId products = terms_.apply(Op::Multiply, centred(values), centred(slopes));
+    const TermId covariance = reduce(mean, products, outcome.along, outcome.operands[2]);
+    return outcome.op == Op::Sqrt ? terms_.apply(Op::Divide, covariance, id)
+                                  : terms_.apply(Op::Add, covariance, covariance);
   };
   switch (outcome.reducer) {
     case Reducer::Sum: return reduce("sum", terms_.settle(rows), outcome.along);
-    case Reducer::Mean: return reduce("mean", terms_.settle(rows), outcome.along);
+    case Reducer::Mean:
+      return reduce("mean", terms_.settle(rows), outcome.along, outcome.operands[2]);
     case Reducer::NanSum: return sum_where(terms_.apply(Op::Equal, x, x), rows);
     case Reducer::NanMean: return mean_where(terms_.apply(Op::Equal, x, x));
+    case Reducer::Variance: return of_variance("mean");
+    case Reducer::NanVariance: return of_variance("nanmean");
     case Reducer::Min: return mean_at("min");
     case Reducer::Max: return mean_at("max");
     case Reducer::NanMin: return mean_at("nanmin");

@@ -146,13 +146,19 @@ class Inliner {
 
   void reduce(const Node& node) {
     const std::size_t first = values_.size() - node.count;
+    const Keywords keywords = node.keywords;
     Along along;
-    if (node.keywords.axis != 0) along.axis = axis_in(values_[first + node.keywords.axis]);
-    if (node.keywords.keepdims != 0) {
-      along.keepdims = keepdims_in(values_[first + node.keywords.keepdims]);
+    for (std::size_t index = 0; keywords.axis != 0 && index < keywords.axes; ++index) {
+      add_axis(along, values_[first + keywords.axis + index]);
     }
+    if (keywords.axes > 1 && reduction_functions()[node.index].takes == Takes::OneAxis) {
+      fail_at(tree_.text, node.span, ErrorKind::Value,
+              fmt::format("{} takes one axis, or all of them", quoted(node.span.in(tree_.text))));
+    }
+    if (keywords.keepdims != 0) along.keepdims = keepdims_in(values_[first + keywords.keepdims]);
+    const TermId ddof = keywords.ddof != 0 ? ddof_in(values_[first + keywords.ddof]) : 0;
     values_.resize(first + 1);
-    values_.back() = reductions_.add_call(node.index, values_.back(), along, node.span);
+    values_.back() = reductions_.add_call(node.index, values_.back(), along, node.span, ddof);
   }
 
   /// The value of a literal or a built-in constant, if it has the type T.
@@ -165,21 +171,38 @@ class Inliner {
     return std::get<T>(scalar->value());
   }
 
-  [[nodiscard]] std::int8_t axis_in(TermId id) const {
+  void add_axis(Along& along, TermId id) const {
     const Term& term = expression_.terms[id];
     const bool is_negated = term.kind == Term::Kind::Operation && term.op == Op::Negate;
-    const std::optional<std::int64_t> axis =
+    const std::optional<std::int64_t> written =
         written_value<std::int64_t>(is_negated ? expression_.terms[term.operands[0]] : term);
-    constexpr auto most = static_cast<std::int64_t>(limits::dimensions);
-    if (!axis) {
-      fail_at(tree_.text, term.span, ErrorKind::Value, "'axis' must be one integer, written out",
+    if (!written) {
+      fail_at(tree_.text, term.span, ErrorKind::Value,
+              "'axis' must be one integer, a tuple of them or None, written out",
               "leave it out to reduce the whole array");
     }
-    if (*axis < -most || *axis > most) {
+    constexpr auto most = static_cast<std::int64_t>(limits::dimensions);
+    const std::int64_t axis = std::clamp(*written, -most - 1, most + 1) * (is_negated ? -1 : 1);
+    if (axis < -most || axis >= most) {
       fail_at(tree_.text, term.span, ErrorKind::Shape,
               fmt::format("the axis is out of range: an array has at most {}", most));
     }
-    return static_cast<std::int8_t>(is_negated ? -*axis : *axis);
+    std::uint32_t& bits = axis < 0 ? along.from_last : along.from_first;
+    const std::uint32_t bit = 1U << (axis < 0 ? -1 - axis : axis);
+    if ((bits & bit) != 0) {
+      fail_at(tree_.text, term.span, ErrorKind::Value,
+              fmt::format("the axis {} is given twice", axis));
+    }
+    bits |= bit;
+  }
+
+  /// As an Outcome term has it.
+  [[nodiscard]] TermId ddof_in(TermId id) const {
+    const Term& term = expression_.terms[id];
+    if (term.kind == Term::Kind::Literal && expression_.number_of(term) >= 0)
+      return term.operands[0] + 1;
+    fail_at(tree_.text, term.span, ErrorKind::Value,
+            "'ddof' must be a number that is not negative, written out");
   }
 
   [[nodiscard]] bool keepdims_in(TermId id) const {

@@ -28,6 +28,7 @@ struct Pending {
   std::uint32_t count = 0;  ///< Of operands; for a comparison, 3 if it continues a chain.
   Span span;
   Keywords keywords{};
+  bool holds_axes = false;  ///< For a bracket: whether it follows `axis=`.
 };
 
 /// What the statements so far have done with a name.
@@ -139,12 +140,7 @@ class Parser {
     for (;;) {
       const Token token = token_;
       switch (token.kind) {
-        case TokenKind::Number:
-          emit(Node::Kind::Literal, {}, 0, static_cast<std::uint32_t>(tree_.literals.size()),
-               token.span);
-          tree_.literals.push_back(lexer_.number());
-          advance();
-          return;
+        case TokenKind::Number: return add_literal(lexer_.number());
         case TokenKind::Name:
         case TokenKind::If:
           advance();
@@ -157,6 +153,14 @@ class Parser {
         default: read_prefix_operator();
       }
     }
+  }
+
+  /// For the current token, which it passes.
+  void add_literal(Scalar value) {
+    emit(Node::Kind::Literal, {}, 0, static_cast<std::uint32_t>(tree_.literals.size()),
+         token_.span);
+    tree_.literals.push_back(value);
+    advance();
   }
 
   void read_name(Token name) {
@@ -190,7 +194,11 @@ class Parser {
       return false;
     }
     switch (token_.kind) {
-      case TokenKind::Comma: ++expect_opener(TokenKind::Name).count; break;
+      case TokenKind::Comma:
+        reduce_to_opener();
+        if (stack_.back().holds_axes) return read_axis_comma();
+        ++expect_opener(TokenKind::Name).count;
+        break;
       case TokenKind::Colon:
         expect_opener(TokenKind::Question).precedence = Precedence::Conditional;
         break;
@@ -201,30 +209,67 @@ class Parser {
         if (stack_.back().token != TokenKind::Name || previous_.kind != TokenKind::Name) {
           refuse_as_operator(text_, previous_, token_);
         }
-        read_keyword(stack_.back());
-        break;
+        return read_keyword(stack_.back());
       default: read_infix_operator(); return true;
     }
     advance();
     return true;
   }
 
-  /// The name just read is not a value, but says what the value after it is for.
-  void read_keyword(Pending& call) {
-    if (!find_reduction(name_at(text_, call.span))) {
+  /// The name just read is not a value, but says what the value after it is for. Returns as
+  /// `read_operator` does.
+  bool read_keyword(Pending& call) {
+    const std::optional<std::uint32_t> reduction = find_reduction(name_at(text_, call.span));
+    if (!reduction) {
       fail(token_.span, "unexpected '=' in an argument",
            "to compare, write '=='; arguments go by position, not by name");
     }
+    const bool takes_ddof = reduction_functions()[*reduction].takes == Takes::AxesAndDdof;
     const std::string_view name = name_at(text_, previous_.span);
-    if (name != "axis" && name != "keepdims") {
+    if (name != "axis" && name != "keepdims" && !(name == "ddof" && takes_ddof)) {
       fail(previous_.span, "unknown keyword " + quoted(name),
-           "a reduction takes axis= and keepdims=");
+           fmt::format("{} takes axis={} keepdims=", name_at(text_, call.span),
+                       takes_ddof ? ", ddof= and" : " and"));
     }
-    std::uint8_t& position = name == "axis" ? call.keywords.axis : call.keywords.keepdims;
+    Keywords& keywords = call.keywords;
+    std::uint8_t& position = name == "axis"   ? keywords.axis
+                             : name == "ddof" ? keywords.ddof
+                                              : keywords.keepdims;
     if (position != 0) fail(previous_.span, quoted(name) + " is given twice");
-    if (call.count != call.keywords.count() + 2) refuse_keyword_order(call);
+    if (call.count != keywords.count() + 2) refuse_keyword_order(call);
     position = static_cast<std::uint8_t>(call.count - 1);
     tree_.nodes.pop_back();
+    advance();
+    return name != "axis" || read_start_of_axes(keywords);
+  }
+
+  /// Takes the bracket of a tuple, or the whole of `None`.
+  bool read_start_of_axes(Keywords& keywords) {
+    if (token_.kind == TokenKind::Open) {
+      open(TokenKind::Open, token_.span);
+      stack_.back().holds_axes = true;
+      return true;
+    }
+    if (token_.kind != TokenKind::Name || token_.span.in(text_) != "None") return true;
+    keywords.axes = 0;
+    add_literal(0);
+    if (token_.kind != TokenKind::Comma && token_.kind != TokenKind::Close) {
+      fail(token_.span, "expected ',' or ')' after 'None'");
+    }
+    return read_operator();
+  }
+
+  /// Each axis of a tuple is one more argument of the call.
+  bool read_axis_comma() {
+    advance();
+    if (token_.kind == TokenKind::Close) return read_operator();
+    Pending& call = stack_[stack_.size() - 2];
+    ++call.count;
+    if (++call.keywords.axes > limits::dimensions) {
+      fail_at(text_, token_.span, ErrorKind::Shape,
+              fmt::format("too many axes: an array has at most {}", limits::dimensions));
+    }
+    return true;
   }
 
   [[noreturn]] void refuse_keyword_order(const Pending& call) const {

@@ -20,8 +20,13 @@ namespace cuexpr::syntax {
 struct Keywords {
   std::uint8_t axis = 0;
   std::uint8_t keepdims = 0;
+  std::uint8_t ddof = 0;
+  /// How many arguments from `axis` on are axes. `None` is 0, and has a dummy in their place.
+  std::uint8_t axes = 1;
 
-  [[nodiscard]] std::uint32_t count() const { return std::max(axis, keepdims); }
+  [[nodiscard]] std::uint32_t count() const {
+    return std::max<std::uint32_t>({axis + std::max<std::uint32_t>(axes, 1) - 1, keepdims, ddof});
+  }
 };
 
 /// A step of a stack machine: it takes `count` values and, unless it is a Link, leaves one.

@@ -1,6 +1,7 @@
 #include "conformance/harness/array_generator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -43,10 +44,9 @@ void add_random_input(ArrayJob& job, const std::string& name, DType type, const 
 Reduction random_reduction(Random& random, const Shape& shape) {
   Reduction reduction{.name = random.chance(0.3) ? "sum" : random.pick(reduction_names)};
   if (reduction.picks() && count_of(shape) == 0) reduction.name = "sum";
-  const auto axes = static_cast<int>(shape.size());
-  if (axes > 0 && random.chance(0.75)) {
-    reduction.axis = static_cast<int>(random.below(2 * shape.size())) - axes;
-  }
+  if (random.chance(0.75)) reduction.axes = random_axes(random, shape);
+  if (reduction.is_index() && reduction.axes.size() > 1) reduction.axes.resize(1);
+  if (reduction.is_spread() && random.chance(0.5)) reduction.ddof = random.chance(0.8) ? 1 : 2.5;
   reduction.keepdims = random.chance(0.5);
   return reduction;
 }
@@ -83,10 +83,24 @@ Shape random_shape(Random& random, std::size_t least, std::size_t most) {
   }
 }
 
+Axes random_axes(Random& random, const Shape& shape) {
+  const auto rank = static_cast<int>(shape.size());
+  const double share_of_others = random.chance(0.7) ? 0 : 0.5;
+  const int first = rank > 0 ? static_cast<int>(random.below(rank)) : 0;
+  Axes axes;
+  for (int step = 0; step < rank; ++step) {
+    if (step == 0 || random.chance(share_of_others))
+      axes.push_back(((first + step) % rank) - (random.chance(0.5) ? rank : 0));
+  }
+  return axes;
+}
+
 std::string to_text(const Reduction& reduction, const std::string& operand) {
-  return fmt::format("{}({}{}{})", reduction.name, operand,
-                     reduction.axis ? fmt::format(", axis={}", *reduction.axis) : "",
-                     reduction.keepdims ? ", keepdims=true" : "");
+  std::string text = fmt::format("{}({}", reduction.name, operand);
+  if (!reduction.axes.empty()) text += fmt::format(", axis=({})", fmt::join(reduction.axes, ", "));
+  if (reduction.keepdims) text += ", keepdims=true";
+  if (reduction.ddof != 0) text += fmt::format(", ddof={}", reduction.ddof);
+  return text + ")";
 }
 
 void fill_from(ArrayJob& job, const Job& flat, const Shape& shape, double wild_share) {
@@ -151,11 +165,11 @@ void fill_with_overlaps(ArrayJob& job, const Shape& shape, bool reduces) {
   job.formula = "p = x - 3*w + y; q = z*y - x";
   if (reduces) {
     Reduction reduction = random_reduction(random, shape);
-    reduction.name = "sum";
+    reduction = {.name = "sum", .axes = reduction.axes, .keepdims = reduction.keepdims};
     second_shape = reduction.shape_from(shape);
     job.formula =
         fmt::format("q = {}; p = x - 3*w + max(z - x); p = p + {}", to_text(reduction, "z*y - x"),
-                    to_text({.name = "min", .axis = reduction.axis, .keepdims = true}, "x"));
+                    to_text({.name = "min", .axes = reduction.axes, .keepdims = true}, "x"));
   }
   const auto share = [&](const char* output, const Shape& output_shape, const char* input,
                          const char* other_input) {

@@ -14,6 +14,9 @@ namespace cuexpr::conformance {
 Shape random_shape(Random& random, std::size_t least, std::size_t most);
 
 /// The call of `reduction` on the expression `operand`.
+/// Mostly one, and none if the shape has none.
+Axes random_axes(Random& random, const Shape& shape);
+
 std::string to_text(const Reduction& reduction, const std::string& operand);
 
 /// Takes the formula of `flat`, and gives its arrays shapes that broadcast to `shape`.

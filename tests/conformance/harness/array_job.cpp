@@ -46,7 +46,7 @@ void ArrayJob::add_input(std::string name, DType dtype, Shape shape,
                          const std::vector<Number>& values) {
   const Place place = next_place();
   Layout layout = random_layout(random_, dtype, std::move(shape),
-                                {.zero_strides = true, .unaligned = place == Place::Host});
+                                {.zero_strides = true, .unaligned = may_be_unaligned(place)});
   // It ends where its block does, so that a sanitizer sees a read past it.
   blocks_.push_back({place, std::vector(layout.end(), poison)});
   layout.write(values, blocks_.back().bytes);
@@ -64,7 +64,7 @@ void ArrayJob::lay_out_outputs(const Evaluator& reference) {
     const Place place = next_place();
     Layout layout =
         random_layout(random_, output.dtype.value_or(column.type.dtype),
-                      output.shape.value_or(column.shape), {.unaligned = place == Place::Host});
+                      output.shape.value_or(column.shape), {.unaligned = may_be_unaligned(place)});
     layout.start += std::int64_t{guard_bytes};
     blocks_.push_back({place, std::vector(layout.end() + guard_bytes, poison)});
     add_output(output.name, blocks_.size() - 1, std::move(layout));

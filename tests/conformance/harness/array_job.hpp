@@ -75,6 +75,9 @@ class ArrayJob {
   using Contents = std::vector<std::vector<std::byte>>;  // by block
 
   Place next_place();
+  [[nodiscard]] bool may_be_unaligned(Place place) const {
+    return place == Place::Host && !backend_.compiles_source;
+  }
   [[nodiscard]] Evaluator evaluate(MathsLibrary library) const;
   void lay_out_outputs(const Evaluator& reference);
   [[nodiscard]] Job description(const CallOptions& call) const;

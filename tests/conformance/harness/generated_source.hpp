@@ -5,6 +5,6 @@
 namespace cuexpr::conformance {
 
 /// Checks that NVRTC compiles what the jit strategy would generate for this call.
-void compile_generated_source(const Formula& formula, const Inputs& inputs, const Outputs& outputs);
+void compile_generated_source(const Formula& formula, Inputs inputs, Outputs outputs);
 
 }  // namespace cuexpr::conformance

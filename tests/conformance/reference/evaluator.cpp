@@ -210,11 +210,16 @@ Column Evaluator::evaluate(const Tree& tree, const Scope& scope) const {
 Column Evaluator::reduction(const Tree& tree, const Scope& scope) const {
   Reduction wanted{.name = tree.text};
   for (const Tree& keyword : std::span{tree.arguments}.subspan(1)) {
-    const auto value = static_cast<int>(evaluate(keyword.arguments[1], scope).at(0).low);
-    if (keyword.arguments[0].text == "axis") {
-      wanted.axis = value;
-    } else {
-      wanted.keepdims = value != 0;
+    const auto number = [&](const Tree& value) {
+      return static_cast<double>(evaluate(value, scope).at(0).low);
+    };
+    const std::string& name = keyword.arguments[0].text;
+    const Tree& value = keyword.arguments[1];
+    if (name == "keepdims") wanted.keepdims = number(value) != 0;
+    if (name == "ddof") wanted.ddof = number(value);
+    if (name != "axis" || value.text == "None") continue;
+    for (const Tree& axis : value.text == "," ? std::span{value.arguments} : std::span{&value, 1}) {
+      wanted.axes.push_back(static_cast<int>(number(axis)));
     }
   }
   return reduce(wanted, evaluate(tree.arguments.front(), scope), dtype_);

@@ -1,6 +1,7 @@
 #include "conformance/reference/reductions.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -22,7 +23,7 @@ bool is_test(std::string_view name) { return name == "any" || name == "all"; }
 bool is_total(std::string_view name) { return name.ends_with("sum") || name == "prod"; }
 
 DType result_type(const Reduction& reduction, DType operand, std::optional<DType> dtype_option) {
-  if (is_index(reduction.name)) return DType::Int64;
+  if (is_index(reduction.name) || reduction.name == "count") return DType::Int64;
   if (is_test(reduction.name)) return DType::Bool;
   if (dtype_option) return *dtype_option;
   if (is_float(operand) || reduction.picks()) return widen(operand);
@@ -38,14 +39,30 @@ Number mean_of(DType type, const Lane& lane, std::size_t count) {
   return convert(type, sum_of(lane) / static_cast<double>(count));
 }
 
-/// A float32 operation that is done in float64 and rounded again gives the same bits.
-Number variance_of(DType type, Lane lane) {
-  const auto mean = static_cast<double>(mean_of(type, lane, lane.size()));
-  for (Number& value : lane) {
-    const auto deviation = static_cast<double>(convert(type, static_cast<double>(value) - mean));
-    value = convert(type, deviation * deviation);
-  }
-  return mean_of(type, lane, lane.size());
+struct Spread {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+};
+
+/// The language fixes each operation of this, and its order.
+Spread spread_of(std::span<const Number> lane, bool skips_nan) {
+  if (lane.empty() || (lane.size() == 1 && skips_nan && is_nan(lane[0]))) return {};
+  if (lane.size() == 1) return {1, static_cast<double>(lane[0]), 0};
+  const std::size_t front = std::bit_floor(lane.size() - 1);
+  const Spread a = spread_of(lane.first(front), skips_nan);
+  const Spread b = spread_of(lane.subspan(front), skips_nan);
+  if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+  const double share = b.count / (a.count + b.count);
+  const double gap = b.mean - a.mean;
+  return {a.count + b.count, a.mean + (gap * share),
+          a.squares + b.squares + (gap * gap * (a.count * share))};
+}
+
+double variance_of(const Lane& lane, double ddof, bool skips_nan) {
+  const Spread spread = spread_of(lane, skips_nan);
+  if (!std::isfinite(spread.mean) || (skips_nan && spread.count <= ddof)) return std::nan("");
+  return spread.squares / std::max(spread.count - ddof, 0.0);
 }
 
 Number total_of(DType type, const Lane& lane, bool multiplies) {
@@ -84,15 +101,18 @@ Number reduce_lane(const Reduction& reduction, DType type, Lane lane) {
     const auto zeros = std::ranges::count(lane, 0);
     return (name == "all" ? zeros == 0 : zeros < std::ssize(lane)) ? 1 : 0;
   }
+  if (reduction.is_spread()) {
+    const double variance = variance_of(lane, reduction.ddof, name.starts_with("nan"));
+    return convert(type, name.ends_with("var") ? variance : std::sqrt(variance));
+  }
   std::size_t count = lane.size();
+  if (name == "count") return count - std::ranges::count_if(lane, is_nan);
   if (name.starts_with("nan")) {
     count -= std::ranges::count_if(lane, is_nan);
     std::ranges::replace_if(lane, is_nan, 0);
   }
   if (is_total(name)) return total_of(type, lane, name == "prod");
-  if (name.ends_with("mean")) return mean_of(type, lane, count);
-  const Number variance = variance_of(type, std::move(lane));
-  return name == "var" ? variance : convert(type, std::sqrt(static_cast<double>(variance)));
+  return mean_of(type, lane, count);
 }
 
 /// For a lane of integers, of which the result is the sum, the product, an extreme or its index.
@@ -113,36 +133,46 @@ TrueInteger true_reduction(std::string_view name, const std::vector<TrueInteger>
   return is_index(name) ? TrueInteger{picked - lane.begin()} : *picked;
 }
 
-/// The first axis that is reduced, and the one after the last.
-std::pair<std::size_t, std::size_t> reduced_axes(std::optional<int> axis, const Shape& shape) {
-  if (!axis) return {0, shape.size()};
-  const std::size_t first = *axis < 0 ? *axis + std::ssize(shape) : *axis;
-  return {first, first + 1};
+/// The operand's rows, with those of each lane together.
+std::vector<std::int64_t> rows_by_lane(const Reduction& reduction, const Shape& shape) {
+  Shape order;
+  Strides strides;
+  for (const bool reduced : {false, true}) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (reduction.reduces(axis, shape.size()) != reduced) continue;
+      order.push_back(shape[axis]);
+      strides.push_back(static_cast<std::int64_t>(count_of(std::span{shape}.subspan(axis + 1))));
+    }
+  }
+  return offsets_of(order, strides, 0);
 }
 
 }  // namespace
 
-Shape Reduction::shape_from(Shape operand) const {
-  const auto [first, last] = reduced_axes(axis, operand);
-  const auto begin = operand.begin() + static_cast<std::ptrdiff_t>(first);
-  const auto end = operand.begin() + static_cast<std::ptrdiff_t>(last);
-  std::fill(begin, end, 1);
-  if (!keepdims) operand.erase(begin, end);
-  return operand;
+bool Reduction::reduces(std::size_t axis, std::size_t rank) const {
+  return axes.empty() ||
+         std::ranges::any_of(axes, [&](int each) { return (each + rank) % rank == axis; });
+}
+
+Shape Reduction::shape_from(const Shape& operand) const {
+  Shape shape;
+  for (std::size_t axis = 0; axis < operand.size(); ++axis) {
+    const bool is_reduced = reduces(axis, operand.size());
+    if (keepdims || !is_reduced) shape.push_back(is_reduced ? 1 : operand[axis]);
+  }
+  return shape;
 }
 
 Column reduce(const Reduction& reduction, Column operand, std::optional<DType> dtype_option) {
   const DType type = result_type(reduction, operand.type.dtype, dtype_option);
   if (!is_index(reduction.name)) {
-    operand = convert(is_test(reduction.name) ? DType::Float64
-                      : is_float(type)        ? type
-                                              : widen(operand.type.dtype),
+    operand = convert(is_test(reduction.name) || reduction.name == "count" ? DType::Float64
+                      : is_float(type) ? type
+                                       : widen(operand.type.dtype),
                       std::move(operand));
   }
   const bool is_of_integers = !is_float(operand.type.dtype) && type != DType::Bool;
-  const auto [first, last] = reduced_axes(reduction.axis, operand.shape);
-  const std::size_t length = count_of(std::span{operand.shape}.subspan(first, last - first));
-  const std::size_t inner = count_of(std::span{operand.shape}.subspan(last));
+  const std::vector<std::int64_t> places = rows_by_lane(reduction, operand.shape);
 
   Column result{.type = {.dtype = type},
                 .rows = {},
@@ -151,11 +181,12 @@ Column reduce(const Reduction& reduction, Column operand, std::optional<DType> d
                 .shape = reduction.shape_from(operand.shape)};
   result.rows.resize(count_of(result.shape));
   for (std::size_t row = 0; row < result.rows.size(); ++row) {
+    const std::size_t length = places.size() / result.rows.size();
     Lane lane(length);
     std::vector<TrueInteger> integers;
     bool exact = true;
     for (std::size_t at = 0; at < length; ++at) {
-      const std::size_t place = ((((row / inner) * length) + at) * inner) + (row % inner);
+      const std::int64_t place = places[(row * length) + at];
       const Range& value = operand.rows[place];
       if (is_of_integers) integers.push_back(operand.true_at(place));
       lane[at] = value.low;

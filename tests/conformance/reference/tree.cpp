@@ -127,6 +127,8 @@ class Reader {
     if (token_.empty() || !starts_name(token_[0])) {
       expect("(");
       Tree inner = conditional();
+      if (token_ == ",") inner = call(",", std::move(inner));  // a tuple of axes
+      while (accept(",")) inner.arguments.push_back(conditional());
       expect(")");
       return inner;
     }

@@ -18,8 +18,49 @@ enum class Fold : unsigned char {
   MultiplyReals,
   MaxOfReals,
   MaxOfNumbers,  ///< Ignores NaN.
+  /// These two have no Folder. They give Moments, whose members are three outputs in a row.
+  Moments,
+  MomentsOfNumbers,
 };
-inline constexpr int fold_count = 7;
+inline constexpr int folder_count = 7;
+inline constexpr int fold_count = 9;
+
+CUEXPR_INLINE constexpr bool gives_moments(Fold fold) { return fold >= Fold::Moments; }
+CUEXPR_INLINE constexpr int cells_of(Fold fold) { return gives_moments(fold) ? 3 : 1; }
+
+/// What a variance is made from, in one pass. All zeros is the identity.
+struct Moments {
+  double count;
+  double mean;
+  double squares;  ///< The sum of the squared distances from the mean.
+
+  static CUEXPR_INLINE Moments of(double value, Fold fold) {
+    const bool counts = fold == Fold::Moments || math::is_nan(value) == 0;
+    return {counts ? 1.0 : 0.0, counts ? value : 0.0, 0};
+  }
+
+  /// It doesn't commute: `a` has the earlier rows.
+  static CUEXPR_INLINE Moments join(Moments a, Moments b) {
+    double share = 0.5;
+    if (a.count != b.count) {
+      if (b.count == 0) return a;
+      if (a.count == 0) return b;
+      share = b.count / (a.count + b.count);
+    }
+    return join(a, b, share);
+  }
+
+  /// The formula of Chan, Golub and LeVeque, where `b` has this `share` of the rows.
+  static CUEXPR_INLINE Moments join(Moments a, Moments b, double share) {
+    const double gap = b.mean - a.mean;
+    return {a.count + b.count, a.mean + gap * share,
+            a.squares + b.squares + gap * gap * (a.count * share)};
+  }
+
+  [[nodiscard]] CUEXPR_INLINE UInt64 cell(int index) const {
+    return bit_cast<UInt64>(index == 0 ? count : index == 1 ? mean : squares);
+  }
+};
 
 template <Fold Kind>
 struct Folder {
@@ -74,7 +115,7 @@ struct Folder {
 #endif
 template <int Kind = 0, class Visitor>
 CUEXPR_INLINE void visit_fold(Fold fold, const Visitor& visitor) {
-  if constexpr (Kind + 1 < fold_count) {
+  if constexpr (Kind + 1 < folder_count) {
     if (static_cast<int>(fold) != Kind) return visit_fold<Kind + 1>(fold, visitor);
   }
   visitor(Folder<static_cast<Fold>(Kind)>{});
@@ -83,6 +124,7 @@ CUEXPR_INLINE void visit_fold(Fold fold, const Visitor& visitor) {
 /// A narrow one is an int32 or a float32.
 CUEXPR_INLINE UInt64 identity_of(Fold fold, bool is_narrow) {
   UInt64 cell = 0;
+  if (gives_moments(fold)) return cell;
   visit_fold(fold, [&cell](auto folder) { cell = folder.identity(); });
   if (!is_narrow) return cell;
   if (fold >= Fold::AddReals) return bit_cast<UInt32>(static_cast<float>(bit_cast<double>(cell)));

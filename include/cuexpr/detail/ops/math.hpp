@@ -211,6 +211,66 @@ CUEXPR_INLINE T floor_divide(T a, T b) {
   }
 }
 
+/// An integer's size, and how many bits hold the numbers below that.
+template <class T>
+struct Magnitude {
+  CUEXPR_INLINE explicit Magnitude(T x) : size(is_negative(x) ? 0 - wrapping(x) : wrapping(x)) {
+    const UInt64 below = static_cast<Bits<T>>(size - 1);
+#ifdef __CUDA_ARCH__
+    bits = 64 - __clzll(static_cast<Int64>(below));
+#else
+    bits = below == 0 ? 0 : 64 - __builtin_clzll(below);
+#endif
+  }
+
+  Bits<T> size;
+  int bits;
+};
+
+/// The multiplier by which `floor_divide_by` divides by `b` (Granlund and Montgomery, 1994).
+template <class T>
+CUEXPR_INLINE T division_magic(T b) {
+  constexpr int width = 8 * sizeof(T);
+  const Magnitude<T> divisor{b};
+  Bits<T> remainder = (divisor.bits < width ? Bits<T>{1} << divisor.bits : 0) - divisor.size;
+  Bits<T> quotient = 0;
+  CUEXPR_NO_UNROLL
+  for (int step = 0; step < width; ++step) {
+    const bool carries = remainder >> (width - 1) != 0;
+    remainder *= 2;
+    const bool fits = carries || remainder >= divisor.size;
+    remainder -= fits ? divisor.size : 0;
+    quotient = 2 * quotient + (fits ? 1 : 0);
+  }
+  return static_cast<T>(quotient + 1);
+}
+
+CUEXPR_INLINE UInt32 multiply_high(UInt32 a, UInt32 b) {
+  return static_cast<UInt32>(UInt64{a} * b >> 32U);
+}
+
+CUEXPR_INLINE UInt64 multiply_high(UInt64 a, UInt64 b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<UInt64>(__uint128_t{a} * b >> 64U);
+#endif
+}
+
+/// `floor_divide` without a division, for a `b` that is the same in every row.
+template <class T>
+CUEXPR_INLINE T floor_divide_by(T a, T magic, T b) {
+  const Magnitude<T> divisor{b};
+  // The floor of a negative quotient is the complement of the complement's quotient.
+  const Bits<T> flip = (is_negative(b) ? a > 0 : is_negative(a)) ? ~Bits<T>{0} : 0;
+  const Bits<T> dividend = (is_negative(b) ? 0 - wrapping(a) : wrapping(a)) ^ flip;
+  const Bits<T> high = multiply_high(wrapping(magic), dividend);
+  const int first_shift = divisor.bits > 0 ? 1 : 0;
+  const Bits<T> quotient =
+      (high + ((dividend - high) >> first_shift)) >> (divisor.bits - first_shift);
+  return b == 0 ? 0 : static_cast<T>(quotient ^ flip);
+}
+
 template <class T>
 CUEXPR_INLINE T power(T base, T exponent) {
   if constexpr (is_real<T>) {

@@ -22,6 +22,8 @@
   X(Multiply,    multiply,          "a, b",       KeepsBool,  all,    all,    commutes|wraps,    1) \
   X(Divide,      divide,            "a, b",       Float,      floats, floats, none,              9) \
   X(FloorDivide, floor_divide,      "a, b",       Arithmetic, all,    none,   none,             50) \
+  X(Reciprocal,  division_magic,    "b",          Arithmetic, ints,   none,   none,            300) \
+  X(QuotientBy,  floor_divide_by,   "a, magic, b", Arithmetic, ints,  ints,   none,              9) \
   X(Negate,      negate,            "x",          Arithmetic, all,    all,    wraps,             1) \
   X(Less,        less,              "a, b",       Comparison, all,    usual,  none,              2) \
   X(LessEqual,   less_equal,        "a, b",       Comparison, all,    usual,  none,              2) \

@@ -140,6 +140,7 @@ constexpr Type handler_type(Op op, Type type, int cell_bytes) {
 
 /// Subtracting a constant is compiled as adding its negation, so that form needs no handler.
 constexpr bool has_form(Op op, Form form) {
+  if (op == Op::QuotientBy) return form == Form::AccSlotConst;  // its divisor is always uniform
   const bool reversed = form == Form::SlotAcc || form == Form::ConstAcc;
   return arity_of_form(form) == operation(op).arity &&
          !(reversed && operation(op).obeys(sets::commutes)) &&

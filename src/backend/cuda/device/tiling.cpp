@@ -69,6 +69,16 @@ Tiles choose_tiles(const compiler::Window& window, Folding folding, TileShape sh
   return best;
 }
 
+Tiles tiles_of_size(const compiler::Window& window, int lines, int columns) {
+  Tiles tiles{{}, (window.lines - 1) / lines + 1, (window.columns - 1) / columns + 1};
+  tiles.tiling.lines = static_cast<int>(window.lines);
+  tiles.tiling.columns = static_cast<int>(window.columns);
+  tiles.tiling.tile_lines = lines;
+  tiles.tiling.tile_columns = columns;
+  tiles.tiling.tiles_across = divisor_for(static_cast<int>(tiles.across));
+  return tiles;
+}
+
 std::size_t map_bytes(const compiler::Arguments& arguments,
                       std::span<const compiler::Argument> arrays) {
   if (arrays.empty()) return 0;

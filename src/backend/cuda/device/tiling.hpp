@@ -31,6 +31,9 @@ struct Tiles {
 /// The window has at most `most_mapped_rows`.
 Tiles choose_tiles(const compiler::Window& window, compiler::Folding folding, TileShape shape);
 
+/// Tiles of this size, with only the fields that a line kernel reads.
+Tiles tiles_of_size(const compiler::Window& window, int lines, int columns);
+
 /// The size of what `write_maps` gives: a multiple of 16.
 std::size_t map_bytes(const compiler::Arguments& arguments,
                       std::span<const compiler::Argument> arrays);

@@ -181,7 +181,7 @@ void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& a
 
 bool is_short(const compiler::Program& program, std::size_t linked_size) {
   return linked_size <= InlineJob::capacity && program.bytecode.spills == 0 &&
-         program.user_function == nullptr;
+         program.user_function == nullptr && !program.folds_moments;
 }
 
 kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program,

@@ -50,6 +50,19 @@ Kernel::~Kernel() {
 
 void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                         const compiler::Arguments& arguments, const CallOptions& options) {
+  Tiles tiles;
+  std::int64_t rows = arguments.window.rows();
+  if (!source.mapped.empty()) {
+    tiles = choose_tiles(arguments.window, arguments.folding, source.shape);
+    rows = tiles.count() * source.shape.rows();
+  }
+  const int block_rows = source.threads * source.shape.width * source.shape.chunks;
+  add_launch(prepared, source, arguments, tiles, (rows + block_rows - 1) / block_rows, options);
+}
+
+void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
+                        const compiler::Arguments& arguments, const Tiles& tiles,
+                        std::int64_t blocks, const CallOptions& options) {
   prepared.dispatch = Dispatch::Jit;
   prepared.compiled = shared_from_this();
   std::vector<compiler::Cell> values(source.values.size());
@@ -59,12 +72,9 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
     return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
   });
   std::vector<compiler::Cell> words;
-  std::int64_t rows = arguments.window.rows();
   if (source.mapped.empty()) {
-    words = {static_cast<compiler::Cell>(rows), is_aligned(arguments) ? 1U : 0U};
+    words = {static_cast<compiler::Cell>(arguments.window.rows()), is_aligned(arguments) ? 1U : 0U};
   } else {
-    const Tiles tiles = choose_tiles(arguments.window, arguments.folding, source.shape);
-    rows = tiles.count() * source.shape.rows();
     assert(map_bytes(arguments, source.mapped) <= source.map_words * sizeof values[0]);
     values.insert(values.begin(), source.map_words, 0);
     write_maps(tiles, arguments, source.mapped, values.data());
@@ -75,11 +85,10 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
   }
   words.insert(words.end(), values.begin(), values.end());
   words.push_back(0);  // the parameter may be padded
-  const int block_rows = block_size * source.shape.width * source.shape.chunks;
   const std::span bytes = std::as_bytes(std::span{words});
   prepared.launches.push_back({entry_,
-                               static_cast<unsigned>((rows + block_rows - 1) / block_rows),
-                               block_size,
+                               static_cast<unsigned>(blocks),
+                               static_cast<unsigned>(source.threads),
                                1,
                                0,
                                {bytes.begin(), bytes.end()}});

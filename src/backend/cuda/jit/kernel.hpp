@@ -28,6 +28,10 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
 
   void add_launch(Prepared& prepared, const KernelSource& source,
                   const compiler::Arguments& arguments, const CallOptions& options);
+  /// The same with a grid of the caller's choice. Only a source with maps looks at `tiles`.
+  void add_launch(Prepared& prepared, const KernelSource& source,
+                  const compiler::Arguments& arguments, const Tiles& tiles, std::int64_t blocks,
+                  const CallOptions& options);
   /// Records that `stream` has a launch of it queued.
   void note_launch(Stream stream);
 

@@ -34,6 +34,13 @@ double seconds_saved(const compiler::Program& program, std::int64_t rows) {
                                              : static_cast<double>(rows) * (interpreted - compiled);
 }
 
+double seconds_saved_by_fusing(const compiler::Program& program, std::int64_t rows) {
+  constexpr double seconds_to_launch = 3e-6;
+  const double row = (program.bytes_read + program.bytes_written) / bytes_a_second +
+                     static_cast<double>(program.cost) / instructions_a_second;
+  return seconds_to_launch + static_cast<double>(rows) * row;
+}
+
 double seconds_to_compile(const compiler::Program& program) {
   return 0.08 + 0.3e-3 * static_cast<double>(program.cost);
 }

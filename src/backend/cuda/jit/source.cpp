@@ -1,15 +1,12 @@
 #include "backend/cuda/jit/source.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
-#include <optional>
-#include <set>
 #include <utility>
 
+#include "backend/cuda/jit/statements.hpp"
 #include "compiler/types/promotion.hpp"
 
 namespace cuexpr::cuda::jit {
@@ -17,14 +14,8 @@ namespace {
 
 using compiler::Argument;
 using compiler::Node;
-using compiler::NodeId;
 
 constexpr int access_bytes = 16;
-// Each further row is another copy of the formula's code, for NVRTC and for the instruction cache.
-constexpr std::int64_t most_unrolled_cost = 4'000;
-// For the same reasons, long functions are called and not inlined.
-constexpr int least_called_cost = 100;
-constexpr int least_called_cost_if_large = 9;
 
 constexpr auto frame = R"(#include <cuexpr/kernels/jit/frame.cuh>
 using namespace cuexpr::detail;
@@ -64,28 +55,14 @@ constexpr int most_mapped_chunks = 4;
 constexpr std::int64_t most_cost_of_chunks = 800;
 constexpr std::size_t most_arrays_times_chunks = 16;
 
-const char* type_name(detail::Type type) {
-  constexpr std::array names{"Int32", "Int64", "UInt64", "float", "double"};
-  return names[static_cast<std::size_t>(type)];
-}
-
-/// Values are named by their place in the order, so the text depends on the structure alone.
 class Generator {
  public:
   explicit Generator(const compiler::Program& program)
-      : program_(program),
-        graph_(program.typed.graph),
-        numbers_(graph_.size()),
-        is_mapped_(!program.bytecode.mapped.empty()) {}
+      : program_(program), is_mapped_(!program.bytecode.mapped.empty()) {}
 
   KernelSource run() && {
-    for (std::uint32_t place = 0; place < program_.order.size(); ++place) {
-      const NodeId id = program_.order[place];
-      numbers_[id] = place;
-      const std::string value = graph_[id].kind == Node::Kind::Load ? load(id) : call(graph_[id]);
-      body_ +=
-          fmt::format("      const {} v{} = {};\n", type_name(graph_.type_of(id)), place, value);
-    }
+    body_ = statements_.write(
+        program_, [this](const Node& node, std::uint32_t place) { return load(node, place); });
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) store(output);
 
     int& width = source_.shape.width;
@@ -93,17 +70,13 @@ class Generator {
     if (is_mapped_) width = std::min(width, most_mapped_width);
     while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
     if (is_mapped_) settle_maps();
-    const std::string values =
-        source_.values_are_inline()
-            ? fmt::format("UInt64 values[{}]", source_.values.size() + source_.map_words)
-            : "const UInt64* values";
     using fmt::arg;
-    source_.text =
-        fmt::format(fmt::runtime(is_mapped_ ? mapped_frame : frame),
-                    arg("functions", fmt::join(functions_, "")), arg("before", before_),
-                    arg("body", body_), arg("after", after_), arg("values", values),
-                    arg("block", block_size), arg("name", kernel_name), arg("width", width),
-                    arg("chunks", source_.shape.chunks), arg("map_words", source_.map_words));
+    source_.text = fmt::format(
+        fmt::runtime(is_mapped_ ? mapped_frame : frame), arg("functions", statements_.functions()),
+        arg("before", before_), arg("body", body_), arg("after", after_),
+        arg("values", statements_.declaration_of_values()), arg("block", block_size),
+        arg("name", kernel_name), arg("width", width), arg("chunks", source_.shape.chunks),
+        arg("map_words", source_.map_words));
     return std::move(source_);
   }
 
@@ -125,9 +98,8 @@ class Generator {
     return is_mapped_ ? name + "[chunk]" : name;
   }
 
-  std::string load(NodeId id) {
-    const Node& node = graph_[id];
-    const std::string name = fmt::format("in{}", numbers_[id]);
+  std::string load(const Node& node, std::uint32_t place) {
+    const std::string name = fmt::format("in{}", place);
     declare(name, node.storage);
     const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
     if (is_mapped_) {
@@ -136,40 +108,29 @@ class Generator {
       before_ +=
           fmt::format("  tile.{}({}, {});\n", is_position ? "locate" : "load", name, map_of(array));
     } else {
-      before_ += fmt::format("    {}.load({}, row);\n", name, value_of(array));
+      before_ += fmt::format("    {}.load({}, row);\n", name, statements_.value_of(array));
     }
     return fmt::format("{}.template get<{}>(item)", elements(name), type_name(node.type));
   }
 
-  std::string call(const Node& node) {
-    std::string operands;
-    for (const NodeId id : node.inputs()) operands += (operands.empty() ? "" : ", ") + operand(id);
-    const detail::Operation& operation = detail::operation(node.op);
-    const bool is_large = program_.cost > most_unrolled_cost;
-    if (operation.cost < (is_large ? least_called_cost_if_large : least_called_cost)) {
-      return fmt::format("math::{}({})", operation.function, operands);
-    }
-    functions_.insert(
-        fmt::format("template <class... T> __device__ __noinline__ auto call_{0}(T... x) {{ return "
-                    "math::{0}(x...); }}\n",
-                    operation.function));
-    return fmt::format("call_{}({})", operation.function, operands);
-  }
-
   void store(std::uint32_t output) {
     const compiler::Result& result = program_.typed.results[output];
+    if (result.follows) return;
     const std::string name = fmt::format("out{}", output);
     const Argument array{Argument::Kind::Output, output};
-    const bool is_narrow = bytes_of(graph_.type_of(result.node)) == 4;
+    const bool is_narrow = bytes_of(program_.typed.graph.type_of(result.node)) == 4;
     declare(name, result.fold && is_narrow ? detail::Storage::Bits32 : result.storage);
-    body_ += fmt::format("      {}.set(item, {});\n", elements(name), operand(result.node));
+    body_ +=
+        fmt::format("      {}.set(item, {});\n", elements(name), statements_.operand(result.node));
     if (result.fold) {
-      after_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold), name,
-                            map_of(array));
+      after_ += fmt::format("  tile.{}<{}>({}, {});\n",
+                            gives_moments(*result.fold) ? "reduce_moments" : "reduce",
+                            static_cast<int>(*result.fold), name, map_of(array));
+      for (int cell = 1; cell < cells_of(*result.fold); ++cell) map_of({array.kind, output + cell});
     } else if (is_mapped_) {
       after_ += fmt::format("  tile.store({}, {});\n", name, map_of(array));
     } else {
-      after_ += fmt::format("    {}.store({}, row);\n", name, value_of(array));
+      after_ += fmt::format("    {}.store({}, row);\n", name, statements_.value_of(array));
     }
   }
 
@@ -187,42 +148,14 @@ class Generator {
                            is_mapped_ ? "[Chunks]" : "");
   }
 
-  /// Each use of a uniform is a value of its own, so that two equal literals don't change the text.
-  std::string operand(NodeId id) {
-    if (!graph_.is_uniform(id)) return fmt::format("v{}", numbers_[id]);
-    const detail::Type type = graph_.type_of(id);
-    const Argument uniform{Argument::Kind::Uniform, graph_.uniform_index(id)};
-    return fmt::format("from_cell<{}>({})", type_name(type),
-                       bytes_of(type) == 4 ? half_for(uniform) : value_of(uniform));
-  }
-
-  std::string value_of(Argument argument) {
-    source_.values.push_back({argument, {}});
-    return fmt::format("values[{}]", source_.values.size() - 1);
-  }
-
-  /// A GPU fetches 64 bits of constants with one instruction, so 32-bit ones go in twos.
-  std::string half_for(Argument argument) {
-    if (!half_full_) {
-      half_full_ = source_.values.size();
-      return value_of(argument);
-    }
-    const std::size_t word = *std::exchange(half_full_, std::nullopt);
-    source_.values[word].high_half = argument;
-    return fmt::format("values[{}] >> 32", word);
-  }
-
   const compiler::Program& program_;
-  const compiler::Graph& graph_;
-  std::vector<std::uint32_t> numbers_;
   bool is_mapped_;
   KernelSource source_;
-  std::set<std::string> functions_;
+  Statements statements_{source_};
   std::string before_;
   std::string body_;
   std::string after_;
   std::map<std::pair<Argument::Kind, std::uint32_t>, std::size_t> maps_;
-  std::optional<std::size_t> half_full_;
   int widest_element_ = 1;
 };
 

@@ -28,7 +28,7 @@ struct KernelSource {
   std::vector<Word> values;
   std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
   TileShape shape;
-
+  int threads = block_size;
   std::size_t map_words = 0;
 
   [[nodiscard]] bool values_are_inline() const { return values.size() + map_words <= 500; }

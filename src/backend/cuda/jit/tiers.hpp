@@ -1,7 +1,7 @@
 // Moves a program from the interpreter to a compiled kernel.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "backend/cuda/executable.hpp"
@@ -13,11 +13,21 @@ struct Ready {
   std::shared_ptr<const KernelSource> source;
 };
 
-/// Waits for the compiler if need be.
-Ready compile_now(const Executable& executable);
+/// What may become a kernel: one program, or a group of them.
+struct Candidate {
+  Tiers& tiers;
+  std::weak_ptr<const void>
+      owner;  ///< Locking it keeps alive the tiers, and what `generate` reads.
+  std::function<KernelSource()> generate;
+};
 
-/// Never waits. Without a kernel, it counts the time that interpreting `rows` rows loses, and once
-/// that exceeds the cost of compiling, has the kernel compiled in the background.
-Ready use_or_request(const Executable& executable, std::int64_t rows);
+Candidate candidate_of(const Executable& executable);
+
+/// Waits for the compiler if need be.
+Ready compile_now(const Candidate& candidate);
+
+/// Never waits. Without a kernel, it adds up the time that interpreting loses, and once that
+/// exceeds the cost of compiling, has the kernel compiled in the background.
+Ready use_or_request(const Candidate& candidate, double seconds_lost, double seconds_to_compile);
 
 }  // namespace cuexpr::cuda::jit

@@ -48,7 +48,7 @@ Dispatch StagingWorker::send(const Window& window, std::vector<Array> targets) {
     if (transfer.is_input()) copy_directly(transfer);
   }
 
-  const Dispatch dispatch = run(executable_, piece_, options_);
+  const Dispatch dispatch = run(prepare(executable_, piece_, options_), options_.stream);
 
   for (const ArrayCopy& transfer : copies_) {
     if (transfer.is_input()) continue;

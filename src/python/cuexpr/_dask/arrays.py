@@ -57,7 +57,7 @@ def reduce_blocks(
     """An array of the merged result for each of the `samples`, which give their types."""
     chunks, arguments = _aligned(reduction.operand, arrays)
     axes = tuple(range(len(chunks)))
-    reduced = axes if reduction.axis is None else (axes[reduction.axis],)
+    reduced = tuple(sorted(axes[axis] for axis in reduction.axes)) or axes
     like = _block_kind([a for a in arrays if not isinstance(a._meta, np.ma.MaskedArray)])
     meta = meta_from_array(like, len(chunks))
     partials = da.blockwise(
@@ -70,7 +70,7 @@ def reduce_blocks(
         token=f"cuexpr-{reduction.function}",
     )
     # Blocks that are cut along the first axis alone follow each other in the flat order.
-    is_flat_place = reduction.gives_position and reduction.axis is None
+    is_flat_place = reduction.gives_position and not reduction.axes
     if is_flat_place and any(len(sizes) > 1 for sizes in chunks[1:]):
         if any(math.isnan(sum(sizes)) for sizes in chunks):
             raise Error(
@@ -78,7 +78,7 @@ def reduce_blocks(
             )
         partials = partials.map_blocks(partial(place_in_whole, chunks=chunks), meta=meta)
     # Groups of a power of two follow the library's own order. Lone numbers need no groups.
-    group = 16 if reduction.axis is not None else max(partials.npartitions, 2)
+    group = 16 if reduction.axes else max(partials.npartitions, 2)
     rank = len(axes) - (0 if reduction.keepdims else len(reduced))
     totals = da.reduction(
         partials,

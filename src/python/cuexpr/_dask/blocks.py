@@ -84,7 +84,8 @@ class Partial:
 class Reduction:
     index: int
     function: str
-    axis: int | None
+    axes: list[int]
+    """Empty for all."""
     keepdims: bool
     needs_elements: bool
     gives_position: bool
@@ -97,7 +98,7 @@ class Reduction:
         refuse_in_reduction(columns, columns)
         inputs = {name: column.values for name, column in columns.items()}
         shape = np.broadcast_shapes(*(np.shape(values) for values in inputs.values()))
-        length = math.prod(shape) if self.axis is None else shape[self.axis]
+        length = math.prod([shape[axis] for axis in self.axes] or shape)
         if length == 0 and self.needs_elements:
             return Partial(None, 0, 0)
         formula = step(operand.recipe, "fold", self.index)

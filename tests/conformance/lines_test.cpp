@@ -1,0 +1,102 @@
+// Work along lines of every length, which the compiled tier shares among threads in several ways.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "conformance/harness/array_generator.hpp"
+#include "conformance/harness/values.hpp"
+#include "conformance/reference/shapes.hpp"
+
+namespace cuexpr::conformance {
+namespace {
+
+/// Each has `{0}` for its axis. `row` runs along that axis, and `line` has one value for each line.
+constexpr std::array line_formulas{
+    "d = x - max(x, {0}, keepdims=true); d / sum(d, {0}, keepdims=true)",
+    "(x - mean(x, {0}, keepdims=true)) / std(x, {0}, keepdims=true, ddof=1) * row",
+    "sum(float64(x) / 7 * row, {0})",
+    "argmin(abs(line - row), {0}) + argmax(x, {0})",
+    "x * row + line",
+    "sum((line - row)^2 / 3, {0}) + nanvar(line * row, {0})",
+    "max(nanstd(x, {0}) - count(x, {0}))"};
+
+// Either side of each length at which the threads are dealt out in another way.
+constexpr std::array line_lengths{2,   3,   5,   16,   17,   32,   33,   50,   64,     65,    127,
+                                  256, 512, 513, 1000, 1100, 2048, 4099, 8192, 10'240, 10'241};
+
+void add_dense_input(ArrayJob& job, const std::string& name, DType type, const Shape& shape) {
+  Layout layout = c_layout(type, shape);
+  layout.start +=
+      static_cast<std::int64_t>(job.random().below(2) * job.random().below(4) * size_of(type));
+  const std::size_t block =
+      job.add_block(type, layout.end() / size_of(type), random_values(job.random(), type, 4099, 0));
+  job.add_input(name, block, std::move(layout));
+}
+
+TEST_SUITE("lines") {
+  TEST_CASE("lines of every length, along the last axis and along another") {
+    check_jobs(
+        line_formulas.size() * line_lengths.size() * 3, Placement::Device,
+        [](ArrayJob& job, std::size_t index) {
+          using enum DType;
+          Random& random = job.random();
+          const std::int64_t length = line_lengths.at(index / 3 % line_lengths.size());
+          const DType type =
+              random.pick(std::array{Float32, Float32, Float64, Float64, UInt8, Float16});
+          const auto lines = static_cast<std::int64_t>(2 + random.below(1 + (12'000 / length)));
+          const bool is_last = index % 3 != 0;
+          const Shape shape = is_last ? Shape{lines, length} : Shape{2, length, (lines + 3) / 2};
+          job.formula =
+              fmt::format(fmt::runtime(line_formulas.at(index % line_formulas.size())), "axis=1");
+          const auto add = [&](const std::string& name, const Shape& own) {
+            if (index % 3 != 2) return add_dense_input(job, name, type, own);
+            job.add_input(name, type, own, random_values(random, type, 4099, 0));
+          };
+          add("x", shape);
+          add("row", is_last ? Shape{length} : Shape{length, 1});
+          add("line", Reduction{.name = "sum", .axes = {1}, .keepdims = true}.shape_from(shape));
+          job.add_output("");
+        });
+  }
+
+  TEST_CASE("many long lines that lie side by side") {
+    check_jobs(line_formulas.size(), Placement::Device, [](ArrayJob& job, std::size_t index) {
+      const DType type = index % 2 == 0 ? DType::Float32 : DType::Float64;
+      const std::int64_t length = index % 2 == 0 ? 1030 : 530;
+      job.formula = fmt::format(fmt::runtime(line_formulas.at(index)), "axis=0");
+      add_dense_input(job, "x", type, {length, 515});
+      add_dense_input(job, "row", type, {length, 1});
+      add_dense_input(job, "line", type, {515});
+      job.add_output("");
+    });
+  }
+
+  TEST_CASE("a line's result that other lines read") {
+    constexpr std::array formulas{"x - sum(x, axis=1)",
+                                  "x - sum(x, axis=0) - max(x, axis=1, keepdims=true)"};
+    check_jobs(formulas.size(), Placement::Device, [&](ArrayJob& job, std::size_t index) {
+      job.formula = formulas.at(index);
+      add_dense_input(job, "x", DType::Float32, {300, 300});
+      job.add_output("");
+    });
+  }
+
+  TEST_CASE("a matrix times a vector, into that vector") {
+    check_jobs(1, Placement::Device, [](ArrayJob& job, std::size_t /*index*/) {
+      const Layout vector = c_layout(DType::Float64, {700});
+      const std::size_t block =
+          job.add_block(DType::Float64, 700, random_values(job.random(), DType::Float64, 700, 0));
+      job.formula = "sum(matrix * y, axis=1)";
+      add_dense_input(job, "matrix", DType::Float64, {700, 700});
+      job.add_input("y", block, vector);
+      job.add_output("", block, vector);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace cuexpr::conformance
