@@ -53,7 +53,7 @@ void IterationSpace::give_lines_to_slow_axes(const Strided& output,
   constexpr std::int64_t largest_tile = 512;
   const AxisSet axes = common_run({&output, 1}) & common_run(inputs);
   const std::int64_t run = length_along(axes, shape_);
-  if (run < short_run || run > 4 * largest_tile || run % largest_tile == 0) return;
+  if (run < short_run || run > 8 * largest_tile || run % largest_tile == 0) return;
   const auto slow = columns_.begin() + static_cast<std::ptrdiff_t>(axes.count());
   lines_.assign(slow, columns_.end());
   columns_.erase(slow, columns_.end());

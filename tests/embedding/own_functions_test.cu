@@ -26,7 +26,7 @@ struct Digits {
   }
 };
 
-using Function = DeviceFunction<float, Twice, Digits>;
+using OwnFunction = DeviceFunction<float, Twice, Digits>;
 
 Formula with_own(const char* text) {
   FormulaOptions options;
@@ -45,7 +45,7 @@ void check_arrays(Device device) {
   CHECK((out == x));
 }
 
-__global__ void call_on_points(Function::View function, Points<float, 4>* points) {
+__global__ void call_on_points(OwnFunction::View function, Points<float, 4>* points) {
   *points = function(*points, Points<float, 4>{{5, 6, 7, 8}});
 }
 
@@ -68,11 +68,11 @@ TEST_SUITE("host") {
   TEST_CASE("they have no derivative, but can be a constant in one") {
     check_refused(ErrorKind::Argument, {"'sin'", "derivative"},
                   [] { with_own("diff(sin(x), x)"); });
-    CHECK(Function(with_own("diff(x*sin(y), x)"), {"x", "y"}).view()(1, 4) == 8);
+    CHECK(OwnFunction(with_own("diff(x*sin(y), x)"), {"x", "y"}).view()(1, 4) == 8);
   }
 
   TEST_CASE("several points share a call, in float32 even where the type rules say float64") {
-    const Function function{with_own("digits(x, y, 0.5*(x>1))"), {"x", "y"}};
+    const OwnFunction function{with_own("digits(x, y, 0.5*(x>1))"), {"x", "y"}};
     const Points<float, 4> got =
         function.view()(Points<float, 4>{{1, 2, 3, 4}}, Points<float, 4>{{5, 6, 7, 8}});
     CHECK(got[0] == 150);
@@ -96,7 +96,7 @@ TEST_SUITE("gpu") {
 
   TEST_CASE("a kernel calls own functions on several points") {
     if (!gpu_or_skip()) return;
-    const Function function{with_own("digits(x, y, k) + sin(y)"), {"x", "y"}, {{{"k", 3}}}};
+    const OwnFunction function{with_own("digits(x, y, k) + sin(y)"), {"x", "y"}, {{{"k", 3}}}};
     DeviceArray<Points<float, 4>> points{std::vector<Points<float, 4>>{{{1, 2, 3, 4}}}};
     call_on_points<<<1, 1>>>(function.view(), points.data());
     const Points<float, 4> got = points.to_host()[0];

@@ -281,12 +281,12 @@ class TestJax:
             self.gpu.synchronize()
             return is_right
 
-        def finish(_, array, export, like, stream):
-            return array
+        def remove_protection():
+            # Either of these orders JAX's later work after the call.
+            monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.finish", lambda _, array, *__: array)
+            monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.protect", lambda *_: None)
 
-        check_race(
-            race, lambda: monkeypatch.setattr("cuexpr._arrays.jax_arrays.Jax.finish", finish)
-        )
+        check_race(race, remove_protection)
 
     def test_a_deleted_input_is_not_recycled_before_it_is_read(self, monkeypatch):
         def race(value):

@@ -150,7 +150,7 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
       {"sum(x, axis=(0, 1), y)", "one argument, and then only keywords", 1, 1},
       {"sum(x, axis=0, y)", "one argument, and then only keywords", 1, 1},
       {"sum(x, axis=0, axis=1)", "'axis' is given twice", 1, 16},
-      {"std(x, ddof=1)", "unknown keyword 'ddof'", 1, 8},
+      {"std(x, dtype=1)", "unknown keyword 'dtype'", 1, 8},
       {"sum(x, axis=keepdims=1)", "only keywords", 1, 1},
       {"sum(a, b) = a; sum(x, axis=0)", "takes no keywords", 1, 16},
   });
