@@ -67,7 +67,7 @@ class Table {
     DeviceArray<T> greatest(1);
     peers_.cub_max(a_, greatest.data());
     measure("max(a)", "max(a)", {{"a", a_}}, greatest, rows, cub_);
-    // Three readings and one writing are the least that subtracting the mean first allows.
+    // It is counted as the textbook does it, with three readings and one writing.
     measure("(a-mean(a))/std(a)", "(a-mean(a))/std(a)", {{"a", a_}}, standardised(), 4 * rows,
             copy_);
     measure("a + transposed b", "a + b",

@@ -149,4 +149,11 @@ NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format
   return writer.non_finite();
 }
 
+void check_output_count(ResultFormat format, std::size_t count) {
+  if (format != ResultFormat::Npy || count <= 1) return;
+  throw Error(ErrorKind::Argument,
+              fmt::format("a .npy file holds one array, but {} outputs are asked for", count),
+              "ask for one, or write .npz, .csv, .tsv or .txt");
+}
+
 }  // namespace cuexpr::cli

@@ -20,4 +20,7 @@ ResultFormat output_format(const std::optional<std::string>& path);
 NonFiniteCount write_results(const SlabEvaluator& evaluator, ResultFormat format,
                              io::OutputFile& file);
 
+/// Throws if a file of this format cannot hold so many.
+void check_output_count(ResultFormat format, std::size_t count);
+
 }  // namespace cuexpr::cli

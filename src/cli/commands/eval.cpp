@@ -5,10 +5,6 @@
 #include "cli/overwriting.hpp"
 #include "cli/request.hpp"
 
-#include <cuexpr/error.hpp>
-
-#include <fmt/core.h>
-
 namespace cuexpr::cli {
 
 void eval(const Arguments& arguments) {
@@ -17,12 +13,7 @@ void eval(const Arguments& arguments) {
   const ResultFormat format = output_format(arguments.output_file);
   const Request request = prepare_request(arguments);
   check_sources(request.bindings);
-  if (format == ResultFormat::Npy && request.outputs.size() > 1) {
-    throw Error(ErrorKind::Argument,
-                fmt::format("a .npy file holds one array, but {} outputs are asked for",
-                            request.outputs.size()),
-                "ask for one, or write .npz, .csv, .tsv or .txt");
-  }
+  check_output_count(format, request.outputs.size());
 
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}

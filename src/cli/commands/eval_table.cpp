@@ -193,12 +193,7 @@ void eval_table(const Arguments& arguments) {
   unbound.input_file.reset();
   unbound.formula_options = options_for_table(arguments);
   const Request request = prepare_request(unbound);
-  if (format == ResultFormat::Npy && request.outputs.size() > 1) {
-    throw Error(ErrorKind::Argument,
-                fmt::format("a .npy file holds one array, but {} outputs are asked for",
-                            request.outputs.size()),
-                "ask for one, or write .npz, .csv, .tsv or .txt");
-  }
+  check_output_count(format, request.outputs.size());
 
   // Opened before the work, so that a bad path doesn't waste it.
   io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
