@@ -23,7 +23,7 @@ cuexpr_add_sources(front
   compiler/codegen/schedule.cpp compiler/codegen/selection.cpp compiler/codegen/tree_builder.cpp)
 
 cuexpr_add_sources(calls
-  plan/cutting.cpp plan/explanation.cpp plan/formula_state.cpp plan/iteration_space.cpp
+  plan/cutting.cpp plan/explanation.cpp plan/formula_state.cpp plan/iteration_space.cpp plan/joining.cpp
   plan/line_groups.cpp plan/merging.cpp plan/pass_builder.cpp plan/pieces.cpp plan/plan.cpp plan/planning.cpp
   plan/shapes.cpp plan/stages.cpp
   plan/binding/bound_inputs.cpp plan/binding/given_arrays.cpp plan/binding/input_names.cpp

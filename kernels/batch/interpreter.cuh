@@ -10,6 +10,8 @@ namespace cuexpr::kernels {
 
 template <class Cell>
 struct BatchLayout : WarpLayout<Cell, batch_tuning::chunks> {
+  static constexpr bool has_spreads = false;
+
   /// A batch's only transfer is a sum of floats.
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,

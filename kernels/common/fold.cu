@@ -1,5 +1,5 @@
 // Joins the partial results that an earlier kernel's tiles left. All strategies share it.
-#include <cuexpr/kernels/common/warp_fold.cuh>
+#include <cuexpr/kernels/common/warp_records.cuh>
 
 #include <cuexpr/kernels/launch.hpp>
 
@@ -14,20 +14,19 @@ __device__ Seat seat_in(const FoldJob& job) {
           static_cast<int>(threadIdx.x)};
 }
 
-template <class T>
-__device__ const T* run_in(const detail::ArrayMap& source, const Seat& seat, int chunk) {
-  return detail::global_at<const T>(source.address + seat.line_of(chunk) * source.line_stride) +
+__device__ const UInt64* run_in(const detail::ArrayMap& source, const Seat& seat, int chunk) {
+  return detail::global_at<const UInt64>(source.address +
+                                         seat.line_of(chunk) * source.line_stride) +
          seat.column_of(chunk);
 }
 
-__global__ void fold_partial_moments(const __grid_constant__ FoldJob job) {
+template <class Record>
+__global__ void fold_partial_records(const __grid_constant__ FoldJob job) {
   const Seat seat = seat_in(job);
-  detail::MomentsFolder<false>::fold(
+  detail::RecordFolder<Record>::fold(
       job.targets, seat, static_cast<int>(threadIdx.x), [&](int chunk, int item) {
-        const auto member = [&](int index) {
-          return run_in<double>(job.sources[index], seat, chunk)[item];
-        };
-        return detail::Moments{member(0), member(1), member(2)};
+        return Record::from_cells(
+            [&](int index) { return run_in(job.sources[index], seat, chunk)[item]; });
       });
 }
 
@@ -38,7 +37,7 @@ __global__ void fold_partials(const __grid_constant__ FoldJob job) {
   detail::Packet<UInt64, FoldJob::width> cells[FoldJob::chunks];
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < FoldJob::chunks; ++chunk) {
-    const auto* first = run_in<UInt64>(job.sources[0], seat, chunk);
+    const auto* first = run_in(job.sources[0], seat, chunk);
     CUEXPR_UNROLL
     for (int item = 0; item < FoldJob::width; ++item) {
       cells[chunk].items[item] = item < seat.count(chunk) ? first[item] : identity;
@@ -53,7 +52,10 @@ __global__ void fold_partials(const __grid_constant__ FoldJob job) {
 }  // namespace
 
 const void* fold_kernel(detail::Fold fold) {
-  return reinterpret_cast<const void*>(gives_moments(fold) ? fold_partial_moments : fold_partials);
+  if (!gives_record(fold)) return reinterpret_cast<const void*>(fold_partials);
+  return detail::visit_record(fold, [](auto record) {
+    return reinterpret_cast<const void*>(fold_partial_records<decltype(record)>);
+  });
 }
 
 }  // namespace cuexpr::kernels

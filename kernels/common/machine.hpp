@@ -8,7 +8,7 @@ namespace cuexpr::detail {
 
 /// How a tile of rows is dealt to `Lanes` threads: each has `Chunks` runs of `Width` adjacent
 /// rows, and the threads' runs lie side by side, so that a warp's accesses are contiguous both in
-/// an array and in a slot. A thread touches only its own rows, so no barrier is ever needed.
+/// an array and in a slot. Arithmetic touches only a thread's own rows, and needs no barrier.
 template <class CellType, int Width, int Chunks, int Lanes>
 struct TileLayout {
   using Cell = CellType;
@@ -23,6 +23,8 @@ struct TileLayout {
   static constexpr bool has_user_functions = false;
   /// And one that sets this, a `transfer(tile, slot_number, call)`.
   static constexpr bool has_transfers = false;
+  /// And one that sets this, a `spread(tile, accumulator, call)`.
+  static constexpr bool has_spreads = false;
 
   /// A thread's part of the first slot. A kernel's layout replaces these two.
   using Slots = Chunk*;

@@ -141,6 +141,9 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
   } else if constexpr (action == Action::Transfer) {
     if constexpr (Layout::has_transfers)
       Layout::transfer(tile, instruction.operand(), bit_cast<TransferCall>(instruction.value));
+  } else if constexpr (action == Action::Spread) {
+    if constexpr (Layout::has_spreads)
+      Layout::spread(tile, acc, bit_cast<SpreadCall>(instruction.value));
   } else if constexpr (action == Action::Constant) {
     acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {

@@ -11,6 +11,8 @@ inline constexpr int narrow_chunks = 2;
 inline constexpr int comparison_chunks = 2;
 
 inline constexpr int warps_in_block = 4;
+/// For a block that shares one line. More would not find registers.
+inline constexpr int most_warps_in_line = 20;
 
 /// With fewer, the cold functions push the dispatch loop's state out to local memory.
 template <int CellBytes>

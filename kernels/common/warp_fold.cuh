@@ -29,6 +29,9 @@ struct WarpFolder {
   static constexpr bool stays_narrow = is_narrow && Folder::is_maximum;
   using Value = typename UnsignedOfSize<stays_narrow ? 4 : 8>::Type;
 
+  static __device__ __forceinline__ Value identity() {
+    return static_cast<Value>(identity_of(Folder::kind, stays_narrow));
+  }
   static __device__ __forceinline__ Value enter(Cell cell) {
     return is_narrow && !stays_narrow ? Folder::widen(cell) : cell;
   }
@@ -145,115 +148,6 @@ __device__ __forceinline__ void fold_tile(const ArrayMap& target, const Seat<Wid
   for (int chunk = 0; chunk < Chunks; ++chunk) {
     if (chunk >= count) continue;
     *global_at<UInt64>(first + chunk * target.line_stride) = Warp::leave(chunks[chunk]);
-  }
-}
-
-/// The value of a cell that holds a float32 or a float64, and is no wider.
-template <class Cell>
-__device__ __forceinline__ double real_in(Cell cell) {
-  return sizeof cell == 4 ? from_cell<float>(cell) : from_cell<double>(cell);
-}
-
-/// Joins moments within a warp. If they are `Even`, all that meet have the same count, which is
-/// then neither compared nor sent.
-template <bool Even>
-struct MomentsFolder {
-  static __device__ __forceinline__ Moments join(Moments a, Moments b) {
-    return Even ? Moments::join(a, b, 0.5) : Moments::join(a, b);
-  }
-
-  /// Hands `given` to the lane whose number differs in `bit`, and joins what comes back with
-  /// `kept`.
-  static __device__ __forceinline__ Moments swap_and_join(Moments kept, Moments given, int lane,
-                                                          int bit) {
-    const Moments other{Even ? kept.count : __shfl_xor_sync(~0U, given.count, bit),
-                        __shfl_xor_sync(~0U, given.mean, bit),
-                        __shfl_xor_sync(~0U, given.squares, bit)};
-    const bool is_upper = (lane & bit) != 0;
-    return join(is_upper ? other : kept, is_upper ? kept : other);
-  }
-
-  /// Joins the lanes whose numbers differ in the bits from `bit` to `end`.
-  static __device__ __forceinline__ Moments join_lanes(Moments own, int lane, int bit, int end) {
-    CUEXPR_NO_UNROLL
-    for (; bit < end; bit *= 2) own = swap_and_join(own, own, lane, bit);
-    return own;
-  }
-
-  /// As `WarpFolder::join_and_deal`, of `chunk(first)` and those after it.
-  template <int Count, class Chunk>
-  static __device__ __forceinline__ Moments join_and_deal(const Chunk& chunk, int lane,
-                                                          int first = 0) {
-    if constexpr (Count == 1) {
-      return chunk(first);
-    } else {
-      const Moments lower = join_and_deal<Count / 2>(chunk, lane, first);
-      const Moments upper = join_and_deal<Count / 2>(chunk, lane, first + Count / 2);
-      const bool is_upper = (lane & Count / 2) != 0;
-      return swap_and_join(is_upper ? upper : lower, is_upper ? lower : upper, lane, Count / 2);
-    }
-  }
-
-  /// `fold_tile` for moments, which go to three `targets` of one layout. `read(chunk, item)` gives
-  /// those of a row, and is asked only for rows that exist.
-  template <int Width, int Chunks, class Read>
-  static __device__ __forceinline__ void fold(const ArrayMap* targets,
-                                              const Seat<Width, Chunks>& seat, int lane,
-                                              const Read& read) {
-    const auto row = [&](int chunk, int item) {
-      return Even || item < seat.count(chunk) ? read(chunk, item) : Moments{};
-    };
-    const auto join_two = [](Moments a, Moments b) { return join(a, b); };
-    const auto store = [&](int line, int column, Moments moments) {
-      const Int64 offset = line * targets->line_stride + column * targets->column_stride;
-      CUEXPR_UNROLL
-      for (int index = 0; index < 3; ++index)
-        *global_at<UInt64>(targets[index].address + offset) = moments.cell(index);
-    };
-    const Tiling& tiling = seat.tiling;
-    const int lanes_across = 1 << tiling.lane_bits;
-
-    if (tiling.folds_lines != 0) {
-      CUEXPR_UNROLL
-      for (int item = 0; item < Width; ++item) {
-        Moments column = pairwise<Chunks>([&](int chunk) { return row(chunk, item); }, join_two);
-        column = join_lanes(column, lane, lanes_across, lanes_in_warp);
-        if (lane < lanes_across && item < seat.count(0))
-          store(seat.tile_line, seat.column + item, column);
-      }
-      return;
-    }
-    const auto run = [&](int chunk) {
-      return pairwise<Width>([&](int item) { return row(chunk, item); }, join_two);
-    };
-    if (tiling.line_step == 0) {
-      Moments line = join_lanes(join_and_deal<Chunks>(run, lane), lane, Chunks, lanes_in_warp);
-      line = join_lanes(line, lane, 1, Chunks);
-      if (lane == 0 && seat.line < tiling.lines) store(seat.line, seat.tile_column, line);
-      return;
-    }
-    CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Chunks; ++chunk) {
-      const Moments line = join_lanes(run(chunk), lane, 1, lanes_across);
-      if ((lane & (lanes_across - 1)) == 0 && seat.line + chunk < tiling.lines)
-        store(seat.line + chunk, seat.tile_column, line);
-    }
-  }
-};
-
-/// Folds a tile whose rows are `value(chunk, item)` to moments. The whole warp must call this.
-template <int Width, int Chunks, class Value>
-__device__ __forceinline__ void fold_moments(Fold fold, const ArrayMap* targets,
-                                             const Seat<Width, Chunks>& seat, int lane,
-                                             const Value& value) {
-  if (fold == Fold::Moments && __all_sync(~0U, seat.is_full())) {
-    MomentsFolder<true>::fold(targets, seat, lane, [&](int chunk, int item) {
-      return Moments::of(value(chunk, item), Fold::Moments);
-    });
-  } else {
-    MomentsFolder<false>::fold(targets, seat, lane, [&](int chunk, int item) {
-      return Moments::of(value(chunk, item), fold);
-    });
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cuexpr/detail/vm/job.hpp>
 #include <cuexpr/kernels/common/machine.hpp>
 #include <cuexpr/kernels/common/tuning.hpp>
+#include <cuexpr/kernels/common/warp_reductions.cuh>
 #include <cuexpr/kernels/common/warp_transfers.cuh>
 
 #include <cuda_pipeline_primitives.h>
@@ -37,6 +38,14 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
     } else {
       detail::move_rows<WarpLayout>(tiling, tile.first_row, tile.slots, number, call);
     }
+  }
+
+  static constexpr bool has_spreads = true;
+  template <class Tile, class Rows>
+  static __device__ __forceinline__ void spread(const Tile& tile, Rows& rows,
+                                                detail::SpreadCall call) {
+    detail::spread_rows<WarpLayout>(detail::seat_of<WarpLayout>(*tile.tiling, tile.first_row), rows,
+                                    call);
   }
 };
 
@@ -95,6 +104,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
   }
   __pipeline_commit();
   __pipeline_wait_prior(0);
+  __syncwarp();  // a lane may have fetched another's rows
 }
 
 /// Calls `Strategy::run` on this warp's tile, its inputs fetched. A grid with spill memory is

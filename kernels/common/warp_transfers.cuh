@@ -5,7 +5,6 @@
 
 #include <cuexpr/detail/vm/mapping.hpp>
 #include <cuexpr/kernels/common/machine.hpp>
-#include <cuexpr/kernels/common/warp_fold.cuh>
 
 #include <cuda_pipeline_primitives.h>
 
@@ -19,6 +18,48 @@ template <class Layout>
 __device__ __forceinline__ SeatIn<Layout> seat_of(const Tiling& tiling, Int64 first_row) {
   return {tiling, static_cast<int>(opaque(static_cast<UInt64>(first_row)) / Layout::rows),
           static_cast<int>(opaque(threadIdx.x))};
+}
+
+/// What a row that doesn't exist is given. Zero would send a division down its rare path.
+template <class Cell>
+__device__ __forceinline__ Cell filler() {
+  return static_cast<Cell>(sizeof(Cell) == 4 ? bit_cast<UInt32>(1.0F) : bit_cast<UInt64>(1.0));
+}
+
+/// Whether `for_each_dealt` can find its rows, and they are adjacent along a line.
+template <class Cell>
+__device__ __forceinline__ bool has_plain_lines(const ArrayMap& map) {
+  return map.line_axes == 0 && map.column_axes == 0 && map.column_stride == sizeof(Cell);
+}
+
+/// Calls `visit(element, cell, exists)` for this lane's share of the warp's rows. Neighbouring
+/// lanes get neighbouring rows, so short, ragged and unaligned lines are moved in few accesses.
+template <class Layout, class Visit>
+__device__ __forceinline__ void for_each_dealt(const ArrayMap& map, const SeatIn<Layout>& seat,
+                                               typename Layout::Chunk* slot, const Visit& visit) {
+  using Cell = typename Layout::Cell;
+  constexpr int in_chunk = Layout::lanes * Layout::width;
+  const Tiling& tiling = seat.tiling;
+  const auto lane = static_cast<int>(opaque(threadIdx.x));
+  const int column_bits = tiling.lane_bits + Layout::width / 2;  // the width is 2 or 4
+  const Int64 step = tiling.line_step != 0 ? map.line_stride : Int64{in_chunk * sizeof(Cell)};
+  __syncwarp();
+  CUEXPR_NO_UNROLL
+  for (int place = lane; place < in_chunk; place += Layout::lanes) {
+    const int line = seat.tile_line * tiling.tile_lines + (place >> column_bits) * Layout::chunks;
+    const int column = seat.tile_column * tiling.tile_columns + (place & ((1 << column_bits) - 1));
+    const int lines_left = tiling.lines - line;
+    const int columns_left = tiling.columns - column;
+    const int chunks = min(lines_left, columns_left) <= 0 ? 0
+                       : tiling.line_step != 0            ? lines_left
+                                                          : (columns_left - 1) / in_chunk + 1;
+    const UInt64 first = map.address + line * map.line_stride + column * Int64{sizeof(Cell)};
+    Cell* const cells = reinterpret_cast<Cell*>(slot - lane) + place;
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk)
+      visit(global_at<Cell>(first + chunk * step), cells + chunk * in_chunk, chunk < chunks);
+  }
+  __syncwarp();
 }
 
 /// Calls `visit(run, cells)` for each of a thread's runs, with its first cell in the slot. A chunk
@@ -43,7 +84,7 @@ __device__ __forceinline__ void for_each_run(const ArrayMap& map, const SeatIn<L
       item += run.count;
     }
     CUEXPR_NO_UNROLL
-    for (; item < Layout::width; ++item) cells[item] = 0;  // as in a plain array
+    for (; item < Layout::width; ++item) cells[item] = filler<typename Layout::Cell>();
   }
 }
 
@@ -69,7 +110,15 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
   using Cell = typename Layout::Cell;
   const Lattice lattice{map, seat};
   const bool has_packets = lattice.template has_packets<Cell>();
-  if (has_packets && lattice.step == 0) {
+  if (has_plain_lines<Cell>(map) && !__all_sync(~0U, has_packets)) {
+    for_each_dealt<Layout>(map, seat, slot, [](const Cell* element, Cell* cell, bool exists) {
+      if (exists) {
+        __pipeline_memcpy_async(cell, element, sizeof(Cell));
+      } else {
+        *cell = filler<Cell>();
+      }
+    });
+  } else if (has_packets && lattice.step == 0) {
     // Every line has the same. Copies pass the first-level cache by, and would queue at the second.
     const auto cells = *global_at<const typename Layout::Chunk>(lattice.first);
     CUEXPR_UNROLL
@@ -82,11 +131,12 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
     }
     // With one input, the 64-bit machine has too few warps to keep the memory busy.
     if constexpr (sizeof(Cell) == 8) prefetch_ahead(map, seat, lattice);
-  } else if (lattice.has_repeats()) {
+  } else if (lattice.holds && lattice.stride == 0) {
     // Lanes that copy from one address would take turns, but a load is shared.
     Rows<Layout> rows;
     Rows<Layout>::for_each([&](int chunk, int item) {
-      rows.chunks[chunk].items[item] = *global_at<const Cell>(lattice.address(chunk));
+      rows.chunks[chunk].items[item] =
+          seat.count(chunk) > 0 ? *global_at<const Cell>(lattice.address(chunk)) : filler<Cell>();
     });
     rows.write(slot);
   } else {
@@ -142,16 +192,12 @@ __device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
                                           typename Layout::Slots slots, UInt32 number,
                                           TransferCall call) {
   using Cell = typename Layout::Cell;
-  const auto move = [call](const Run<Layout::width>& run, Cell* in_slot) {
-    const bool scatters = call.kind == TransferCall::Kind::Scatter;
+  const bool scatters = call.kind == TransferCall::Kind::Scatter;
+  const auto move = [=](Run<Layout::width> run, Cell* in_slot) {
+    if (scatters && run.stride == 0) run.count = 1;
     typename Layout::Chunk cells{};
     if (scatters) copy_run<Cell, Layout::width>(cells.items, in_slot, run.count);
-    if (call.kind != TransferCall::Kind::Position) {
-      move_run<Layout>(run, call, cells);
-    } else if constexpr (Layout::cell_bytes == 8) {
-      CUEXPR_UNROLL
-      for (int item = 0; item < Layout::width; ++item) cells.items[item] = run.address(item);
-    }
+    move_run<Layout>(run, call, cells);
     if (!scatters) copy_run<Cell, Layout::width>(in_slot, cells.items, run.count);
   };
   const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
@@ -159,63 +205,21 @@ __device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
   const Lattice lattice{map, seat};
   auto* const slot = Layout::slot(slots, number);
   constexpr Storage cells = Layout::cell_bytes == 4 ? Storage::Bits32 : Storage::Bits64;
-  if (call.kind != TransferCall::Kind::Scatter || call.storage != cells ||
-      !lattice.template has_packets<Cell>()) {
-    return for_each_run<Layout>(map, seat, lattice, slot, move);
-  }
-  CUEXPR_UNROLL
-  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-    *global_at<typename Layout::Chunk>(lattice.address(chunk)) = slot[chunk * Layout::lanes];
-  }
-}
-
-/// Out of line, since it would more than double the code of the reductions.
-template <class Layout>
-__device__ __noinline__ void reduce_moments(const Tiling& tiling, Int64 first_row,
-                                            typename Layout::Slots slots, UInt32 number,
-                                            TransferCall call) {
-  const auto* rows = Layout::slot(slots, number);
-  const auto read = [&](int chunk, int item) {
-    const auto cell = rows[chunk * Layout::lanes].items[item];
-    const bool is_narrow = Layout::cell_bytes == 4 || call.is_narrow;
-    return is_narrow ? from_cell<float>(cell) : from_cell<double>(cell);
-  };
-  fold_moments(call.fold, tiling.maps() + call.array, seat_of<Layout>(tiling, first_row),
-               static_cast<int>(threadIdx.x), read);
-}
-
-template <class Layout>
-__device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_row,
-                                            typename Layout::Slots slots, UInt32 number,
-                                            TransferCall call) {
-  if constexpr (Layout::folds_moments) {
-    if (gives_moments(call.fold))
-      return reduce_moments<Layout>(tiling, first_row, slots, number, call);
-  }
-  const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
-  using Cell = typename Layout::Cell;
-  // The slot may be read again, so what is folded is a copy.
-  Rows<Layout> rows;
-  rows.read(Layout::slot(slots, number));
-  if (Layout::cell_bytes == 8 && call.is_narrow) {
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      Cell& cell = rows.chunks[chunk].items[item];
-      cell = call.fold >= Fold::AddReals ? Folder<Fold::AddReals>::widen(cell)
-                                         : Folder<Fold::AddIntegers>::widen(cell);
+  const bool stores_cells = scatters && call.storage == cells;
+  const bool has_packets = lattice.template has_packets<Cell>();
+  if (stores_cells && has_plain_lines<Cell>(map) && !__all_sync(~0U, has_packets)) {
+    for_each_dealt<Layout>(map, seat, slot, [](Cell* element, const Cell* cell, bool exists) {
+      if (exists) *element = *cell;
     });
+  } else if (stores_cells && has_packets) {
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      *global_at<typename Layout::Chunk>(lattice.address(chunk)) = slot[chunk * Layout::lanes];
+    }
+  } else if (!scatters || lattice.stride != 0 || seat.column == 0) {
+    // In a program that spreads, an output may have one element for each line.
+    for_each_run<Layout>(map, seat, lattice, slot, move);
   }
-  if (!seat.is_full()) {
-    const auto identity = static_cast<Cell>(identity_of(call.fold, Layout::cell_bytes == 4));
-    Rows<Layout>::for_each([&](int chunk, int item) {
-      if (item >= seat.count(chunk)) rows.chunks[chunk].items[item] = identity;
-    });
-  }
-  visit_fold(call.fold, [&](auto folder) {
-    rows.redefine();  // or nvcc would widen them all before it knows the kind
-    fold_tile<decltype(folder), Cell>(tiling.maps()[call.array], seat,
-                                      static_cast<int>(opaque(threadIdx.x)),
-                                      [&](int chunk) { return rows.chunks[chunk]; });
-  });
 }
 
 }  // namespace cuexpr::detail

@@ -2,20 +2,21 @@
 // result.
 #pragma once
 
-#include <cuexpr/kernels/common/warp_fold.cuh>
+#include <cuexpr/kernels/common/warp_records.cuh>
 #include <cuexpr/kernels/jit/line_seat.cuh>
 
 namespace cuexpr::detail {
 
-template <int Which, class Cell, bool = gives_moments(static_cast<Fold>(Which))>
+/// `is_associative` says that the tree makes no difference, as long as the rows keep their order.
+template <int Which, class Cell, int Cells = cells_of(static_cast<Fold>(Which))>
 struct LineFolder : WarpFolder<Folder<static_cast<Fold>(Which)>, Cell> {
   static constexpr auto kind = static_cast<Fold>(Which);
-  static constexpr bool keeps_order = kind == Fold::AddReals || kind == Fold::MultiplyReals;
+  static constexpr bool is_associative = kind != Fold::AddReals && kind != Fold::MultiplyReals;
   using Warp = WarpFolder<Folder<kind>, Cell>;
   using Value = typename Warp::Value;
 
-  static __device__ __forceinline__ Value identity() {
-    return static_cast<Value>(identity_of(kind, Warp::stays_narrow));
+  static __device__ __forceinline__ Value enter(Cell cell, int /*column*/) {
+    return Warp::enter(cell);
   }
   static __device__ __forceinline__ UInt64 cell(Value value, int /*index*/) {
     return Warp::leave(value);
@@ -29,23 +30,39 @@ struct LineFolder : WarpFolder<Folder<static_cast<Fold>(Which)>, Cell> {
   }
 };
 
-template <int Which, class Cell>
-struct LineFolder<Which, Cell, true> {
-  static constexpr bool keeps_order = true;
-  using Value = Moments;
+template <class Record>
+struct RecordLineFolder : RecordFolder<Record> {
+  using Value = Record;
 
-  static __device__ __forceinline__ Value identity() { return {}; }
-  static __device__ __forceinline__ Value enter(Cell cell) {
-    return Moments::of(real_in(cell), static_cast<Fold>(Which));
-  }
-  static __device__ __forceinline__ Value join(Value a, Value b) { return Moments::join(a, b); }
+  static __device__ __forceinline__ Value identity() { return Record::identity(); }
   static __device__ __forceinline__ UInt64 cell(Value value, int index) {
     return value.cell(index);
   }
 
   template <int Bit, int End>
   static __device__ __forceinline__ Value across(Value own, int lane) {
-    return MomentsFolder<false>::join_lanes(own, lane, Bit, End);
+    return RecordFolder<Record>::join_lanes(own, lane, Bit, End);
+  }
+};
+
+template <int Which, class Cell>
+struct LineFolder<Which, Cell, Moments::cells> : RecordLineFolder<Moments> {
+  static constexpr bool is_associative = false;
+
+  static __device__ __forceinline__ Moments enter(Cell cell, int /*column*/) {
+    return Moments::of(real_in(cell), static_cast<Fold>(Which));
+  }
+};
+
+template <int Which, class Cell>
+using PeakOf = Peak<decltype(value_in<Which>(Cell{})), int>;
+
+template <int Which, class Cell>
+struct LineFolder<Which, Cell, Peak<double>::cells> : RecordLineFolder<PeakOf<Which, Cell>> {
+  static constexpr bool is_associative = true;
+
+  static __device__ __forceinline__ PeakOf<Which, Cell> enter(Cell cell, int column) {
+    return {column, value_in<Which>(cell)};
   }
 };
 
@@ -88,10 +105,10 @@ class LineFold {
   }
 
   __device__ __forceinline__ void end_step(const Seat& seat, int step) {
-    Value value = fold_run(seat.count(step));
+    Value value = fold_run(seat.column(step), seat.count(step));
     if constexpr (!Shape::walks) {
       total_ = value;
-    } else if constexpr (!Folder::keeps_order) {
+    } else if constexpr (Folder::is_associative) {
       total_ = Folder::join(total_, value);
     } else {
       int level = 0;
@@ -101,7 +118,7 @@ class LineFold {
   }
 
   __device__ __forceinline__ void finish(const Seat& seat) {
-    if constexpr (Shape::walks && Folder::keeps_order) {
+    if constexpr (Shape::walks && !Folder::is_associative) {
       for (int rest = seat.steps(); rest != 0; rest &= rest - 1)
         total_ = Folder::join(waiting_[__ffs(rest) - 1], total_);
     }
@@ -116,8 +133,8 @@ class LineFold {
 
  private:
   /// The two trees share all their whole branches, so a ragged line costs only a few more joins.
-  [[nodiscard]] __device__ __forceinline__ Value fold_run(int count) const {
-    const auto row = [this](int item) { return Folder::enter(run_[item]); };
+  [[nodiscard]] __device__ __forceinline__ Value fold_run(int column, int count) const {
+    const auto row = [&](int item) { return Folder::enter(run_[item], column + item); };
     const auto join = [](Value a, Value b) { return Folder::join(a, b); };
     Value value = pairwise<Shape::run>(row, join);
     if constexpr (Shape::tail > 0) {

@@ -32,8 +32,7 @@ __device__ __forceinline__ void move(Held& held, void* memory) {
   }
 }
 
-/// A thread's elements of the array whose map is number `Index`. With 0 `Bytes` it has no memory,
-/// and its elements are their addresses.
+/// A thread's elements of the array whose map is number `Index`.
 template <class Shape, int Index, int How, int Bytes, int LineDigits, int ColumnDigits>
 class LineArray {
  public:
@@ -98,7 +97,6 @@ class LineArray {
   static constexpr bool is_adjacent = access == Access::OwnAdjacent || access >= Access::Packed;
   static constexpr int lines = Shape::thread_lines;
   static constexpr int run = access == Access::PerLine ? 1 : Shape::run;
-  static constexpr int step_bytes = Bytes > 0 ? Bytes : 1;
   static constexpr int in_packet = packet_bytes / sizeof(Element);
   using Elements = Packet<Element, in_packet>;
   /// Runs of this size would start in few banks, so a packet is left free after every eight.
@@ -122,7 +120,7 @@ class LineArray {
     const UInt64 start =
         map.address + Offset{map.axes(), LineDigits, map.line_stride, 0, line}.bytes;
     if (access == Access::PerLine) return start;
-    if (is_adjacent) return start + Int64{column} * step_bytes;
+    if (is_adjacent) return start + Int64{column} * Bytes;
     return start +
            Offset{map.axes() + LineDigits, ColumnDigits, map.column_stride, 0, column}.bytes;
   }
@@ -145,7 +143,7 @@ class LineArray {
     const int column = seat_.column(step);
     const int count = access == Access::PerLine ? run : seat_.count(step);
     const UInt64 first = address_of(line, column);
-    if constexpr (is_adjacent && Bytes > 0 && run % in_packet == 0) {
+    if constexpr (is_adjacent && run % in_packet == 0) {
       if (count >= run && first % packet_bytes == 0) {
         CUEXPR_UNROLL
         for (int item = 0; item < run; item += in_packet)
@@ -153,16 +151,12 @@ class LineArray {
         return;
       }
     }
-    const Int64 stride = is_adjacent ? step_bytes : seat_.tiling.maps()[Index].column_stride;
+    const Int64 stride = is_adjacent ? Bytes : seat_.tiling.maps()[Index].column_stride;
     CUEXPR_UNROLL
     for (int item = 0; item < run; ++item) {
       const UInt64 address =
           ColumnDigits == 0 ? first + item * stride : address_of(line, column + item);
-      if constexpr (Bytes == 0) {
-        own_[nth][item] = address;
-      } else if (exists(item, count)) {
-        move<Stores>(own_[nth][item], global_at<char>(address));
-      }
+      if (exists(item, count)) move<Stores>(own_[nth][item], global_at<char>(address));
     }
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuexpr/detail/vm/mapping.hpp>
-#include <cuexpr/kernels/common/warp_fold.cuh>
+#include <cuexpr/kernels/common/warp_records.cuh>
 
 #include <cuexpr/kernels/jit/frame.cuh>
 
@@ -63,15 +63,6 @@ struct MappedTile {
   }
 
   template <int Kind>
-  __device__ __forceinline__ void locate(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
-    CUEXPR_UNROLL
-    for (auto& chunk : chunks) chunk = {};
-    for_each_row(
-        {seat.tiling.maps()[array], seat}, array,
-        [&](int chunk, int item, UInt64 address) { chunks[chunk].packet.items[item] = address; });
-  }
-
-  template <int Kind>
   __device__ __forceinline__ void store(const Elements<Kind, Width> (&chunks)[Chunks],
                                         int array) const {
     using Element = typename CodecOf<Kind>::Element;
@@ -90,22 +81,25 @@ struct MappedTile {
   __device__ __forceinline__ void reduce(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
     using Cell = typename CodecOf<Kind>::Element;
     constexpr auto fold = static_cast<Fold>(Which);
-    if (!seat.is_full()) {
-      CUEXPR_UNROLL
-      for (int row = 0; row < Chunks * Width; ++row) {
-        if (row % Width < seat.count(row / Width)) continue;
-        chunks[row / Width].packet.items[row % Width] = identity_of(fold, sizeof(Cell) == 4);
+    const ArrayMap* const targets = seat.tiling.maps() + array;
+    const auto value = [&](int chunk, int item) {
+      return value_in<Which>(chunks[chunk].packet.items[item]);
+    };
+    if constexpr (gives_peak(fold)) {
+      fold_peaks(targets, seat, lane, value);
+    } else if constexpr (gives_moments(fold)) {
+      fold_moments(fold, targets, seat, lane, value);
+    } else {
+      if (!seat.is_full()) {
+        CUEXPR_UNROLL
+        for (int row = 0; row < Chunks * Width; ++row) {
+          if (row % Width < seat.count(row / Width)) continue;
+          chunks[row / Width].packet.items[row % Width] = identity_of(fold, sizeof(Cell) == 4);
+        }
       }
+      fold_tile<Folder<fold>, Cell>(*targets, seat, lane,
+                                    [&](int chunk) { return chunks[chunk].packet; });
     }
-    fold_tile<Folder<fold>, Cell>(seat.tiling.maps()[array], seat, lane,
-                                  [&](int chunk) { return chunks[chunk].packet; });
-  }
-
-  template <int Which, int Kind>
-  __device__ __forceinline__ void reduce_moments(Elements<Kind, Width> (&chunks)[Chunks],
-                                                 int array) const {
-    fold_moments(static_cast<Fold>(Which), seat.tiling.maps() + array, seat, lane,
-                 [&](int chunk, int item) { return real_in(chunks[chunk].packet.items[item]); });
   }
 
   int lane;

@@ -45,9 +45,7 @@ inline std::int64_t offset_along(const Axes& axes, std::int64_t index) {
 struct Array {
   /// Of line 0, column 0, which may lie outside the memory when a Window doesn't start there.
   std::uint64_t address = 0;
-  /// 0 for an input that is no array, and for a position: an int64 input with no
-  /// memory, whose value is the address itself.
-  int element_bytes = 0;
+  int element_bytes = 0;  ///< 0 for an input that is no array.
   bool on_host = false;
   Axes lines{};
   Axes columns{};
@@ -90,6 +88,9 @@ struct Arguments {
   std::vector<Array> outputs;
   Window window;
   Folding folding = Folding::None;
+  /// In a fold of one line whose largest input runs the other way, how many columns apart its
+  /// neighbours in memory are. Otherwise 0.
+  std::int64_t period = 0;
 
   [[nodiscard]] const Array& array(Argument argument) const {
     return (argument.kind == Argument::Kind::Input ? inputs : outputs)[argument.index];

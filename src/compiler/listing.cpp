@@ -150,11 +150,11 @@ class Lister {
 
   [[nodiscard]] std::string transfer_text(const Instruction& instruction) const {
     constexpr std::array<std::string_view, detail::fold_count> folds{
-        "Add.i64", "Multiply.i64", "Max.i64", "Add.f64",   "Multiply.f64",
-        "Max.f64", "Fmax.f64",     "Moments", "NanMoments"};
+        "Add.i64",  "Multiply.i64", "Max.i64",    "Add.f64",  "Multiply.f64", "Max.f64",
+        "Fmax.f64", "Moments",      "NanMoments", "Peak.f64", "Peak.i64"};
     // In the order of TransferCall's kinds.
-    constexpr std::array<std::string_view, 4> patterns{
-        "s{0} = Gather {1}", "s{0} = Position", "Scatter s{0} to {1}", "{1} = Reduce {2} s{0}"};
+    constexpr std::array<std::string_view, 3> patterns{"s{0} = Gather {1}", "Scatter s{0} to {1}",
+                                                       "{1} = Reduce {2} s{0}"};
     const auto call = std::bit_cast<detail::TransferCall>(instruction.value);
     return fmt::format(fmt::runtime(patterns[static_cast<std::size_t>(call.kind)]),
                        instruction.operand, argument_text(program_.bytecode.mapped[call.array]),

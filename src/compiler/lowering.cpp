@@ -65,9 +65,11 @@ class Lowering {
       types.parts[cut.term] = std::max<std::uint8_t>(types.parts[cut.term], cut.part + 1);
     }
     for (const auto& [id, plans] : folds_) {
-      if (gives_moments(plans[0].fold)) types.parts[id] = static_cast<std::uint8_t>(plans.size());
+      if (gives_record(plans[0].fold)) types.parts[id] = static_cast<std::uint8_t>(plans.size());
       std::ranges::transform(plans, std::back_inserter(types.folds[id]), &FoldPlan::fold);
     }
+    // In fast mode, the graph's rewrites would reach across what were cuts, and change bits.
+    types.can_spread = !folds_.empty() && can_spread_ && exported_.empty() && !source_.options.fast;
     return types;
   }
 
@@ -99,16 +101,11 @@ class Lowering {
   Value lower_part_of_reduction(TermId id) {
     const Term& term = source_.expression.terms[id];
     Graph& graph = typed_.graph;
-    if (term.kind == Term::Kind::Outcome) {
-      return finish_reduction(graph, term, values_[term.operands[0]],
-                              values_[term.operands[1]].node, source_.expression.ddof_of(term));
-    }
+    if (term.kind == Term::Kind::Outcome) return lower_outcome(term);
     if (term.kind == Term::Kind::Cell) {
       return export_cell({term.operands[0], static_cast<std::uint8_t>(term.operands[2])});
     }
-    if (term.kind == Term::Kind::Length || term.kind == Term::Kind::Position) {
-      return {read_cell({id}, Type::Int64), DType::Int64};
-    }
+    if (term.kind == Term::Kind::Length) return {read_cell({id}, Type::Int64), DType::Int64};
 
     const bool is_merged = term.kind == Term::Kind::Merged;
     auto [folds, value] = lower_reduction(
@@ -118,6 +115,18 @@ class Lowering {
                            : read_cell({id, part}, type);
         });
     if (!is_merged) folds_[id] = std::move(folds);
+    return value;
+  }
+
+  Value lower_outcome(const Term& term) {
+    const double ddof = source_.expression.ddof_of(term);
+    Value value = finish_reduction(typed_.graph, term, values_[term.operands[0]],
+                                   values_[term.operands[1]].node, ddof);
+    if (const auto folds = folds_.find(term.operands[0]); folds != folds_.end()) {
+      const FoldPlan& plan = folds->second.front();
+      can_spread_ &= can_spread(term, plan, ddof);
+      if (signature_.spreads) value.node = spread_reduction(typed_.graph, term, plan, ddof);
+    }
     return value;
   }
 
@@ -156,7 +165,7 @@ class Lowering {
     if (value.weak || value.dtype == DType::Bool) return {};
     if (term.kind == Term::Kind::Name)
       return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
-    if (term.kind == Term::Kind::Position) return {.has_other = true};
+    if (syntax::is_position(term.reducer)) return {.has_other = true};
     if (term.kind == Term::Kind::Merged) return array_kinds_[term.operands[1]];
     ArrayKinds kinds;
     for (const TermId operand : term.inputs()) {
@@ -251,6 +260,7 @@ class Lowering {
   std::vector<ArrayKinds> array_kinds_;            // for each term
   std::map<TermId, std::vector<FoldPlan>> folds_;  // for each Reduction term
   std::vector<Cut> exported_;                      // by Cell terms
+  bool can_spread_ = true;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Source {
 };
 
 struct InputType {
-  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array, Position };
+  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array };
 
   Kind kind = Kind::Absent;
   DType dtype{};                 ///< Not needed for a cut, whose term gives it.
@@ -63,6 +63,9 @@ struct Signature {
   bool stores_last = false;     ///< An output is also an input, so no store may precede a load.
   std::size_t most_digits = 8;  ///< A bound on the arrays' `inner_digits`, summed.
   int shared_slots = 0;         ///< The first ones, which other programs read too.
+  /// Whether reductions are Spread nodes, and no cuts. It needs `FormulaTypes::can_spread`.
+  bool spreads = false;
+  bool has_period = false;  ///< Whether its Arguments do, and its arrays are on a device.
 
   bool operator==(const Signature&) const = default;
 };
@@ -84,12 +87,14 @@ struct TypedFormula {
 /// What the types of a call's inputs make of the formula, before it is cut into passes.
 struct FormulaTypes {
   std::vector<DType> results;
-  /// For each term, how many arrays carry it to a later pass. That is 3 for a variance, and
-  /// otherwise 1, unless it is an integer whose true value is needed. A reduction then has several,
-  /// and any other term cannot be cut.
+  /// For each term, how many arrays carry it to a later pass. That is every cell of a fold
+  /// that gives a record, and otherwise 1, unless it is an integer whose true value is needed. A
+  /// reduction then has several, and any other term cannot be cut.
   std::vector<std::uint8_t> parts;
   /// For each Reduction term, the folds that those parts can come from.
   std::map<syntax::TermId, std::vector<detail::Fold>> folds{};
+  /// Whether it has reductions, and a SpreadCall gives the bits of each.
+  bool can_spread = false;
 };
 
 enum class Need : std::uint8_t { Value, Type };

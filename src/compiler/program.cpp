@@ -1,6 +1,7 @@
 #include "compiler/program.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "compiler/codegen/schedule.hpp"
@@ -16,7 +17,11 @@ Program compile(const Source& source, Signature signature) {
   program.signature = std::move(signature);
 
   const Graph& graph = program.typed.graph;
-  constexpr int fold_cost = 6;
+  const auto note_fold = [&](detail::Fold fold) {
+    constexpr int cost_of_cell = 6;
+    program.cost += cost_of_cell * cells_of(fold);
+    program.folds_moments |= gives_moments(fold);
+  };
   int cell_bytes = 4;
   for (const NodeId id : program.order) {
     const Node& node = graph[id];
@@ -25,12 +30,13 @@ Program compile(const Source& source, Signature signature) {
     if (detail::is_user_op(node.op))
       program.user_function = graph.functions()->functions[detail::user_function_of(node.op)].name;
     if (node.kind == Node::Kind::Operation) program.cost += detail::operation(node.op).cost;
+    if (node.kind == Node::Kind::Spread)
+      note_fold(std::bit_cast<detail::SpreadCall>(node.payload).fold);
   }
   for (const Result& result : program.typed.results) {
     if (result.fold) {
       cell_bytes = std::max(cell_bytes, bytes_of(graph.type_of(result.node)));
-      program.cost += fold_cost;
-      program.folds_moments |= gives_moments(*result.fold);
+      if (!result.follows) note_fold(*result.fold);
       continue;
     }
     cell_bytes = std::max(cell_bytes, element_bytes(result.storage));

@@ -6,7 +6,6 @@
 
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/merging.hpp"
-#include "syntax/reductions.hpp"
 
 namespace cuexpr::plan {
 namespace {
@@ -43,17 +42,15 @@ Cutter::Cutter(Step whole, const Inputs& inputs, std::span<const std::string> ou
 void Cutter::add_reduction(TermId outcome) {
   const syntax::Expression& expression = whole_->expression();
   const Term& term = expression.terms[outcome];
-  Terms terms{term.operands[0], outcome};
-  terms.extreme = syntax::extreme_under(expression, terms.reduction);
-  // Each block finds its own extreme for a position, so that no device must find another's again.
-  if (term.reducer >= syntax::Reducer::UnconvertedMin && !terms.extreme) return;
+  Terms terms{term.operands[0], outcome, {}, syntax::is_position(term.reducer)};
   if (expression.terms[term.operands[1]].kind == Term::Kind::Length)
     terms.length = term.operands[1];
 
   detail::CutReduction described{std::string{term.span.in(whole_->text())}, term.along.axes(),
                                  term.along.keepdims, syntax::is_extreme(term.reducer),
-                                 terms.extreme.has_value()};
-  for (std::size_t part = 0; part < part_folds(terms).size(); ++part) {
+                                 terms.is_position};
+  const std::size_t parts = terms.is_position ? 1 : part_folds(terms).size();
+  for (std::size_t part = 0; part < parts; ++part) {
     described.parts.push_back(part_name(terms_.size(), part));
   }
   terms_.push_back(terms);
@@ -68,15 +65,9 @@ std::vector<Fold> Cutter::part_folds(const Terms& terms) const {
   return folds;
 }
 
-/// The parts of a position's extreme that rise with it, and so tell which block has the position.
-std::vector<std::uint8_t> Cutter::key_parts(const Terms& terms) const {
-  const std::uint8_t count = types_->parts[*terms.extreme];
-  std::vector<std::uint8_t> keys;
-  // Of several, the first is a wrapped integer.
-  for (std::uint8_t part = count > 1 ? 1 : 0; part < count; ++part) {
-    if (types_->folds.at(*terms.extreme)[part] != Fold::AddIntegers) keys.push_back(part);
-  }
-  return keys;
+/// A position has one Peak, or several for an integer that may wrap. Their keys rise together.
+std::size_t Cutter::peak_count(const Terms& terms) const {
+  return types_->parts[terms.reduction] / 2;
 }
 
 /// The whole formula, but with the first `count` reductions read from inputs.
@@ -100,7 +91,7 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
   for (std::size_t index = 0; index < count; ++index) {
     const Terms& terms = terms_[index];
     const std::vector<std::string>& names = described_[index].parts;
-    if (terms.extreme) {
+    if (terms.is_position) {
       replacements.emplace_back(terms.outcome, alias_of(add_input(names[0], Fold::MaxOfIntegers)));
       continue;
     }
@@ -142,7 +133,7 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
 
 /// Adds a term for each of a reduction's parts.
 std::vector<TermId> Cutter::add_parts(Draft& draft, const Terms& terms, bool of_one_shape) const {
-  if (terms.extreme) return {terms.outcome + draft.offset};
+  if (terms.is_position) return {terms.outcome + draft.offset};
   const TermId reduction = terms.reduction + draft.offset;
   std::vector<TermId> parts;
   parts.reserve(types_->parts[terms.reduction] + 1);
@@ -166,13 +157,10 @@ Cutter::Step Cutter::fold(std::size_t reduction) const {
   Draft draft = with_merged(reduction);
   syntax::Expression& expression = draft.expression;
   std::vector<TermId> arrays = add_parts(draft, terms, true);
-  if (terms.extreme) {
-    // The extreme that the position is found by keeps its axis, so the keys come from a twin.
-    Term twin = expression.terms[*terms.extreme + draft.offset];
-    twin.along = expression.terms[terms.reduction + draft.offset].along;
-    const TermId extreme = expression.add(twin);
-    for (const std::uint8_t part : key_parts(terms)) {
-      arrays.push_back(expression.add(cell_of(extreme, extreme, part)));
+  if (terms.is_position) {
+    const TermId folded = terms.reduction + draft.offset;
+    for (std::size_t peak = 0; peak < peak_count(terms); ++peak) {
+      arrays.push_back(expression.add(cell_of(folded, folded, 2 * peak + 1)));
     }
   }
   expression.assignments.clear();
@@ -185,7 +173,7 @@ Cutter::Step Cutter::fold(std::size_t reduction) const {
 Cutter::Step Cutter::merge(std::size_t reduction) const {
   const Terms& terms = terms_.at(reduction);
   const std::string text =
-      terms.extreme ? merging_positions(key_parts(terms).size()) : merging_folds(part_folds(terms));
+      terms.is_position ? merging_positions(peak_count(terms)) : merging_folds(part_folds(terms));
   return std::make_shared<const detail::FormulaState>(text, FormulaOptions{});
 }
 

@@ -31,8 +31,8 @@ class Cutter {
   struct Terms {
     syntax::TermId reduction = 0;
     syntax::TermId outcome = 0;
-    std::optional<syntax::TermId> length{};   ///< Of a mean or a variance.
-    std::optional<syntax::TermId> extreme{};  ///< Of `argmin` or `argmax`.
+    std::optional<syntax::TermId> length{};  ///< Of a mean or a variance.
+    bool is_position = false;
   };
   /// A step in the making. Its terms are the whole formula's, each `offset` places later.
   struct Draft {
@@ -43,7 +43,7 @@ class Cutter {
 
   void add_reduction(syntax::TermId outcome);
   [[nodiscard]] std::vector<detail::Fold> part_folds(const Terms& terms) const;
-  [[nodiscard]] std::vector<std::uint8_t> key_parts(const Terms& terms) const;
+  [[nodiscard]] std::size_t peak_count(const Terms& terms) const;
   [[nodiscard]] Draft with_merged(std::size_t count) const;
   [[nodiscard]] std::vector<syntax::TermId> add_parts(Draft& draft, const Terms& terms,
                                                       bool of_one_shape) const;

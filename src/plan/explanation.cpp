@@ -15,7 +15,6 @@ namespace {
 compiler::InputType type_of_cut(const syntax::Term& term) {
   using Kind = compiler::InputType::Kind;
   if (term.kind == syntax::Term::Kind::Length) return {Kind::TypedScalar};
-  if (term.kind == syntax::Term::Kind::Position) return {Kind::Position, {}, true};
   return {Kind::Array, {}, term.kind != syntax::Term::Kind::Reduction};
 }
 

@@ -63,14 +63,7 @@ IterationSpace::IterationSpace(const Shape& shape, AxisSet axes, bool in_any_ord
                                std::span<const Strided> inputs)
     : shape_(shape), columns_(long_axes()), folding_(Folding::Columns) {
   if (axes.count() == shape.size() && !in_any_order) return;
-  const auto bytes_in = [&](const Strided& input) {
-    auto bytes = static_cast<double>(input.element_bytes);
-    for (const std::size_t each : columns_) {
-      if (input.stride(each, shape.size()) != 0) bytes *= static_cast<double>(shape[each]);
-    }
-    return bytes;
-  };
-  Order kept = inputs.empty() ? columns_ : by_stride(std::ranges::max(inputs, {}, bytes_in));
+  Order kept = inputs.empty() ? columns_ : by_stride(largest(inputs));
   const auto is_folded = [&](std::size_t axis) { return axes[axis]; };
   const bool folds_fastest = kept.empty() || is_folded(kept[0]);
   Order folded;
@@ -113,6 +106,21 @@ AxisSet IterationSpace::common_run(std::span<const Strided> arrays) const {
   return axes;
 }
 
+std::int64_t IterationSpace::period(std::span<const Strided> inputs) const {
+  constexpr std::int64_t shortest = 64;
+  constexpr std::int64_t longest = 1 << 24;
+  if (folding_ != Folding::Columns || !lines_.empty() || columns_.size() < 2 || inputs.empty())
+    return 0;
+  const Strided& input = largest(inputs);
+  const std::size_t fastest = by_stride(input)[0];
+  if (input.stride(columns_[0], shape_.size()) == 0 || shape_[columns_[0]] < shortest ||
+      shape_[fastest] < short_run) {
+    return 0;
+  }
+  const std::int64_t period = length_of({columns_.begin(), std::ranges::find(columns_, fastest)});
+  return period > 1 && period <= longest ? period : 0;
+}
+
 compiler::Window IterationSpace::window() const {
   return {0, length_of(lines_), 0, length_of(columns_)};
 }
@@ -124,7 +132,7 @@ compiler::Array IterationSpace::map(const Strided& array) const {
 }
 
 bool IterationSpace::is_mapped(const compiler::Array& array) const {
-  if (!lines_.empty() || folding_ == Folding::Lines || array.element_bytes == 0) return true;
+  if (!lines_.empty() || folding_ == Folding::Lines) return true;
   return !columns_.empty() &&
          (array.columns.size() != 1 || array.columns[0].stride != array.element_bytes);
 }
@@ -136,6 +144,16 @@ Strides IterationSpace::folded_strides() const {
     strides[axis] = std::exchange(stride, stride * shape_[axis]);
   }
   return strides;
+}
+
+const Strided& IterationSpace::largest(std::span<const Strided> inputs) const {
+  return *std::ranges::max_element(inputs, {}, [&](const Strided& input) {
+    auto bytes = static_cast<double>(input.element_bytes);
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+      if (input.stride(axis, shape_.size()) != 0) bytes *= static_cast<double>(shape_[axis]);
+    }
+    return bytes;
+  });
 }
 
 IterationSpace::Order IterationSpace::long_axes() const {

@@ -48,6 +48,9 @@ class IterationSpace {
   /// The fastest axes, as far as every array runs along them as along one.
   [[nodiscard]] AxisSet common_run(std::span<const Strided> arrays) const;
 
+  /// As `compiler::Arguments` has it. If there is one, no array's first digit is shorter than 64.
+  [[nodiscard]] std::int64_t period(std::span<const Strided> inputs) const;
+
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool is_transposed() const { return is_transposed_; }
   [[nodiscard]] compiler::Window window() const;
@@ -68,6 +71,7 @@ class IterationSpace {
 
   [[nodiscard]] bool give_lines_to_transposed(std::span<const Strided> inputs);
   void give_lines_to_slow_axes(const Strided& output, std::span<const Strided> inputs);
+  [[nodiscard]] const Strided& largest(std::span<const Strided> inputs) const;
   [[nodiscard]] Order long_axes() const;
   [[nodiscard]] Order by_stride(const Strided& array) const;
   [[nodiscard]] std::uint64_t distance(const Strided& array, std::size_t axis) const;

@@ -17,6 +17,7 @@ constexpr std::size_t most_arrays = 48;
 
 LineGroup::Array array_of(const PassLayout& pass, Argument argument, compiler::Array layout) {
   layout.address = pass.arguments.array(argument).address;
+  layout.on_host = pass.arguments.array(argument).on_host;
   for (const Plan::Temporary& use : pass.temporaries) {
     if (use.argument.kind == argument.kind && use.argument.index == argument.index) {
       return {std::move(layout), use.offset};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <bit>
 #include <cstdlib>
 #include <utility>
@@ -39,30 +38,35 @@ void for_each_merge(std::int64_t parts, std::int64_t pitch, const Join& join) {
   }
 }
 
+template <class Record>
+void merge_records(compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
+                   std::int64_t pitch, std::int64_t count) {
+  const auto read = [=](std::int64_t at) {
+    return Record::from_cells([=](int member) { return cells[at + member * plane]; });
+  };
+  for_each_merge(parts, pitch, [=](std::int64_t left, std::int64_t right) {
+    for (std::int64_t at = 0; at < count; ++at) {
+      const Record both = Record::join(read(left + at), read(right + at));
+      for (int member = 0; member < Record::cells; ++member)
+        cells[left + at + member * plane] = both.cell(member);
+    }
+  });
+}
+
 }  // namespace
 
-void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
-                 std::int64_t count) {
+void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
+                 std::int64_t pitch, std::int64_t count) {
+  if (gives_record(fold)) {
+    return detail::visit_record(fold, [=]<class Record>(Record) {
+      merge_records<Record>(cells, plane, parts, pitch, count);
+    });
+  }
   detail::visit_fold(fold, [=](auto folder) {
     for_each_merge(parts, pitch, [=](std::int64_t left, std::int64_t right) {
       for (std::int64_t at = 0; at < count; ++at)
         cells[left + at] = folder.join(cells[left + at], cells[right + at]);
     });
-  });
-}
-
-void merge_moments(compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
-                   std::int64_t pitch, std::int64_t count) {
-  const auto read = [=](std::int64_t at) {
-    return std::bit_cast<detail::Moments>(
-        std::array{cells[at], cells[at + plane], cells[at + 2 * plane]});
-  };
-  for_each_merge(parts, pitch, [=](std::int64_t left, std::int64_t right) {
-    for (std::int64_t at = 0; at < count; ++at) {
-      const detail::Moments both = detail::Moments::join(read(left + at), read(right + at));
-      for (int member = 0; member < 3; ++member)
-        cells[left + at + member * plane] = both.cell(member);
-    }
   });
 }
 
@@ -83,9 +87,7 @@ std::size_t split_for_merging(std::span<const std::int64_t> lengths) {
   return split;
 }
 
-DType cell_type(detail::Fold fold) {
-  return fold >= detail::Fold::AddReals ? DType::Float64 : DType::Int64;
-}
+DType cell_type(detail::Fold fold) { return folds_reals(fold) ? DType::Float64 : DType::Int64; }
 
 std::string partial_name(std::size_t index) { return fmt::format("part{}", index); }
 

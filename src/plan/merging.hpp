@@ -14,13 +14,10 @@
 
 namespace cuexpr::plan {
 
-/// Merges `parts` runs of `count` cells, each `pitch` cells after the last, into the first run.
-void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t parts, std::int64_t pitch,
-                 std::int64_t count);
-
-/// The same for moments, whose means and squares are each `plane` cells after the member before.
-void merge_moments(compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
-                   std::int64_t pitch, std::int64_t count);
+/// Merges `parts` runs of `count` cells, each `pitch` cells after the last, into the first run. In
+/// a record, each cell is `plane` after the one before.
+void merge_cells(detail::Fold fold, compiler::Cell* cells, std::int64_t plane, std::int64_t parts,
+                 std::int64_t pitch, std::int64_t count);
 
 /// How many of a row of partial results, of `lengths` elements, lie under the tree's left branch.
 std::size_t split_for_merging(std::span<const std::int64_t> lengths);

@@ -38,12 +38,15 @@ void PassBuilder::add_stage(const Stage& stage, Reads reads) {
   const Strided stand_in{shape, in_elements, 1};
   const bool is_exact = std::ranges::all_of(stage.cuts, [this](compiler::Cut cut) {
     const syntax::Reducer reducer = formula_.expression().terms[cut.term].reducer;
-    return syntax::is_extreme(reducer) || reducer == syntax::Reducer::Count;
+    return (syntax::is_extreme(reducer) && !syntax::is_position(reducer)) ||
+           reducer == syntax::Reducer::Count;
   });
   const IterationSpace space = stage.reduces
                                    ? IterationSpace{shape, stage.axes, is_exact, draft.layouts}
                                    : IterationSpace{shape, stand_in, draft.layouts};
   map_inputs(draft, space);
+  draft.arguments.period = space.period(draft.layouts);
+  draft.signature.has_period = draft.arguments.period != 0 && plan_.is_all_on_device();
   const bool mapped = space.is_mapped(space.map(stand_in)) && !stage.reduces;
   for (const auto [term, part] : stage.cuts) {
     draft.signature.outputs.push_back({term, std::nullopt, mapped, part});
@@ -128,16 +131,9 @@ PassBuilder::Draft PassBuilder::begin(Reads reads) {
 void PassBuilder::read_cut(Draft& draft, compiler::Cut cut) {
   const syntax::Term& term = formula_.expression().terms[cut.term];
   Kept& kept = kept_[cut];
-  const bool is_position = term.kind == syntax::Term::Kind::Position;
-  if (is_position || term.kind == syntax::Term::Kind::Length) {
+  if (term.kind == syntax::Term::Kind::Length) {
     const Shape& shape = (*shapes_)[term.operands[0]];
-    const AxisSet axes = axes_of(term, shape);
-    kept.strides.assign(shape.size(), 0);
-    std::int64_t length = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      if (axes[axis]) kept.strides[axis] = std::exchange(length, length * shape[axis]);
-    }
-    if (!is_position) kept.value = length;
+    kept.value = length_along(axes_of(term, shape), shape);
   }
 
   const std::uint32_t input = next_index(draft.signature.inputs);
@@ -146,10 +142,10 @@ void PassBuilder::read_cut(Draft& draft, compiler::Cut cut) {
     draft.signature.inputs.push_back({InputKind::TypedScalar});
     return;
   }
-  draft.signature.inputs.push_back({is_position ? InputKind::Position : InputKind::Array});
+  draft.signature.inputs.push_back({InputKind::Array});
   draft.layouts.push_back({(*shapes_)[cut.term], kept.strides, kept.element_bytes});
   draft.indices.push_back(input);
-  if (!is_position) note_temporary(draft, {Argument::Kind::Input, input}, kept);
+  note_temporary(draft, {Argument::Kind::Input, input}, kept);
 }
 
 void PassBuilder::map_inputs(Draft& draft, const IterationSpace& space) const {
@@ -198,7 +194,7 @@ void PassBuilder::finish(Draft draft, std::shared_ptr<const SharedProgram> share
   draft.arguments.window = space.window();
   draft.arguments.folding = space.folding();
   if (draft.arguments.window.rows() == 0) return;
-  if (!draft.output_layouts.empty() && plan_.is_all_on_device()) {
+  if (!draft.output_layouts.empty() && groups_lines_) {
     grouper_.add({space, reduced, draft.arguments, draft.indices, draft.layouts,
                   draft.output_layouts, draft.temporaries});
   }

@@ -25,8 +25,13 @@ class PassBuilder {
 
   /// `shapes` is null for a formula without reductions.
   PassBuilder(Plan& plan, const detail::FormulaState& formula, const BoundInputs& inputs,
-              const TermShapes* shapes)
-      : plan_(plan), formula_(formula), inputs_(inputs), shapes_(shapes), grouper_(plan) {}
+              const TermShapes* shapes, bool groups_lines)
+      : plan_(plan),
+        formula_(formula),
+        inputs_(inputs),
+        shapes_(shapes),
+        groups_lines_(groups_lines),
+        grouper_(plan) {}
 
   void add_stage(const Stage& stage, Reads reads);
   /// The targets have one shape.
@@ -68,6 +73,7 @@ class PassBuilder {
   const detail::FormulaState& formula_;
   const BoundInputs& inputs_;
   const TermShapes* shapes_;
+  bool groups_lines_;
   LineGrouper grouper_;
   std::map<compiler::Cut, Kept> kept_;
   std::vector<std::pair<Kept, const ArrayView*>> deferred_;

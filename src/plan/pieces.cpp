@@ -15,19 +15,32 @@ std::int64_t share_of(std::int64_t length, std::int64_t room) {
   return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(room, 1)));
 }
 
-}  // namespace
-
-Pieces::Pieces(const compiler::Window& whole, Folding folding, std::int64_t most_rows)
-    : whole_(whole), folding_(folding) {
+std::int64_t choose_columns(const compiler::Window& whole, Folding folding,
+                            std::int64_t most_rows) {
   // Several lines share a piece where they may share cache lines, and many where they are folded,
   // which keeps the partial results few. Otherwise long runs of columns are quickest to read.
   constexpr std::int64_t few_lines = 16;
   const std::int64_t tall = std::llround(std::sqrt(static_cast<double>(most_rows)) / 2);
   const bool wants_lines = folding != Folding::Columns || whole.lines <= few_lines;
-  columns_ = share_of(whole.columns, most_rows / (wants_lines ? share_of(whole.lines, tall) : 1));
-  lines_ = share_of(whole.lines, most_rows / columns_);
-  down_ = (whole.lines - 1) / lines_ + 1;
-  across_ = (whole.columns - 1) / columns_ + 1;
+  return share_of(whole.columns, most_rows / (wants_lines ? share_of(whole.lines, tall) : 1));
+}
+
+}  // namespace
+
+Pieces::Pieces(const compiler::Window& whole, Folding folding, std::int64_t most_rows)
+    : Pieces(whole, folding, most_rows, choose_columns(whole, folding, most_rows)) {}
+
+Pieces::Pieces(const compiler::Window& whole, Folding folding, std::int64_t most_rows,
+               std::int64_t columns)
+    : whole_(whole),
+      folding_(folding),
+      lines_(share_of(whole.lines, most_rows / columns)),
+      columns_(columns),
+      down_((whole.lines - 1) / lines_ + 1),
+      across_((whole.columns - 1) / columns + 1) {}
+
+Pieces Pieces::of_whole_lines(const compiler::Window& whole, std::int64_t most_rows) {
+  return {whole, Folding::None, most_rows, whole.columns};
 }
 
 compiler::Window Pieces::operator[](std::int64_t piece) const {

@@ -12,6 +12,8 @@ namespace cuexpr::plan {
 class Pieces {
  public:
   Pieces(const compiler::Window& whole, compiler::Folding folding, std::int64_t most_rows);
+  /// Each has at least one line, however long that is.
+  static Pieces of_whole_lines(const compiler::Window& whole, std::int64_t most_rows);
 
   [[nodiscard]] std::int64_t size() const { return down_ * across_; }
   /// None is taller or wider than the first.
@@ -23,12 +25,15 @@ class Pieces {
   [[nodiscard]] std::int64_t part_of(std::int64_t piece) const;
 
  private:
+  Pieces(const compiler::Window& whole, compiler::Folding folding, std::int64_t most_rows,
+         std::int64_t columns);
+
   compiler::Window whole_;
   compiler::Folding folding_;
-  std::int64_t lines_ = 1;
-  std::int64_t columns_ = 1;
-  std::int64_t down_ = 1;
-  std::int64_t across_ = 1;
+  std::int64_t lines_;
+  std::int64_t columns_;
+  std::int64_t down_;
+  std::int64_t across_;
 };
 
 }  // namespace cuexpr::plan

@@ -63,7 +63,10 @@ struct Plan {
   std::vector<GivenArray> arrays;
   std::vector<Temporary> temporaries;  ///< Each use of one.
   std::size_t temporary_bytes = 0;
-  std::vector<LineGroup> line_groups;  ///< In order. Only a plan on device arrays has any.
+  std::vector<LineGroup> line_groups;  ///< In order. A plan with host arrays may go without.
+  /// One pass that does the work of all, with the same bits and no temporaries. A back end may run
+  /// it in their place if it can keep a whole line in one tile.
+  std::optional<Pass> joined;
 
   /// Gives the temporaries their addresses, in `temporary_bytes` at `memory`.
   void place_temporaries(void* memory, Place place);

@@ -10,6 +10,7 @@
 
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/overlap.hpp"
+#include "plan/joining.hpp"
 #include "plan/pass_builder.hpp"
 #include "support/per_process.hpp"
 
@@ -50,10 +51,16 @@ class Planner {
     const bool in_place = settle_overlaps(has_one_shape);
     if (!has_one_shape) std::ranges::stable_sort(targets_, {}, shape_of);
 
-    PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr};
     std::optional<Stages> stages;
+    bool can_spread = false;
     if (formula_.expression().reductions > 0) {
-      stages.emplace(formula_.expression(), *shapes_, formula_.types({inputs_.types(), terms_}));
+      auto types = formula_.types({inputs_.types(), terms_});
+      can_spread = types->can_spread;
+      stages.emplace(formula_.expression(), *shapes_, std::move(types));
+    }
+    PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr,
+                        can_spread || plan_.is_all_on_device()};
+    if (stages) {
       for (const Stage& stage : stages->all()) builder.add_stage(stage, stages->reads_of(stage));
     }
     std::size_t passes = stages ? stages->all().size() : 0;
@@ -70,6 +77,7 @@ class Planner {
       first = last;
     }
     builder.close();
+    if (can_spread) plan_.joined = join_passes(plan_, formula_, inputs_);
     return std::move(plan_);
   }
 

@@ -15,10 +15,6 @@ namespace {
 using syntax::Term;
 using syntax::TermId;
 
-bool needs_only_shape(const Term& term) {
-  return term.kind == Term::Kind::Length || term.kind == Term::Kind::Position;
-}
-
 /// Beside the parts of reductions, a value made from one is cut where it is broadcast, so that the
 /// division in a mean, say, is not done again for each row.
 std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShapes& shapes,
@@ -29,7 +25,7 @@ std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShap
     if (!shapes.is_needed(id)) continue;
     const Term& term = expression.terms[id];
     follows_reduction[id] = term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Merged;
-    is_cut[id] = term.kind == Term::Kind::Reduction || needs_only_shape(term);
+    is_cut[id] = term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Length;
     if (is_cut[id]) continue;
     for (const TermId operand : term.inputs()) {
       if (!follows_reduction[operand]) continue;
@@ -54,7 +50,7 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
   std::vector<std::uint32_t> rounds(is_cut_.size());  // of passes, until a term can be read
   for (TermId id = 0; id < rounds.size(); ++id) {
     const Term& term = expression.terms[id];
-    if (!shapes.is_needed(id) || needs_only_shape(term)) continue;
+    if (!shapes.is_needed(id) || term.kind == Term::Kind::Length) continue;
     for (const TermId operand : term.inputs()) rounds[id] = std::max(rounds[id], rounds[operand]);
     if (!is_cut_[id]) continue;
     const bool reduces = term.kind == Term::Kind::Reduction;

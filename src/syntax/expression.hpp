@@ -36,12 +36,14 @@ enum class Reducer : std::uint8_t {
   Max,
   NanMin,
   NanMax,
-  UnconvertedMin,  ///< These two ignore the option `dtype`.
-  UnconvertedMax,
+  ArgMin,
+  ArgMax,
 };
 
 /// These have no value for an empty array.
 constexpr bool is_extreme(Reducer reducer) { return reducer >= Reducer::Min; }
+
+constexpr bool is_position(Reducer reducer) { return reducer >= Reducer::ArgMin; }
 
 constexpr bool is_variance(Reducer reducer) {
   return reducer == Reducer::Variance || reducer == Reducer::NanVariance;
@@ -71,8 +73,7 @@ struct Term {
     /// count, and the third is 1 more than the index of the literal `ddof`, or 0. With `Op::Sqrt`
     /// for its `op`, it is the root of a variance.
     Outcome,
-    Length,       ///< How many of its operand's elements a reduction would fold into one.
-    Position,     ///< Each element's place among those. These two use only the operand's shape.
+    Length,       ///< How many elements a reduction would fold into one, by its operand's shape.
     Alias,        ///< Its operand's value, under a name that a derivative is taken by.
     WithoutAxes,  ///< Its operand's value, which a derivative of a reduction needs to be a scalar.
     /// Part of a Reduction or a Length, as the 64-bit cell that holds it. The second operand gives

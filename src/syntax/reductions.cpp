@@ -1,7 +1,6 @@
 #include "syntax/reductions.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace cuexpr::syntax {
 
@@ -28,15 +27,6 @@ class ReductionBuilder {
         {Term::Kind::Outcome, op, {folded, divisor, ddof_}, span_, reducer, along_});
   }
 
-  /// The least position at which x has its extreme value. A NaN is the extreme if there is one.
-  TermId position_of(Reducer extreme, TermId x) {
-    const TermId matches = apply(Op::Equal, x, aligned().reduce(extreme, x));
-    const TermId candidate = apply(Op::Where, apply(Op::Or, matches, apply(Op::IsNan, x)),
-                                   add(Term::Kind::Position, {}, {x}),
-                                   literal(std::numeric_limits<std::int64_t>::max()));
-    return reduce(Reducer::UnconvertedMin, candidate);
-  }
-
   TermId any(TermId x) { return apply(Op::ToBool, reduce(Reducer::Count, x)); }
 
   TermId apply(Op op, TermId a, TermId b = 0, TermId c = 0) {
@@ -44,11 +34,6 @@ class ReductionBuilder {
   }
 
  private:
-  /// A builder whose results broadcast against the operand.
-  [[nodiscard]] ReductionBuilder aligned() const { return {terms_, along_.aligned(), span_}; }
-
-  TermId literal(Scalar value) { return terms_.expression_.add_literal(value, span_); }
-
   TermId add(Term::Kind kind, Reducer reducer, std::array<TermId, 3> operands) {
     return terms_.share({kind, {}, operands, span_, reducer, along_});
   }
@@ -82,8 +67,8 @@ constexpr ReductionFunction reduction_table[] = {
     {"std", "the square root of var", average<Reducer::Variance, Op::Sqrt>, Takes::AxesAndDdof},
     {"min", "the least element; NaN if any is NaN", plain<Reducer::Min>},
     {"max", "the greatest element; NaN if any is NaN", plain<Reducer::Max>},
-    {"argmin", "the first index of the least element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMin, x); }, Takes::OneAxis},
-    {"argmax", "the first index of the greatest element", [](Builder& b, TermId x) { return b.position_of(Reducer::UnconvertedMax, x); }, Takes::OneAxis},
+    {"argmin", "the first index of the least element", plain<Reducer::ArgMin>, Takes::OneAxis},
+    {"argmax", "the first index of the greatest element", plain<Reducer::ArgMax>, Takes::OneAxis},
     {"any", "whether any element is not zero", [](Builder& b, TermId x) { return b.any(x); }},
     {"all", "whether no element is zero", [](Builder& b, TermId x) { return b.apply(Op::Not, b.any(b.apply(Op::Not, x))); }},
     {"count", "how many elements are not NaN", [](Builder& b, TermId x) { return b.count(x); }},
@@ -104,19 +89,6 @@ std::optional<std::uint32_t> find_reduction(std::string_view name) {
   const auto* found = std::ranges::find(reduction_table, name, &ReductionFunction::name);
   if (found == std::end(reduction_table)) return std::nullopt;
   return static_cast<std::uint32_t>(found - reduction_table);
-}
-
-std::optional<TermId> extreme_under(const Expression& expression, TermId position) {
-  const std::vector<Term>& terms = expression.terms;
-  if (terms[position].kind != Term::Kind::Reduction) return std::nullopt;
-  // This takes apart what `position_of` builds.
-  const Term& candidate = terms[terms[position].operands[0]];
-  if (candidate.kind != Term::Kind::Operation || candidate.op != Op::Where ||
-      terms[candidate.operands[1]].kind != Term::Kind::Position) {
-    return std::nullopt;
-  }
-  const Term& matches = terms[terms[candidate.operands[0]].operands[0]];
-  return terms[matches.operands[1]].operands[0];
 }
 
 TermId ReductionTerms::add_call(std::uint32_t function, TermId x, Along along, Span span,

@@ -31,10 +31,6 @@ std::span<const ReductionFunction> reduction_functions();
 /// An index into those. `min` and `max` are reductions when they have one argument.
 std::optional<std::uint32_t> find_reduction(std::string_view name);
 
-/// For the Reduction term that finds a position for `argmin` or `argmax`, the one that finds the
-/// extreme value at it. Nothing for any other term.
-std::optional<TermId> extreme_under(const Expression& expression, TermId position);
-
 /// Adds reductions to an expression. Those that have parts in common, as mean and std do, share
 /// them.
 class ReductionTerms {

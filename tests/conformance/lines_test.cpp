@@ -1,4 +1,4 @@
-// Work along lines of every length, which the compiled tier shares among threads in several ways.
+// Work along lines of every length, which back ends share among threads in several ways.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -22,7 +22,8 @@ constexpr std::array line_formulas{
     "argmin(abs(line - row), {0}) + argmax(x, {0})",
     "x * row + line",
     "sum((line - row)^2 / 3, {0}) + nanvar(line * row, {0})",
-    "max(nanstd(x, {0}) - count(x, {0}))"};
+    "max(nanstd(x, {0}) - count(x, {0}))",
+    "prod(x / 3, {0}) + nanmin(x * row, {0}) - min(x, {0}) * nansum(x, {0}) + var(x, {0}, ddof=3)"};
 
 // Either side of each length at which the threads are dealt out in another way.
 constexpr std::array line_lengths{2,   3,   5,   16,   17,   32,   33,   50,   64,     65,    127,
@@ -50,8 +51,8 @@ TEST_SUITE("lines") {
           const auto lines = static_cast<std::int64_t>(2 + random.below(1 + (12'000 / length)));
           const bool is_last = index % 3 != 0;
           const Shape shape = is_last ? Shape{lines, length} : Shape{2, length, (lines + 3) / 2};
-          job.formula =
-              fmt::format(fmt::runtime(line_formulas.at(index % line_formulas.size())), "axis=1");
+          job.formula = fmt::format(fmt::runtime(line_formulas.at(index / 3 / line_lengths.size())),
+                                    "axis=1");
           const auto add = [&](const std::string& name, const Shape& own) {
             if (index % 3 != 2) return add_dense_input(job, name, type, own);
             job.add_input(name, type, own, random_values(random, type, 4099, 0));
@@ -75,12 +76,47 @@ TEST_SUITE("lines") {
     });
   }
 
+  TEST_CASE("all of an array whose memory runs the other way") {
+    constexpr std::array formulas{"sum(float64(x) / 7)", "argmax(x * row)", "nanvar(x - dense)",
+                                  "x - mean(x)", "std(x) + max(x)"};
+    const std::array shapes{Shape{16, 64}, Shape{45, 77}, Shape{100, 1001}, Shape{33, 3, 70}};
+    check_jobs(
+        formulas.size() * shapes.size(), Placement::Device, [&](ArrayJob& job, std::size_t index) {
+          const Shape& shape = shapes.at(index / formulas.size());
+          const DType type =
+              job.random().pick(std::array{DType::Float32, DType::Float64, DType::Float16});
+          Strides strides;
+          std::int64_t count = 1;
+          for (const std::int64_t length : shape)
+            strides.push_back(std::exchange(count, count * length));
+          job.formula = formulas.at(index % formulas.size());
+          job.add_input("x", job.add_block(type, count, random_values(job.random(), type, 4099, 0)),
+                        layout_in_elements(type, shape, strides));
+          add_dense_input(job, "dense", type, shape);
+          add_dense_input(job, "row", type, {shape.back()});
+          job.add_output("");
+        });
+  }
+
   TEST_CASE("a line's result that other lines read") {
     constexpr std::array formulas{"x - sum(x, axis=1)",
                                   "x - sum(x, axis=0) - max(x, axis=1, keepdims=true)"};
     check_jobs(formulas.size(), Placement::Device, [&](ArrayJob& job, std::size_t index) {
       job.formula = formulas.at(index);
       add_dense_input(job, "x", DType::Float32, {300, 300});
+      job.add_output("");
+    });
+  }
+
+  TEST_CASE("passes that look like one line's work, and are not") {
+    constexpr std::array formulas{"sum(x * row, axis=1) + row",
+                                  "x - sum(x, axis=1, keepdims=true) + sum(nothing)"};
+    check_jobs(formulas.size(), Placement::Device, [&](ArrayJob& job, std::size_t index) {
+      job.formula = formulas.at(index);
+      add_dense_input(job, "x", DType::Float32, {40, 40});
+      add_dense_input(job, "row", DType::Float32, {40});
+      job.add_input("nothing", DType::Float32, {0},
+                    random_values(job.random(), DType::Float32, 1, 0));
       job.add_output("");
     });
   }

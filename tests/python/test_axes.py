@@ -75,3 +75,32 @@ def test_division_by_one_integer(library, dtype):
         for text, expected in ("x // d", x // divisor), ("x % d", x % divisor):
             result = cuexpr.evaluate(text, {"x": library.array(x), "d": divisor})
             assert_array_equal(library.host(result), expected, strict=True)
+
+
+@pytest.mark.parametrize("name", ["argmin", "argmax"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64", "uint64", "bool"])
+@pytest.mark.parametrize("shape", [(900, 3), (70, 37), (9, 5000), (5000, 9)])
+def test_position_is_the_first_of_equals(library, name, dtype, shape):
+    if dtype.startswith("float"):
+        choices = [-np.inf, -0.0, 0.0, np.inf, np.nan]
+    else:
+        choices = [0, 1] if dtype == "bool" else [np.iinfo(dtype).min, 1, np.iinfo(dtype).max]
+    random = np.random.default_rng(7)
+    for first in range(len(choices)):
+        # One value fills the array, and the next two are rare.
+        values = np.roll(np.array(choices, dtype), -first)
+        x = values[random.choice(3, shape, p=[0.998, 0.001, 0.001]) % len(values)]
+        for axis in None, 0, 1:
+            result = cuexpr.evaluate(f"{name}(x, axis={axis})", {"x": library.array(x)})
+            assert_array_equal(library.host(result), getattr(np, name)(x, axis))
+
+
+@pytest.mark.parametrize("size", [5, 2**53, 2**62, 2**63 - 8])
+@pytest.mark.parametrize("factor", [1, 2, -1])
+def test_position_among_integers_that_no_float_tells_apart(library, size, factor):
+    x = library.array(np.array([size, size + 2, size - 1, size + 2, size - 1]))
+    inputs = {"x": x, "k": library.array(np.full(5, factor))}
+    places = [
+        int(library.host(cuexpr.evaluate(f"{name}(x*k)", inputs))) for name in ("argmax", "argmin")
+    ]
+    assert places == ([1, 2] if factor > 0 else [2, 1])

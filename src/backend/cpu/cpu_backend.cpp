@@ -4,6 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/batches.hpp"
+#include "backend/cpu/partition.hpp"
 #include "backend/cpu/passes.hpp"
 #include "backend/cpu/rates.hpp"
 #include "backend/host/memory.hpp"
@@ -13,6 +14,11 @@ namespace cuexpr::cpu {
 namespace {
 
 CallInfo run_plan(plan::Plan plan, const CallOptions& options) {
+  if (plan.joined && can_hold_lines(plan.joined->program(), plan.joined->arguments)) {
+    plan.passes.assign(1, *std::move(plan.joined));
+    plan.temporaries.clear();
+    plan.temporary_bytes = 0;
+  }
   const std::shared_ptr<void> temporaries = host::place_temporaries(plan);
   host::Progress progress{options, plan.rows()};
   progress.report();

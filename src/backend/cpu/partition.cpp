@@ -36,14 +36,16 @@ std::int64_t choose_slot_rows(const compiler::Program& program,
   const std::int64_t affordable =
       scratch_for_a_thread / scratch_for_a_row(program, arguments.folding);
   const std::int64_t needed = 2 * std::min(arguments.window.rows(), quickest) - 1;
-  return std::max<std::int64_t>(rows_in_group,
-                                power_of_two_within(std::min({quickest, affordable, needed})));
+  const std::int64_t least = program.bytecode.spreads ? 2 * arguments.window.columns - 1 : 0;
+  return power_of_two_within(
+      std::max<std::int64_t>({rows_in_group, least, std::min({quickest, affordable, needed})}));
 }
 
 bool has_transposed_array(const compiler::Program& program, const compiler::Arguments& arguments) {
+  if (program.bytecode.spreads) return false;  // its tiles must have whole lines
   return std::ranges::any_of(program.bytecode.mapped, [&](compiler::Argument argument) {
     const compiler::Array& array = arguments.array(argument);
-    if (array.element_bytes == 0 || array.lines.empty() || array.columns.empty()) return false;
+    if (array.lines.empty() || array.columns.empty()) return false;
     const std::int64_t down = std::abs(array.lines.front().stride);
     return down != 0 && down < std::abs(array.columns.front().stride);
   });
@@ -56,8 +58,8 @@ std::int64_t choose_rows_between_reports(const compiler::Program& program, std::
                                   1 << 16);
 }
 
-plan::Pieces choose_pieces(const compiler::Arguments& arguments, bool is_transposed,
-                           std::int64_t rows_between_reports) {
+plan::Pieces choose_pieces(const compiler::Program& program, const compiler::Arguments& arguments,
+                           bool is_transposed, std::int64_t rows_between_reports) {
   // A limit on the number of pieces keeps a reduction's partial results few.
   constexpr std::int64_t enough_pieces = 256;
   const std::int64_t rows = arguments.window.rows();
@@ -66,6 +68,7 @@ plan::Pieces choose_pieces(const compiler::Arguments& arguments, bool is_transpo
   const bool folds = arguments.folding != Folding::None;
   const std::int64_t most_rows =
       power_of_two_within(std::max(small, rows / (folds ? enough_pieces : 8 * enough_pieces)));
+  if (program.bytecode.spreads) return plan::Pieces::of_whole_lines(arguments.window, most_rows);
   // The cuts for folding columns are those that keep the lines longest.
   const bool wants_long_lines = !folds && !is_transposed;
   return {arguments.window, wants_long_lines ? Folding::Columns : arguments.folding, most_rows};
@@ -81,12 +84,18 @@ constexpr std::int64_t lines_in_transposed_tile = 32;
 
 }  // namespace
 
+bool can_hold_lines(const compiler::Program& program, const compiler::Arguments& arguments) {
+  constexpr std::int64_t second_level_bytes = 1 << 20;
+  const std::int64_t row_bytes = scratch_for_a_row(program, Folding::None) + sizeof(compiler::Cell);
+  return arguments.window.columns <= second_level_bytes / row_bytes;
+}
+
 Partition::Partition(const compiler::Program& program, const compiler::Arguments& arguments)
     : folding(arguments.folding),
       is_transposed(has_transposed_array(program, arguments)),
       slot_rows(choose_slot_rows(program, arguments)),
       rows_between_reports(choose_rows_between_reports(program, slot_rows)),
-      pieces(choose_pieces(arguments, is_transposed, rows_between_reports)),
+      pieces(choose_pieces(program, arguments, is_transposed, rows_between_reports)),
       tile_columns(tile_extent(
           pieces[0].columns,
           slot_rows / (is_transposed ? std::min(pieces[0].lines, lines_in_transposed_tile) : 1))),

@@ -17,6 +17,9 @@ struct Tile {
   bool ends_fold = true;
 };
 
+/// Whether tiles of whole lines stay in the cache, as a program that spreads needs them.
+bool can_hold_lines(const compiler::Program& program, const compiler::Arguments& arguments);
+
 struct Partition {
   Partition(const compiler::Program& program, const compiler::Arguments& arguments);
 

@@ -45,7 +45,7 @@ class Call {
 
  private:
   void take_pieces(bool reports) {
-    Reducer reducer{partition_, partials_, arguments_.outputs.size(), program_.bytecode.cell_bytes};
+    Reducer reducer{partition_, partials_, program_};
     TileMachine machine{program_, arguments_, code_.data(), partition_, reducer};
     std::int64_t unreported = 0;
     if (reports) progress_.report();

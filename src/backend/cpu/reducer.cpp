@@ -2,8 +2,10 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "backend/cpu/instruction_set.hpp"
+#include "backend/cpu/peaks.hpp"
 #include "backend/cpu/transfers.hpp"
 #include "support/per_process.hpp"
 
@@ -151,12 +153,24 @@ void halve_lines(const FoldLoops<Value>& loops, const Value* cells, std::int64_t
     std::copy_n(cells + (lines - 1) * columns, columns, results + pairs * columns);
 }
 
+/// Gives each row of a line `outcome(line)`.
+template <class MachineCell, class Outcome>
+void fill_lines(void* results, const compiler::Window& tile, const Outcome& outcome) {
+  auto* cells = static_cast<MachineCell*>(results);
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    cells = std::fill_n(cells, tile.columns, static_cast<MachineCell>(outcome(line)));
+  }
+}
+
 }  // namespace
 
-Reducer::Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs,
-                 int cell_bytes)
-    : partition_(partition), partials_(partials), cell_bytes_(cell_bytes) {
-  if (partition.folding == compiler::Folding::None) return;
+Reducer::Reducer(const Partition& partition, const host::Partials& partials,
+                 const compiler::Program& program)
+    : partition_(partition), partials_(partials), cell_bytes_(program.bytecode.cell_bytes) {
+  if (partition.folding == compiler::Folding::None && !program.bytecode.spreads) return;
+  buffers_ = std::make_unique_for_overwrite<std::byte[]>(2 * partition.slot_rows * sizeof(Moments));
+  if (program.bytecode.spreads) return;
+  const std::size_t outputs = program.typed.results.size();
   const compiler::Window largest = partition.pieces[0];
   const bool folds_lines = partition.folding == compiler::Folding::Lines;
   const std::int64_t last_place = folds_lines ? (largest.lines - 1) / partition.tile_lines
@@ -165,7 +179,6 @@ Reducer::Reducer(const Partition& partition, const host::Partials& partials, std
   levels_ = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(last_place));
   targets_.resize(outputs);
   waiting_ = std::make_unique_for_overwrite<std::byte[]>(outputs * levels_ * width_ * sizeof(Cell));
-  buffers_ = std::make_unique_for_overwrite<std::byte[]>(2 * partition.slot_rows * sizeof(Moments));
 }
 
 void Reducer::begin_piece(std::int64_t piece) {
@@ -175,9 +188,9 @@ void Reducer::begin_piece(std::int64_t piece) {
 }
 
 template <class Value>
-const Value* Reducer::fold_tile(detail::TransferCall call, const void* cells,
+const Value* Reducer::fold_tile(detail::Fold fold, bool is_narrow, const void* cells,
                                 const compiler::Window& tile) {
-  const FoldLoops<Value>& loops = fold_loops<Value>(call.fold);
+  const FoldLoops<Value>& loops = fold_loops<Value>(fold);
   const auto* current = static_cast<const Value*>(cells);
   auto* next = reinterpret_cast<Value*>(buffers_.get());
   Value* spare = next + partition_.slot_rows;
@@ -186,7 +199,7 @@ const Value* Reducer::fold_tile(detail::TransferCall call, const void* cells,
     std::swap(next, spare);
   };
   const auto widen = cell_bytes_ == 4 ? loops.widen_32 : loops.widen_64;
-  if (const auto enter = call.is_narrow ? widen : loops.enter) {
+  if (const auto enter = is_narrow ? widen : loops.enter) {
     enter(cells, next, tile.rows());
     advance();
   }
@@ -202,9 +215,17 @@ const Value* Reducer::fold_tile(detail::TransferCall call, const void* cells,
   return current;
 }
 
+template <class Key>
+void Reducer::add_peaks(std::size_t output, bool is_narrow, const void* cells, const Tile& tile) {
+  using Peak = detail::Peak<Key>;
+  auto* const peaks = reinterpret_cast<Peak*>(buffers_.get());
+  find_peaks(cells, cell_bytes_, is_narrow, tile.window, partition_.folding, peaks);
+  add_folded(output, peaks, tile, best_version<join_runs<Peak, Peak>>());
+}
+
 template <class Value>
-void Reducer::add_as(std::size_t output, detail::TransferCall call, const void* cells,
-                     const Tile& tile) {
+void Reducer::add_folded(std::size_t output, const Value* folded, const Tile& tile,
+                         void (*join_runs)(const Value*, const Value*, Value*, std::int64_t)) {
   compiler::Window kept = tile.window;
   (partition_.folding == compiler::Folding::Lines ? kept.lines : kept.columns) = 1;
   const auto level = [&](int number) {
@@ -215,12 +236,11 @@ void Reducer::add_as(std::size_t output, detail::TransferCall call, const void* 
   // A tile joins those whose bits it carries over in the counter, and the last one joins them all.
   const auto place = static_cast<std::uint64_t>(tile.place_in_fold);
   const std::uint64_t joined = tile.ends_fold ? place : place & ~(place + 1);
-  const Value* folded = fold_tile<Value>(call, cells, tile.window);
   Value* const home = tile.ends_fold ? nullptr : level(std::countr_one(place));
   for (std::uint64_t rest = joined; rest != 0; rest &= rest - 1) {
     Value* const earlier = level(std::countr_zero(rest));
     Value* const result = tile.ends_fold ? earlier : home;
-    fold_loops<Value>(call.fold).runs(earlier, folded, result, kept.rows());
+    join_runs(earlier, folded, result, kept.rows());
     folded = result;
   }
   if (tile.ends_fold) {
@@ -236,18 +256,45 @@ void Reducer::write(std::size_t output, const Cell* results, const compiler::Win
   });
 }
 
-void Reducer::write(std::size_t output, const Moments* results, const compiler::Window& kept) {
+template <class Record>
+void Reducer::write(std::size_t output, const Record* results, const compiler::Window& kept) {
   member_.resize(kept.rows());
-  for (int index = 0; index < 3; ++index) {
+  for (int index = 0; index < Record::cells; ++index) {
     for (std::size_t at = 0; at < member_.size(); ++at) member_[at] = results[at].cell(index);
-    write(output + index, member_.data(), kept);
+    write(output + index, std::as_const(member_).data(), kept);
   }
 }
 
 void Reducer::add(std::size_t output, detail::TransferCall call, const void* cells,
                   const Tile& tile) {
-  if (gives_moments(call.fold)) return add_as<Moments>(output, call, cells, tile);
-  add_as<Cell>(output, call, cells, tile);
+  const auto add_as = [&]<class Value>(Value) {
+    add_folded(output, fold_tile<Value>(call.fold, call.is_narrow, cells, tile.window), tile,
+               fold_loops<Value>(call.fold).runs);
+  };
+  switch (call.fold) {
+    case detail::Fold::PeakOfReals: return add_peaks<double>(output, call.is_narrow, cells, tile);
+    case detail::Fold::PeakOfIntegers:
+      return add_peaks<detail::Int64>(output, call.is_narrow, cells, tile);
+    default: return gives_moments(call.fold) ? add_as(Moments{}) : add_as(Cell{});
+  }
+}
+
+void Reducer::spread(detail::SpreadCall call, const void* cells, void* results,
+                     const compiler::Window& tile) {
+  const auto fill = [&](const auto& total_of) {
+    const auto outcome = [&](std::int64_t line) {
+      return call.outcome(total_of(line), static_cast<double>(tile.columns));
+    };
+    if (cell_bytes_ == 4) return fill_lines<detail::UInt32>(results, tile, outcome);
+    fill_lines<Cell>(results, tile, outcome);
+  };
+  if (gives_moments(call.fold)) {
+    const auto* moments = fold_tile<Moments>(call.fold, call.is_narrow, cells, tile);
+    fill([=](std::int64_t line) { return detail::SpreadCall::total_of(moments[line]); });
+  } else {
+    const Cell* totals = fold_tile<Cell>(call.fold, call.is_narrow, cells, tile);
+    fill([=](std::int64_t line) { return std::bit_cast<double>(totals[line]); });
+  }
 }
 
 }  // namespace cuexpr::cpu

@@ -16,24 +16,32 @@ namespace cuexpr::cpu {
 /// Folds one thread's tiles, in the order that ops/folding.hpp lays down.
 class Reducer {
  public:
-  Reducer(const Partition& partition, const host::Partials& partials, std::size_t outputs,
-          int cell_bytes);
+  Reducer(const Partition& partition, const host::Partials& partials,
+          const compiler::Program& program);
 
   void begin_piece(std::int64_t piece);
   /// The tile that ends a fold writes the piece's results.
   void add(std::size_t output, detail::TransferCall call, const void* cells, const Tile& tile);
+  /// The tile has whole lines. `results` may be `cells`.
+  void spread(detail::SpreadCall call, const void* cells, void* results,
+              const compiler::Window& tile);
 
  private:
   using Cell = compiler::Cell;
 
-  /// `Value` is a Cell, or Moments.
+  /// Folds a tile by itself. `Value` is a Cell, or Moments.
   template <class Value>
-  void add_as(std::size_t output, detail::TransferCall call, const void* cells, const Tile& tile);
-  template <class Value>
-  const Value* fold_tile(detail::TransferCall call, const void* cells,
+  const Value* fold_tile(detail::Fold fold, bool is_narrow, const void* cells,
                          const compiler::Window& tile);
+  template <class Key>
+  void add_peaks(std::size_t output, bool is_narrow, const void* cells, const Tile& tile);
+  /// Takes what a tile gave into the fold of its piece.
+  template <class Value>
+  void add_folded(std::size_t output, const Value* folded, const Tile& tile,
+                  void (*join_runs)(const Value*, const Value*, Value*, std::int64_t));
   void write(std::size_t output, const Cell* results, const compiler::Window& kept);
-  void write(std::size_t output, const detail::Moments* results, const compiler::Window& kept);
+  template <class Record>
+  void write(std::size_t output, const Record* results, const compiler::Window& kept);
 
   const Partition& partition_;
   const host::Partials& partials_;
@@ -42,7 +50,7 @@ class Reducer {
   std::int64_t levels_ = 0;
   std::vector<compiler::Array> targets_;
   // For each output, a binary counter of tiles: level n holds the fold of 2^n that awaits its twin.
-  // Moments take the room of their three outputs.
+  // A record takes the room of all its outputs.
   std::unique_ptr<std::byte[]> waiting_;
   std::unique_ptr<std::byte[]> buffers_;  // two tiles, between which the halvings alternate
   std::vector<Cell> member_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "backend/cpu/transfers.hpp"
 
@@ -112,6 +113,13 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
     case Action::Transfer:
       transfer(instruction.operand, std::bit_cast<TransferCall>(instruction.value));
       break;
+    case Action::Spread: {
+      std::byte* const result = claim(destination_before((&instruction)[1]));
+      reducer_.spread(std::bit_cast<detail::SpreadCall>(instruction.value), accumulator_, result,
+                      tile_.window);
+      accumulator_ = result;
+      break;
+    }
     case Action::Load: {
       const Slot slot = destination_before((&instruction)[1]);
       read(plain_runs(instruction.value, bytes_in_element(handler.storage)), handler.storage, slot);
@@ -152,8 +160,6 @@ void TileMachine::transfer(Slot slot, TransferCall call) {
   host::for_each_runs(arguments_.array(argument), tile_.window, [&](const host::StridedRuns& runs) {
     if (call.kind == Gather) {
       read(runs, call.storage, slot);
-    } else if (call.kind == Position) {
-      gather_positions(runs, claim(slot));
     } else {
       write(slots_[slot], call.storage, runs);
     }
@@ -172,8 +178,10 @@ void TileMachine::read(const host::StridedRuns& runs, Storage storage, Slot slot
   }
 }
 
-void TileMachine::write(const std::byte* cells, Storage storage,
-                        const host::StridedRuns& runs) const {
+void TileMachine::write(const std::byte* cells, Storage storage, host::StridedRuns runs) const {
+  // In a program that spreads, an output may have one element for each line.
+  if (runs.outer.stride == 0) runs.outer.count = 1;
+  if (runs.inner.stride == 0) runs.inner = std::exchange(runs.outer, {});
   constexpr std::size_t least_run_bytes = 8 * host::cache_line_bytes;
   const std::size_t run_bytes = runs.inner.count * cell_bytes_;
   if (storage != cell_storage_ || !runs.has_dense_runs(cell_bytes_) ||

@@ -38,7 +38,7 @@ class TileMachine {
   void call_user(detail::UserCall call);
   void transfer(detail::Slot slot, detail::TransferCall call);
   void read(const host::StridedRuns& runs, detail::Storage storage, detail::Slot slot);
-  void write(const std::byte* cells, detail::Storage storage, const host::StridedRuns& runs) const;
+  void write(const std::byte* cells, detail::Storage storage, host::StridedRuns runs) const;
   [[nodiscard]] host::StridedRuns plain_runs(std::uint64_t address,
                                              std::int64_t element_bytes) const;
 

@@ -82,14 +82,4 @@ void scatter(const void* cells, int cell_bytes, detail::Storage storage,
   });
 }
 
-void gather_positions(const host::StridedRuns& runs, void* cells) {
-  const host::Span inner = runs.inner;
-  runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
-    detail::UInt64* const run = static_cast<detail::UInt64*>(cells) + row;
-    for (std::int64_t at = 0; at < inner.count; ++at) {
-      run[at * inner.row_step] = address + at * inner.stride;
-    }
-  });
-}
-
 }  // namespace cuexpr::cpu

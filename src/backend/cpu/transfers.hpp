@@ -11,7 +11,4 @@ void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_byt
 void scatter(const void* cells, int cell_bytes, detail::Storage storage,
              const host::StridedRuns& runs);
 
-/// Writes each element's address to a 64-bit cell.
-void gather_positions(const host::StridedRuns& runs, void* cells);
-
 }  // namespace cuexpr::cpu

@@ -20,7 +20,8 @@ target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 foreach(name
     detail/ops/fast_math.hpp detail/ops/folding.hpp detail/ops/functions.hpp detail/ops/math.hpp
     detail/ops/portability.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
-    kernels/common/warp_fold.cuh kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh
+    kernels/common/warp_fold.cuh kernels/common/warp_records.cuh
+    kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh kernels/jit/transposed_frame.cuh
     kernels/jit/line_access.hpp kernels/jit/line_folds.cuh kernels/jit/line_frame.cuh
     kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh)
   set(path include/cuexpr/${name})

@@ -18,8 +18,10 @@
 namespace cuexpr::cuda {
 namespace {
 
-/// Only the switch is built in the user's file, where their functions are.
+/// Only the switch is built in the user's file, where their functions are. A program that spreads
+/// is never compiled, since its passes get a line kernel.
 Dispatch allowed_strategy(const compiler::Program& program, Dispatch asked) {
+  if (program.bytecode.spreads) return interpreting_strategy(asked);
   if (program.user_function == nullptr) return asked;
   if (asked == Dispatch::Auto || asked == Dispatch::Switch) return Dispatch::Switch;
   const char* strategy = asked == Dispatch::Jit       ? "jit"
@@ -57,7 +59,10 @@ Prepared prepare(const Executable& executable, const compiler::Arguments& argume
       add_program(arguments);
       return prepared;
     }
-    const plan::Pieces pieces{arguments.window, arguments.folding, detail::most_mapped_rows};
+    const plan::Pieces pieces =
+        executable.program.bytecode.spreads
+            ? plan::Pieces::of_whole_lines(arguments.window, detail::most_mapped_rows)
+            : plan::Pieces{arguments.window, arguments.folding, detail::most_mapped_rows};
     compiler::Arguments piece = arguments;
     for (std::int64_t index = 0; index < pieces.size(); ++index) {
       piece.window = pieces[index];

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/cuda/dispatch.hpp"
+#include "backend/cuda/interpreter/interpreter.hpp"
 #include "backend/cuda/jit/kernel.hpp"
 #include "backend/cuda/jit/line_source.hpp"
 #include "backend/cuda/jit/payoff.hpp"
@@ -13,6 +14,7 @@
 namespace cuexpr::cuda {
 namespace {
 
+/// Nothing if the group gets no line kernel. Otherwise the kernel may not be ready yet.
 std::optional<Step> fuse(const plan::Plan& plan, const plan::LineGroup& group, Dispatch dispatch) {
   if (dispatch != Dispatch::Auto && dispatch != Dispatch::Jit) return std::nullopt;
   const std::span passes = std::span{plan.passes}.subspan(group.first_pass, group.members.size());
@@ -39,20 +41,34 @@ std::optional<Step> fuse(const plan::Plan& plan, const plan::LineGroup& group, D
   jit::Ready ready = dispatch == Dispatch::Jit
                          ? jit::compile_now(candidate)
                          : jit::use_or_request(candidate, seconds_saved, seconds_to_compile);
-  if (!ready.kernel) return std::nullopt;
   return Step{passes, &group, std::move(*layout), std::move(ready)};
+}
+
+bool interprets_joined(const plan::Plan& plan, Dispatch dispatch, bool awaits_line_kernel) {
+  // Without a line kernel to wait for, `Auto` does better to compile each pass.
+  const bool interprets =
+      dispatch == Dispatch::Switch || dispatch == Dispatch::Pointers || awaits_line_kernel;
+  return interprets && plan.joined &&
+         can_hold_lines(interpreting_strategy(dispatch), plan.joined->program(),
+                        plan.joined->arguments);
 }
 
 }  // namespace
 
 std::vector<Step> steps_of(const plan::Plan& plan, Dispatch dispatch) {
   std::vector<Step> steps;
-  auto group = plan.line_groups.begin();
+  auto group = plan.is_all_on_device() ? plan.line_groups.begin() : plan.line_groups.end();
   for (std::size_t pass = 0; pass < plan.passes.size(); pass += steps.back().passes.size()) {
-    std::optional<Step> fused;
-    if (group != plan.line_groups.end() && group->first_pass == pass)
-      fused = fuse(plan, *group++, dispatch);
-    steps.push_back(fused ? std::move(*fused) : Step{{&plan.passes[pass], 1}});
+    Step step{{&plan.passes[pass], 1}};
+    if (group != plan.line_groups.end() && group->first_pass == pass) {
+      std::optional<Step> fused = fuse(plan, *group++, dispatch);
+      if (fused && fused->ready.kernel) {
+        step = *std::move(fused);
+      } else if (interprets_joined(plan, dispatch, fused.has_value())) {
+        step = {.passes = plan.passes, .joined = &*plan.joined};
+      }
+    }
+    steps.push_back(std::move(step));
   }
   return steps;
 }
@@ -62,14 +78,15 @@ std::size_t temporary_bytes(const plan::Plan& plan, std::span<const Step> steps)
     return array.temporary && (array.is_stored || !array.is_written);
   };
   const bool is_on_chip = std::ranges::all_of(steps, [&](const Step& step) {
-    return step.group != nullptr && std::ranges::none_of(step.group->arrays, is_in_memory);
+    return step.joined != nullptr ||
+           (step.group != nullptr && std::ranges::none_of(step.group->arrays, is_in_memory));
   });
   return is_on_chip ? 0 : plan.temporary_bytes;
 }
 
 Prepared prepare(const Step& step, const CallOptions& options) {
-  const plan::Pass& first = step.passes.front();
-  if (step.group == nullptr) return prepare(executable_of(first), first.arguments, options);
+  if (step.group == nullptr)
+    return prepare(executable_of(step.pass()), step.pass().arguments, options);
   const compiler::Window& window = step.group->window;
   const Tiles tiles = tiles_of_size(window, step.layout.block_lines * step.layout.thread_lines,
                                     step.layout.block_columns(window.columns));

@@ -1,4 +1,4 @@
-// Decides which of a plan's line groups run as one compiled kernel, and so splits it into steps.
+// Decides which of a plan's line groups run as one kernel, and so splits it into steps.
 #pragma once
 
 #include <cuexpr/options.hpp>
@@ -12,13 +12,18 @@
 
 namespace cuexpr::cuda {
 
-/// One pass, or the passes of a group with their line kernel.
+/// One pass, the passes of a group with their line kernel, or all passes as the plan's joined one.
 struct Step {
   std::span<const plan::Pass> passes;
   const plan::LineGroup* group = nullptr;
   jit::LineLayout layout{};
   jit::Ready ready{};
+  const plan::Pass* joined = nullptr;
 
+  /// What runs, unless it is a line kernel.
+  [[nodiscard]] const plan::Pass& pass() const {
+    return joined != nullptr ? *joined : passes.front();
+  }
   [[nodiscard]] bool has(const plan::Pass* pass) const {
     return pass >= &passes.front() && pass <= &passes.back();
   }

@@ -120,7 +120,7 @@ WarmInfo warm_up_plan(const plan::Plan& plan, Dispatch dispatch) {
   for (const Step& step : steps_of(plan, compiles ? Dispatch::Jit : dispatch)) {
     const WarmInfo warmed =
         step.group != nullptr ? WarmInfo{Device::Gpu, Dispatch::Jit, step.ready.kernel->registers()}
-                              : warm_up(executable_of(step.passes.front()), dispatch);
+                              : warm_up(executable_of(step.pass()), dispatch);
     if (step.has(main_pass)) info = warmed;
   }
   return info;

@@ -1,7 +1,6 @@
 #include "backend/host/packing.hpp"
 
 #include <algorithm>
-#include <cassert>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -69,8 +68,7 @@ void copy_window(const compiler::Array& array, const compiler::Window& window, B
       case 1: return copy_runs<1>(runs, buffer);
       case 2: return copy_runs<2>(runs, buffer);
       case 4: return copy_runs<4>(runs, buffer);
-      case 8: return copy_runs<8>(runs, buffer);
-      default: assert(array.element_bytes == 0);
+      default: return copy_runs<8>(runs, buffer);
     }
   });
 }

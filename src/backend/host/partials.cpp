@@ -65,11 +65,7 @@ void Partials::join(int threads) {
       const std::int64_t count = std::min(strip, kept.count - first);
       const std::int64_t plane = parts * kept.count;
       compiler::Cell* const cells = &cells_[output * plane + first];
-      if (gives_moments(*result.fold)) {
-        plan::merge_moments(cells, plane, parts, kept.count, count);
-      } else {
-        plan::merge_cells(*result.fold, cells, parts, kept.count, count);
-      }
+      plan::merge_cells(*result.fold, cells, plane, parts, kept.count, count);
 
       for (int member = 0; member < cells_of(*result.fold); ++member) {
         const compiler::Array& array = arguments_.outputs[output + member];

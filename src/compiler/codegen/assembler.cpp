@@ -97,7 +97,10 @@ class Assembler {
                                 .value = bytecode_.add_mapped(step.argument, step.transfer)});
       return;
     }
-    emit(step.handler, {.load = slots[0], .operand = slots[1], .second = slots[2]}, step.argument);
+    bytecode_.spreads |= step.handler.action == Action::Spread;
+    emit(step.handler,
+         {.load = slots[0], .operand = slots[1], .second = slots[2], .value = step.value},
+         step.argument);
     if (step.result != no_node && values_[step.result].next_read != never) {
       pending_save_ = place(step.result);
     }

@@ -28,6 +28,7 @@ struct Bytecode {
   int slots = 0;
   int spills = 0;
   int slot_accesses = 0;  ///< For each row.
+  bool spreads = false;   ///< If so, every tile or block must have whole lines.
 
   void add(const detail::Instruction& instruction, Argument argument);
   void add_fetch(const Fetch& fetch, detail::Slot slot);

@@ -26,7 +26,7 @@ Operands neediest_first(const Node& node, const std::vector<std::uint32_t>& need
 std::vector<std::uint32_t> slot_needs(const Graph& graph) {
   std::vector<std::uint32_t> needs(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph.is_uniform(id) || graph[id].kind != Node::Kind::Operation) continue;
+    if (graph.is_uniform(id) || graph[id].kind == Node::Kind::Load) continue;
     needs[id] = 1;
     std::uint32_t held = 0;
     for (const NodeId operand : neediest_first(graph[id], needs)) {

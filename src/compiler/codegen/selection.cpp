@@ -53,6 +53,9 @@ class Selector {
     const Node& node = graph_[id];
     if (node.kind == Node::Kind::Load) {
       load(id);
+    } else if (node.kind == Node::Kind::Spread) {
+      add({.handler = {Action::Spread}, .argument{}, .result = id, .value = node.payload},
+          in_rows(node.operands[0]));
     } else if (detail::is_hot_on(node.op, node.type, cell_bytes_)) {
       hot(id);
     } else {
@@ -162,14 +165,8 @@ class Selector {
 }  // namespace
 
 std::optional<TransferCall> transfer_for(const Signature& signature, const Node& load) {
-  const InputType input = signature.inputs[load.payload];
-  if (!input.mapped) return std::nullopt;
-  const bool is_position = input.kind == InputType::Kind::Position;
-  return TransferCall{0,
-                      is_position ? TransferCall::Kind::Position : TransferCall::Kind::Gather,
-                      load.storage,
-                      {},
-                      false};
+  if (!signature.inputs[load.payload].mapped) return std::nullopt;
+  return TransferCall{0, TransferCall::Kind::Gather, load.storage, {}, false};
 }
 
 std::optional<TransferCall> transfer_for(const Signature& signature, const TypedFormula& typed,

@@ -26,6 +26,7 @@ struct Step {
   std::array<ValueId, 3> reads{no_node, no_node, no_node};
   ValueId result = no_node;
   detail::TransferCall transfer{};
+  Cell value = 0;  ///< The instruction's, if it has no argument.
 };
 
 struct Fetch {

@@ -76,6 +76,13 @@ NodeId Graph::load(std::uint32_t input, Storage storage, Type type) {
   return intern({.kind = Node::Kind::Load, .type = type, .storage = storage, .payload = input});
 }
 
+NodeId Graph::spread(NodeId rows, detail::SpreadCall call) {
+  return intern({.kind = Node::Kind::Spread,
+                 .type = type_of(rows),
+                 .operands = {rows, no_node, no_node},
+                 .payload = std::bit_cast<Cell>(call)});
+}
+
 NodeId Graph::convert(NodeId node, Type type) { return apply(cast_to(type), node); }
 
 std::optional<double> Graph::number_of(NodeId id) const {
@@ -134,7 +141,7 @@ NodeId Graph::intern(const Node& node) {
   bucket = size();
   nodes_.push_back(node);
   const bool uniform =
-      node.kind != Node::Kind::Load &&
+      node.kind != Node::Kind::Load && node.kind != Node::Kind::Spread &&
       std::ranges::all_of(node.inputs(), [this](NodeId id) { return is_uniform(id); });
   uniform_index_.push_back(uniform ? static_cast<std::uint32_t>(uniforms_.size()) : no_node);
   if (uniform) uniforms_.push_back(bucket);

@@ -4,6 +4,7 @@
 #include <cuexpr/detail/embed/function_table.hpp>
 #include <cuexpr/detail/ops/operations.hpp>
 #include <cuexpr/detail/ops/storage.hpp>
+#include <cuexpr/detail/vm/bytecode.hpp>
 #include <cuexpr/options.hpp>
 
 #include <array>
@@ -24,14 +25,15 @@ inline constexpr NodeId no_node = ~NodeId{0};
 using Operands = std::array<NodeId, 3>;
 
 struct Node {
-  enum class Kind : std::uint8_t { Constant, Scalar, Load, Operation };
+  enum class Kind : std::uint8_t { Constant, Scalar, Load, Operation, Spread };
 
   Kind kind = Kind::Constant;
   Op op{};
   Type type{};        ///< What an operation is computed in, which may not be what it gives.
   Storage storage{};  ///< Of a Load.
   Operands operands{no_node, no_node, no_node};
-  Cell payload = 0;  ///< A Constant's cell, or the index of a Scalar's or a Load's input.
+  /// A Constant's cell, the index of a Scalar's or a Load's input, or a Spread's SpreadCall.
+  Cell payload = 0;
 
   bool operator==(const Node&) const = default;
 
@@ -40,7 +42,9 @@ struct Node {
     return kind == Kind::Operation ? detail::result_type(op, type) : type;
   }
   [[nodiscard]] std::span<const NodeId> inputs() const {
-    const int count = kind == Kind::Operation ? detail::operation(op).arity : 0;
+    const int count = kind == Kind::Operation ? detail::operation(op).arity
+                      : kind == Kind::Spread  ? 1
+                                              : 0;
     return {operands.data(), static_cast<std::size_t>(count)};
   }
 };
@@ -55,6 +59,7 @@ class Graph {
   NodeId number(Type type, double value);
   NodeId scalar(std::uint32_t input, Type type);
   NodeId load(std::uint32_t input, Storage storage, Type type);
+  NodeId spread(NodeId rows, detail::SpreadCall call);
 
   /// A primitive operation, in the type of its last operand. It is folded, simplified and shared.
   NodeId apply(Op op, NodeId a, NodeId b = no_node, NodeId c = no_node);

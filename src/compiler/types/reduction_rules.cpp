@@ -20,7 +20,6 @@ bool is_average(Reducer reducer) {
 DType outcome_type(Reducer reducer, Value x, std::optional<DType> float_type) {
   if (reducer == Reducer::Count) return DType::Int64;
   const DType own = promote({&x, 1});
-  if (reducer == Reducer::UnconvertedMin || reducer == Reducer::UnconvertedMax) return own;
   if (float_type) return *float_type;
   if (is_float(own) || syntax::is_extreme(reducer)) return own;
   if (is_average(reducer)) return DType::Float64;
@@ -34,7 +33,7 @@ NodeId reorder(Graph& graph, Reducer reducer, NodeId node) {
   if (type == Type::UInt64) {
     node = graph.apply(Op::BitXor, node, graph.constant(type, Cell{1} << 63U));
   }
-  if (reducer != Reducer::Min && reducer != Reducer::NanMin && reducer != Reducer::UnconvertedMin) {
+  if (reducer != Reducer::Min && reducer != Reducer::NanMin && reducer != Reducer::ArgMin) {
     return node;
   }
   return expand(graph, detail::is_float(type) ? Op::Negate : Op::Invert, {node, no_node, no_node});
@@ -46,6 +45,10 @@ class ReductionLowering {
       : graph_(graph), rules_(rules), reducer_(reducer), read_cell_(read_cell) {}
 
   LoweredReduction run(const Value& x, const FormulaOptions& options) && {
+    if (syntax::is_position(reducer_)) {
+      const NodeId position = position_in(x);
+      return {std::move(folds_), {position, DType::Int64}};
+    }
     const DType dtype = outcome_type(reducer_, x, options.dtype);
     Value value{no_node, dtype};
     if (is_float(dtype)) {
@@ -89,6 +92,46 @@ class ReductionLowering {
     const NodeId squares = fold({rows, kind, Type::Float64, 2});
     // An infinity or a NaN may show only in the mean.
     return graph_.apply(Op::Add, squares, graph_.apply(Op::Subtract, mean, mean));
+  }
+
+  struct PeakNodes {
+    NodeId position;
+    NodeId key;  ///< Reordered.
+  };
+
+  PeakNodes peak_of(NodeId rows) {
+    const bool is_real = detail::is_float(graph_.type_of(rows));
+    const Fold kind = is_real ? Fold::PeakOfReals : Fold::PeakOfIntegers;
+    rows = reorder(graph_, reducer_, rows);
+    const NodeId position = fold({rows, kind, Type::Int64, 0});
+    return {position, fold({rows, kind, is_real ? Type::Float64 : Type::Int64, 1})};
+  }
+
+  /// An integer that may wrap goes by its true value. Its estimate orders it, but for those that
+  /// 64 bits hold and a float64 doesn't.
+  NodeId position_in(const Value& x) {
+    IntegerHistory& history = rules_.history();
+    if (is_float(x.dtype) || !history.may_wrap(x)) return peak_of(x.node).position;
+    const Unbounded rows = history.true_value(x);
+    const UnboundedArithmetic& arithmetic = history.arithmetic();
+    const auto exactly_in = [&](Type type) {
+      return peak_of(arithmetic.saturated(rows, type)).position;
+    };
+    if (rows.bounds.within(Bounds::of(DType::Int64)) && graph_.number_of(rows.is_inexact) == 0.0) {
+      return exactly_in(Type::Int64);
+    }
+    const PeakNodes rough = peak_of(arithmetic.rounded(rows));
+    const NodeId estimate = reorder(graph_, reducer_, rough.key);
+    const auto choose = [&](double low, double high, Type type, NodeId otherwise) {
+      const auto is = [&](Op op, double bound) {
+        return expand(graph_, op, {estimate, graph_.number(Type::Float64, bound), no_node});
+      };
+      const NodeId is_between =
+          graph_.apply(Op::BitAnd, is(Op::GreaterEqual, low), is(Op::LessEqual, high));
+      return graph_.apply(Op::Where, is_between, exactly_in(type), otherwise);
+    };
+    return choose(0x1p53, 0x1p64, Type::UInt64,
+                  choose(-0x1p63, -0x1p53, Type::Int64, rough.position));
   }
 
   NodeId fold(const FoldPlan& plan) {
@@ -196,6 +239,21 @@ Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, 
   }
   folded.node = graph.convert(folded.node, machine_type(folded.dtype));
   return folded;
+}
+
+bool can_spread(const syntax::Term& outcome, const FoldPlan& plan, double ddof) {
+  const bool needs_count =
+      outcome.reducer == Reducer::NanMean || outcome.reducer == Reducer::NanVariance;
+  return folds_reals(plan.fold) && !gives_peak(plan.fold) && !needs_count &&
+         static_cast<float>(ddof) == ddof;
+}
+
+NodeId spread_reduction(Graph& graph, const syntax::Term& outcome, const FoldPlan& plan,
+                        double ddof) {
+  const detail::SpreadCall call{static_cast<float>(ddof), plan.fold,
+                                graph.type_of(plan.rows) == Type::Float32,
+                                is_average(outcome.reducer), outcome.op == Op::Sqrt};
+  return reorder(graph, outcome.reducer, graph.spread(plan.rows, call));
 }
 
 }  // namespace cuexpr::compiler

@@ -40,4 +40,10 @@ LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOp
 Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, NodeId count,
                        double ddof);
 
+/// Whether a SpreadCall can give the outcome of a reduction whose first fold is `plan`.
+bool can_spread(const syntax::Term& outcome, const FoldPlan& plan, double ddof);
+/// That outcome, in every row of the line.
+NodeId spread_reduction(Graph& graph, const syntax::Term& outcome, const FoldPlan& plan,
+                        double ddof);
+
 }  // namespace cuexpr::compiler

@@ -25,7 +25,7 @@ std::array<TermId, 3> sources_of(const Expression& expression, const Term& term)
   } else if (term.kind == Term::Kind::Alias) {
     sources[0] = term.operands[0];
   } else if (term.kind == Term::Kind::Outcome && term.reducer != Reducer::Count &&
-             term.reducer < Reducer::UnconvertedMin) {
+             !is_position(term.reducer)) {
     sources[0] = expression.terms[term.operands[0]].operands[0];
   }
   return sources;

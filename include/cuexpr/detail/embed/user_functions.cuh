@@ -61,6 +61,7 @@ void compute_rows(bool in_double, int cell_bytes, const void* const* operands, v
 template <class Base, class... Functors>
 struct WithFunctors : Base {
   static constexpr bool has_user_functions = sizeof...(Functors) > 0;
+  static constexpr bool has_spreads = false;
 
   template <class Tile>
   static CUEXPR_INLINE void call_user(const Tile& tile, UserCall call) {

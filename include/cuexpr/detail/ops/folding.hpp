@@ -18,28 +18,44 @@ enum class Fold : unsigned char {
   MultiplyReals,
   MaxOfReals,
   MaxOfNumbers,  ///< Ignores NaN.
-  /// These two have no Folder. They give Moments, whose members are three outputs in a row.
+  /// The rest have no Folder. Each gives a record, whose cells are outputs in a row.
   Moments,
   MomentsOfNumbers,
+  PeakOfReals,
+  PeakOfIntegers,
 };
 inline constexpr int folder_count = 7;
-inline constexpr int fold_count = 9;
+inline constexpr int fold_count = 11;
 
-CUEXPR_INLINE constexpr bool gives_moments(Fold fold) { return fold >= Fold::Moments; }
-CUEXPR_INLINE constexpr int cells_of(Fold fold) { return gives_moments(fold) ? 3 : 1; }
+CUEXPR_INLINE constexpr bool gives_record(Fold fold) { return fold >= Fold::Moments; }
+CUEXPR_INLINE constexpr bool gives_peak(Fold fold) { return fold >= Fold::PeakOfReals; }
+CUEXPR_INLINE constexpr bool gives_moments(Fold fold) {
+  return gives_record(fold) && !gives_peak(fold);
+}
+CUEXPR_INLINE constexpr int cells_of(Fold fold) {
+  return gives_peak(fold) ? 2 : gives_moments(fold) ? 3 : 1;
+}
+CUEXPR_INLINE constexpr bool folds_reals(Fold fold) {
+  return fold >= Fold::AddReals && fold != Fold::PeakOfIntegers;
+}
 
-/// What a variance is made from, in one pass. All zeros is the identity.
+// A record's `join` doesn't commute: its first operand has the earlier rows.
+
+/// What a variance is made from, in one pass.
 struct Moments {
+  static constexpr int cells = 3;
+
   double count;
   double mean;
   double squares;  ///< The sum of the squared distances from the mean.
+
+  static CUEXPR_INLINE Moments identity() { return {}; }
 
   static CUEXPR_INLINE Moments of(double value, Fold fold) {
     const bool counts = fold == Fold::Moments || math::is_nan(value) == 0;
     return {counts ? 1.0 : 0.0, counts ? value : 0.0, 0};
   }
 
-  /// It doesn't commute: `a` has the earlier rows.
   static CUEXPR_INLINE Moments join(Moments a, Moments b) {
     double share = 0.5;
     if (a.count != b.count) {
@@ -60,11 +76,52 @@ struct Moments {
   [[nodiscard]] CUEXPR_INLINE UInt64 cell(int index) const {
     return bit_cast<UInt64>(index == 0 ? count : index == 1 ? mean : squares);
   }
+  template <class CellAt>
+  static CUEXPR_INLINE Moments from_cells(const CellAt& cell) {
+    return {bit_cast<double>(cell(0)), bit_cast<double>(cell(1)), bit_cast<double>(cell(2))};
+  }
+};
+
+/// The greatest value, and the first index at which it stands. A NaN is greater than any number.
+/// Within a tile, both may be narrower than their cells.
+template <class Key, class Index = Int64>
+struct Peak {
+  static constexpr int cells = 2;
+
+  Index position;
+  Key key;
+
+  /// Its position shows only if every value is this low, and is then the right one.
+  static CUEXPR_INLINE Peak identity() {
+    if constexpr (is_real<Key>) {
+      return {0, -math::infinity<Key>()};
+    } else {
+      return {0, static_cast<Key>(Bits<Key>{1} << (8 * sizeof(Key) - 1))};
+    }
+  }
+
+  static CUEXPR_INLINE bool beats(Key later, Key earlier) {
+    return !(later <= earlier) && math::is_nan(earlier) == 0;
+  }
+  static CUEXPR_INLINE Peak join(Peak a, Peak b) {
+    const bool is_later = beats(b.key, a.key);
+    return {is_later ? b.position : a.position, is_later ? b.key : a.key};
+  }
+
+  [[nodiscard]] CUEXPR_INLINE UInt64 cell(int index) const {
+    if (index == 0) return static_cast<UInt64>(position);
+    return is_real<Key> ? bit_cast<UInt64>(static_cast<double>(key)) : static_cast<UInt64>(key);
+  }
+  template <class CellAt>
+  static CUEXPR_INLINE Peak from_cells(const CellAt& cell) {
+    return {static_cast<Index>(cell(0)), from_cell<Key>(cell(1))};
+  }
 };
 
 template <Fold Kind>
 struct Folder {
-  static constexpr bool is_real = Kind >= Fold::AddReals;
+  static constexpr Fold kind = Kind;
+  static constexpr bool is_real = folds_reals(Kind);
   static constexpr bool is_maximum = Kind == Fold::MaxOfIntegers || Kind >= Fold::MaxOfReals;
 
   static CUEXPR_INLINE UInt64 identity() {
@@ -121,13 +178,24 @@ CUEXPR_INLINE void visit_fold(Fold fold, const Visitor& visitor) {
   visitor(Folder<static_cast<Fold>(Kind)>{});
 }
 
+/// Calls `visitor` with the identity of a fold that `gives_record`.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
+template <class Visitor>
+CUEXPR_INLINE auto visit_record(Fold fold, const Visitor& visitor) {
+  if (fold == Fold::PeakOfReals) return visitor(Peak<double>::identity());
+  if (fold == Fold::PeakOfIntegers) return visitor(Peak<Int64>::identity());
+  return visitor(Moments::identity());
+}
+
 /// A narrow one is an int32 or a float32.
 CUEXPR_INLINE UInt64 identity_of(Fold fold, bool is_narrow) {
   UInt64 cell = 0;
-  if (gives_moments(fold)) return cell;
+  if (gives_record(fold)) return cell;
   visit_fold(fold, [&cell](auto folder) { cell = folder.identity(); });
   if (!is_narrow) return cell;
-  if (fold >= Fold::AddReals) return bit_cast<UInt32>(static_cast<float>(bit_cast<double>(cell)));
+  if (folds_reals(fold)) return bit_cast<UInt32>(static_cast<float>(bit_cast<double>(cell)));
   return static_cast<UInt32>(math::to_int32(static_cast<Int64>(cell)));
 }
 

@@ -44,6 +44,7 @@ enum class Action : std::uint8_t {
   Cold,      ///< the ColdCall in `value`, on `operand` and `second`; the accumulator is lost
   User,      ///< the UserCall in `value`; the accumulator is lost
   Transfer,  ///< the TransferCall in `value`, on slot `operand`; the accumulator is lost
+  Spread,    ///< accumulator = the SpreadCall in `value`, on the accumulator
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
   Store,     ///< the array at `value` = accumulator
@@ -92,10 +93,9 @@ struct alignas(8) UserCall {
 /// Moves a slot's rows from or to a mapped array: one whose rows are not simply side by side.
 struct alignas(8) TransferCall {
   enum class Kind : std::uint8_t {
-    Gather,    ///< Decodes `storage`.
-    Position,  ///< Gathers the addresses themselves.
-    Scatter,   ///< Encodes `storage`.
-    Reduce,    ///< By `fold`, after widening if `is_narrow`.
+    Gather,   ///< Decodes `storage`.
+    Scatter,  ///< Encodes `storage`.
+    Reduce,   ///< By `fold`, after widening if `is_narrow`.
   };
 
   std::uint32_t array;  ///< An index into the program's list of mapped arrays.
@@ -103,6 +103,32 @@ struct alignas(8) TransferCall {
   Storage storage;
   Fold fold;
   bool is_narrow;
+};
+
+/// Reduces each line of floats, and gives the outcome to every row of that line. Whatever runs it
+/// must have whole lines at hand.
+struct alignas(8) SpreadCall {
+  float ddof;
+  Fold fold;
+  bool is_narrow;
+  bool divides;  ///< By the line's length, less `ddof`.
+  bool takes_root;
+
+  // These two repeat the steps that `reduction_rules` adds to a graph, and must give the same bits.
+
+  static CUEXPR_INLINE double total_of(Moments moments) {
+    return moments.squares + (moments.mean - moments.mean);  // NOLINT(misc-redundant-expression)
+  }
+
+  [[nodiscard]] CUEXPR_INLINE UInt64 outcome(double total, double length) const {
+    if (fold == Fold::AddReals) total += 0.0;
+    if (divides) {
+      const double none = fold == Fold::Moments ? 0 : math::not_a_number<double>();
+      total /= ddof < length ? length - ddof : none;
+      if (takes_root) total = sqrt(total);
+    }
+    return is_narrow ? bit_cast<UInt32>(static_cast<float>(total)) : bit_cast<UInt64>(total);
+  }
 };
 
 struct Computation {
@@ -177,8 +203,8 @@ constexpr void add_pairs(HandlerTable& table, Type type) {
 
 constexpr HandlerTable make_handler_table(int cell_bytes) {
   HandlerTable table;
-  for (const Action action : {Action::Cold, Action::User, Action::Transfer, Action::Constant,
-                              Action::Spill, Action::Reload}) {
+  for (const Action action : {Action::Cold, Action::User, Action::Transfer, Action::Spread,
+                              Action::Constant, Action::Spill, Action::Reload}) {
     table.add({action});
   }
   for (int kind = 0; kind < storage_count; ++kind) {

@@ -19,54 +19,68 @@ detail::Divisor<Index> divisor_for(Index length) {
   return {length, static_cast<Bits>((excess << (8 * sizeof value)) / value) + 1, shift};
 }
 
+constexpr int widest_bits = std::countr_zero(unsigned{detail::lanes_in_warp});
+
+Tiles tiles_of_shape(const compiler::Window& window, TileShape shape, int lane_bits,
+                     bool is_one_line) {
+  const int wide = (is_one_line ? shape.width * shape.chunks : shape.width) << lane_bits;
+  Tiles tiles = tiles_of_size(window, shape.rows() / wide, wide);
+  tiles.tiling.first_line = window.first_line;
+  tiles.tiling.first_column = window.first_column;
+  tiles.tiling.lane_bits = lane_bits;
+  tiles.tiling.line_step = is_one_line ? 0 : 1;
+  tiles.tiling.column_step = is_one_line ? detail::lanes_in_warp * shape.width : 0;
+  return tiles;
+}
+
+/// Beside rows that don't exist, there is a price on short runs of memory, in either direction,
+/// and on partial results.
+double cost_of(const Tiles& tiles, Folding folding, TileShape shape) {
+  const int wide = tiles.tiling.tile_columns;
+  const int tall = tiles.tiling.tile_lines;
+  // Shorter folds would leave more partial results than there is room for.
+  constexpr int shortest_fold = 4;
+  const int fold = folding == Folding::Columns ? wide : tall;
+  const std::int64_t parts = folding == Folding::Columns ? tiles.across : tiles.down;
+  if (folding != Folding::None && parts > 1 && fold < shortest_fold) {
+    return std::numeric_limits<double>::infinity();
+  }
+  auto cost = static_cast<double>(tiles.count());
+  if (tiles.across > 1) cost *= 1 + (folding == Folding::Columns ? 1.5 : 0.5) * shape.width / wide;
+  if (tiles.down > 1 && folding != Folding::Columns) {
+    cost *= 1 + (folding == Folding::Lines ? 1.0 : 0.5) * shape.width / tall;
+  }
+  return cost;
+}
+
 }  // namespace
 
 Tiles choose_tiles(const compiler::Window& window, Folding folding, TileShape shape) {
-  constexpr int widest_bits = std::countr_zero(unsigned{detail::lanes_in_warp});
   Tiles best;
   double least_cost = std::numeric_limits<double>::infinity();
   const auto consider = [&](int lane_bits, bool is_one_line) {
-    const int wide = (is_one_line ? shape.width * shape.chunks : shape.width) << lane_bits;
-    const int tall = shape.rows() / wide;
-    const std::int64_t down = (window.lines - 1) / tall + 1;
-    const std::int64_t across = (window.columns - 1) / wide + 1;
-    // Beside rows that don't exist, there is a price on short runs of memory, in either direction,
-    // and on partial results.
-    auto cost = static_cast<double>(down) * static_cast<double>(across);
-    if (across > 1) cost *= 1 + (folding == Folding::Columns ? 1.5 : 0.5) * shape.width / wide;
-    if (down > 1 && folding != Folding::Columns) {
-      cost *= 1 + (folding == Folding::Lines ? 1.0 : 0.5) * shape.width / tall;
-    }
-    // Shorter folds would leave more partial results than there is room for.
-    constexpr int shortest_fold = 4;
-    const int fold = folding == Folding::Columns ? wide : tall;
-    const std::int64_t parts = folding == Folding::Columns ? across : down;
-    if (cost >= least_cost || (folding != Folding::None && parts > 1 && fold < shortest_fold))
-      return;
+    const Tiles tiles = tiles_of_shape(window, shape, lane_bits, is_one_line);
+    const double cost = cost_of(tiles, folding, shape);
+    if (cost >= least_cost) return;
     least_cost = cost;
-    constexpr std::int64_t tiles_ahead = 4096;  // about as many as a large GPU runs at once
-    best.down = down;
-    best.across = across;
-    best.tiling = {.first_line = window.first_line,
-                   .first_column = window.first_column,
-                   .lines = static_cast<int>(window.lines),
-                   .columns = static_cast<int>(window.columns),
-                   .tile_lines = tall,
-                   .tile_columns = wide,
-                   .tiles_across = divisor_for(static_cast<int>(across)),
-                   .lane_bits = lane_bits,
-                   .line_step = is_one_line ? 0 : 1,
-                   .column_step = is_one_line ? detail::lanes_in_warp * shape.width : 0,
-                   .folds_lines = folding == Folding::Lines ? 1 : 0,
-                   .lines_ahead = folding == Folding::None
-                                      ? 0
-                                      : static_cast<int>(tiles_ahead / across * tall)};
+    best = tiles;
   };
   if (folding != Folding::Lines) consider(widest_bits, true);
   // Plain arrays, which only a single line can have, need tiles of one line.
-  if (window.lines == 1 && folding != Folding::Lines) return best;
-  for (int lane_bits = widest_bits; lane_bits >= 0; --lane_bits) consider(lane_bits, false);
+  if (window.lines > 1 || folding == Folding::Lines) {
+    for (int lane_bits = widest_bits; lane_bits >= 0; --lane_bits) consider(lane_bits, false);
+  }
+  if (folding == Folding::None) return best;
+  constexpr std::int64_t tiles_ahead = 4096;  // about as many as a large GPU runs at once
+  best.tiling.folds_lines = folding == Folding::Lines ? 1 : 0;
+  best.tiling.lines_ahead = static_cast<int>(tiles_ahead / best.across * best.tiling.tile_lines);
   return best;
+}
+
+Tiles tiles_for_spreading(const compiler::Window& window, TileShape shape) {
+  const auto lane_bits =
+      static_cast<int>(std::bit_width<std::uint64_t>((window.columns - 1) / shape.width));
+  return tiles_of_shape(window, shape, std::min(lane_bits, widest_bits), lane_bits > widest_bits);
 }
 
 Tiles tiles_of_size(const compiler::Window& window, int lines, int columns) {
@@ -75,6 +89,18 @@ Tiles tiles_of_size(const compiler::Window& window, int lines, int columns) {
   tiles.tiling.columns = static_cast<int>(window.columns);
   tiles.tiling.tile_lines = lines;
   tiles.tiling.tile_columns = columns;
+  tiles.tiling.tiles_across = divisor_for(static_cast<int>(tiles.across));
+  return tiles;
+}
+
+Tiles tiles_of_periods(const compiler::Window& window, std::int64_t period, int depth) {
+  const std::int64_t first = window.first_column / period;
+  const std::int64_t last = (window.first_column + window.columns - 1) / period;
+  Tiles tiles{{}, (period - 1) / depth + 1, (last - first) / detail::lanes_in_warp + 1};
+  tiles.tiling.first_line = first;
+  tiles.tiling.first_column = window.first_column;
+  tiles.tiling.columns = static_cast<int>(window.columns);
+  tiles.tiling.tile_columns = static_cast<int>(period);
   tiles.tiling.tiles_across = divisor_for(static_cast<int>(tiles.across));
   return tiles;
 }

@@ -31,8 +31,15 @@ struct Tiles {
 /// The window has at most `most_mapped_rows`.
 Tiles choose_tiles(const compiler::Window& window, compiler::Folding folding, TileShape shape);
 
+/// Tiles that each have whole lines or, if lines are too long for that, a part of only one.
+Tiles tiles_for_spreading(const compiler::Window& window, TileShape shape);
+
 /// Tiles of this size, with only the fields that a line kernel reads.
 Tiles tiles_of_size(const compiler::Window& window, int lines, int columns);
+
+/// For a transposed frame. The window is one line, and a tile has `depth` rows of each of a warp's
+/// worth of periods. Tiles of neighbouring periods are numbered in a row.
+Tiles tiles_of_periods(const compiler::Window& window, std::int64_t period, int depth);
 
 /// The size of what `write_maps` gives: a multiple of 16.
 std::size_t map_bytes(const compiler::Arguments& arguments,

@@ -32,14 +32,31 @@ static_assert(compiler::most_slots * kernels::tuning::wide_chunks * kernels::war
 struct Grid {
   std::int64_t blocks = 0;
   int warps = 0;
-  int slot_bytes = 0;  ///< Of one slot of one warp.
+  int slot_bytes = 0;      ///< Of one slot of one warp.
+  int exchange_bytes = 0;  ///< After the slots, for warps that share a line.
 };
 
-Grid plan_grid(const kernels::Kernel& kernel, const Bytecode& bytecode, std::int64_t rows) {
+TileShape shape_of(const kernels::Kernel& kernel, const Bytecode& bytecode) {
+  return {kernels::chunk_bytes / bytecode.cell_bytes, kernel.chunks};
+}
+
+/// A line that is spread and is longer than a tile gets a block to itself.
+std::int64_t warps_in_line(const kernels::Kernel& kernel, const Bytecode& bytecode,
+                           const Arguments& arguments) {
+  return bytecode.spreads ? (arguments.window.columns - 1) / shape_of(kernel, bytecode).rows() + 1
+                          : 1;
+}
+
+Grid plan_grid(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
+               std::int64_t rows) {
   Grid grid;
   grid.slot_bytes = kernel.chunks * kernels::warp_size * kernels::chunk_bytes;
   const int warp_bytes = std::max(bytecode.slots, 1) * grid.slot_bytes;
   grid.warps = std::min(kernels::tuning::warps_in_block, kernels::block_shared_bytes / warp_bytes);
+  if (const std::int64_t warps = warps_in_line(kernel, bytecode, arguments); warps > 1) {
+    grid.warps = static_cast<int>(warps);
+    grid.exchange_bytes = grid.warps * static_cast<int>(sizeof(detail::Moments));
+  }
   const int block_rows = grid.warps * grid.slot_bytes / bytecode.cell_bytes;
   grid.blocks = (rows + block_rows - 1) / block_rows;
   return grid;
@@ -64,10 +81,6 @@ void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& by
                           std::max<std::int64_t>(1, affordable_warps / grid.warps)});
 }
 
-TileShape shape_of(const kernels::Kernel& kernel, const Bytecode& bytecode) {
-  return {kernels::chunk_bytes / bytecode.cell_bytes, kernel.chunks};
-}
-
 /// How many instructions' room the code takes, with its maps before it.
 std::size_t linked_size(const Bytecode& bytecode, const Arguments& arguments) {
   return bytecode.code.size() + map_bytes(arguments, bytecode.mapped) / sizeof(Instruction);
@@ -89,7 +102,8 @@ Job link_job(const kernels::Kernel& kernel, const Bytecode& bytecode, const Argu
   compiler::link(bytecode, arguments, code + first);
   if (bytecode.mapped.empty()) return job;
   const TileShape shape = shape_of(kernel, bytecode);
-  const Tiles tiles = choose_tiles(arguments.window, arguments.folding, shape);
+  const Tiles tiles = bytecode.spreads ? tiles_for_spreading(arguments.window, shape)
+                                       : choose_tiles(arguments.window, arguments.folding, shape);
   write_maps(tiles, arguments, bytecode.mapped, code);
   if (arguments.window.lines > 1 || tiles.tiling.line_step != 0)
     job.rows = tiles.count() * shape.rows();
@@ -102,7 +116,7 @@ Launch launch_of(const kernels::Kernel& kernel, const Grid& grid, int slots, con
           static_cast<unsigned>(grid.blocks),
           kernels::warp_size,
           static_cast<unsigned>(grid.warps),
-          shared_bytes(grid, slots),
+          shared_bytes(grid, slots) + grid.exchange_bytes,
           bytes_of(job)};
 }
 
@@ -110,12 +124,13 @@ Launch short_launch(const kernels::Kernel& kernel, const Bytecode& bytecode,
                     const Arguments& arguments) {
   InlineJob job{};
   job.job = link_job(kernel, bytecode, arguments, job.code);
-  return launch_of(kernel, plan_grid(kernel, bytecode, job.job.rows), bytecode.slots, job);
+  return launch_of(kernel, plan_grid(kernel, bytecode, arguments, job.job.rows), bytecode.slots,
+                   job);
 }
 
 Launch long_launch(Prepared& prepared, const kernels::Kernel& kernel, const Bytecode& bytecode,
-                   Job job, const CallOptions& options) {
-  Grid grid = plan_grid(kernel, bytecode, job.rows);
+                   const Arguments& arguments, Job job, const CallOptions& options) {
+  Grid grid = plan_grid(kernel, bytecode, arguments, job.rows);
   grid.blocks = std::min<std::int64_t>(grid.blocks, std::numeric_limits<int>::max());
   if (bytecode.spills > 0) {
     // The other half is for a reduction's partial results.
@@ -175,7 +190,8 @@ void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& a
                   bytes_of(job)};
   };
   prepared.launches.push_back(for_each_object(false));
-  prepared.launches.push_back(long_launch(prepared, kernels.evaluate, trees, evaluation, options));
+  prepared.launches.push_back(
+      long_launch(prepared, kernels.evaluate, trees, arguments, evaluation, options));
   prepared.launches.push_back(for_each_object(true));
 }
 
@@ -219,7 +235,18 @@ void add_interpreter(Prepared& prepared, const Executable& executable, const Arg
   std::vector<Instruction> code(size);
   Job job = link_job(kernel, bytecode, arguments, code.data());
   job.device_code = upload_code(prepared, code, options);
-  prepared.launches.push_back(long_launch(prepared, kernel, bytecode, job, options));
+  prepared.launches.push_back(long_launch(prepared, kernel, bytecode, arguments, job, options));
+}
+
+bool can_hold_lines(Dispatch strategy, const compiler::Program& program,
+                    const Arguments& arguments) {
+  const Bytecode& bytecode = program.bytecode;
+  if (program.user_function != nullptr || bytecode.spills > 0) return false;
+  const kernels::Kernel kernel = kernel_for(strategy, program, linked_size(bytecode, arguments));
+  if (warps_in_line(kernel, bytecode, arguments) > kernels::tuning::most_warps_in_line)
+    return false;
+  const Grid grid = plan_grid(kernel, bytecode, arguments, 1);
+  return shared_bytes(grid, bytecode.slots) + grid.exchange_bytes <= kernels::block_shared_bytes;
 }
 
 TileShape interpreter_shape(Dispatch strategy, const Executable& executable,

@@ -23,4 +23,8 @@ LaunchNeeds interpreter_needs(Dispatch strategy, const Executable& executable);
 /// Loads the kernels that the strategy would launch, and returns the main one's registers.
 int load_interpreter(Dispatch strategy, const Executable& executable);
 
+/// Whether the switch or the pointers can run a program that spreads, on lines of this length.
+bool can_hold_lines(Dispatch strategy, const compiler::Program& program,
+                    const compiler::Arguments& arguments);
+
 }  // namespace cuexpr::cuda

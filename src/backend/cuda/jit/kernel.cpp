@@ -50,6 +50,11 @@ Kernel::~Kernel() {
 
 void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                         const compiler::Arguments& arguments, const CallOptions& options) {
+  if (source.transposes) {
+    const Tiles tiles = tiles_of_periods(arguments.window, arguments.period,
+                                         source.threads / detail::lanes_in_warp * transposed_run);
+    return add_launch(prepared, source, arguments, tiles, tiles.count(), options);
+  }
   Tiles tiles;
   std::int64_t rows = arguments.window.rows();
   if (!source.mapped.empty()) {

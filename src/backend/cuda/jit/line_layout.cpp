@@ -31,11 +31,11 @@ int power_of_two_from(std::int64_t count) {
 
 /// Whether it has an element of its own for each row.
 bool is_full(const compiler::Array& array) {
-  return array.element_bytes > 0 && !array.lines.empty() && !array.columns.empty();
+  return !array.lines.empty() && !array.columns.empty();
 }
 
 bool has_adjacent_columns(const compiler::Array& array) {
-  return array.columns.size() == 1 && array.columns[0].stride == std::max(array.element_bytes, 1);
+  return array.columns.size() == 1 && array.columns[0].stride == array.element_bytes;
 }
 
 class LayoutChooser {
@@ -98,7 +98,7 @@ class LayoutChooser {
     int read = 0;
     int written = 0;
     for (const plan::LineGroup::Array& array : group_.arrays) {
-      if (array.layout.columns.empty() || array.layout.element_bytes == 0) continue;
+      if (array.layout.columns.empty()) continue;
       // What all lines share is soon loaded again, and need not be held.
       (array.is_written ? written : read) +=
           std::max(array.layout.element_bytes, 4) / (is_full(array.layout) ? 1 : 4);
@@ -150,7 +150,7 @@ class LayoutChooser {
   [[nodiscard]] Access access_to(const compiler::Array& array) const {
     if (array.columns.empty()) return Access::PerLine;
     const Access own = has_adjacent_columns(array) ? Access::OwnAdjacent : Access::Own;
-    if (layout_.across || array.element_bytes == 0) return own;
+    if (layout_.across) return own;
     const bool has_no_gaps =
         array.lines.size() == 1 && array.lines[0].stride == length_ * array.element_bytes;
     if (own == Access::OwnAdjacent && (has_no_gaps || layout_.members >= lanes_in_warp)) {

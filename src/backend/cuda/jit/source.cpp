@@ -33,13 +33,13 @@ extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_consta
 }}
 )";
 
-constexpr auto mapped_frame = R"(#include <cuexpr/kernels/jit/mapped_frame.cuh>
+constexpr auto mapped_frame = R"(#include <cuexpr/kernels/jit/{header}_frame.cuh>
 using namespace cuexpr::detail;
 {functions}struct alignas(16) Parameter {{ {values}; }};
 extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
   constexpr int Width = {width}, Chunks = {chunks};
   const UInt64* values = p.values + {map_words};
-  const MappedTile<Width, Chunks> tile{{*reinterpret_cast<const Tiling*>(p.values), {block}}};
+  const {tile}Tile<Width, Chunks> tile{{*reinterpret_cast<const Tiling*>(p.values), {block}}};
 {before}#pragma unroll
   for (int chunk = 0; chunk < Chunks; ++chunk) {{
 #pragma unroll
@@ -70,17 +70,33 @@ class Generator {
     if (is_mapped_) width = std::min(width, most_mapped_width);
     while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
     if (is_mapped_) settle_maps();
+    TileShape rows = source_.shape;  // of one thread
+    if (transposes()) {
+      rows = {1, transposed_run};
+      source_.shape = {1, transposed_run / detail::lanes_in_warp};
+      source_.threads = block_size / 2;
+      source_.transposes = true;
+    }
     using fmt::arg;
     source_.text = fmt::format(
         fmt::runtime(is_mapped_ ? mapped_frame : frame), arg("functions", statements_.functions()),
         arg("before", before_), arg("body", body_), arg("after", after_),
-        arg("values", statements_.declaration_of_values()), arg("block", block_size),
-        arg("name", kernel_name), arg("width", width), arg("chunks", source_.shape.chunks),
+        arg("values", statements_.declaration_of_values()), arg("block", source_.threads),
+        arg("name", kernel_name), arg("width", rows.width), arg("chunks", rows.chunks),
+        arg("header", source_.transposes ? "transposed" : "mapped"),
+        arg("tile", source_.transposes ? "Transposed" : "Mapped"),
         arg("map_words", source_.map_words));
     return std::move(source_);
   }
 
  private:
+  /// A thread then holds a long run of each input, as far as registers and a short compile allow.
+  [[nodiscard]] bool transposes() const {
+    constexpr int most_row_bytes = 24;
+    return program_.signature.has_period && program_.bytes_read <= most_row_bytes &&
+           transposed_run * program_.cost <= most_unrolled_cost;
+  }
+
   void settle_maps() {
     int& chunks = source_.shape.chunks = most_mapped_chunks;
     while (chunks > 1 &&
@@ -103,10 +119,7 @@ class Generator {
     declare(name, node.storage);
     const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
     if (is_mapped_) {
-      const bool is_position =
-          program_.signature.inputs[array.index].kind == compiler::InputType::Kind::Position;
-      before_ +=
-          fmt::format("  tile.{}({}, {});\n", is_position ? "locate" : "load", name, map_of(array));
+      before_ += fmt::format("  tile.load({}, {});\n", name, map_of(array));
     } else {
       before_ += fmt::format("    {}.load({}, row);\n", name, statements_.value_of(array));
     }
@@ -123,9 +136,8 @@ class Generator {
     body_ +=
         fmt::format("      {}.set(item, {});\n", elements(name), statements_.operand(result.node));
     if (result.fold) {
-      after_ += fmt::format("  tile.{}<{}>({}, {});\n",
-                            gives_moments(*result.fold) ? "reduce_moments" : "reduce",
-                            static_cast<int>(*result.fold), name, map_of(array));
+      after_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold), name,
+                            map_of(array));
       for (int cell = 1; cell < cells_of(*result.fold); ++cell) map_of({array.kind, output + cell});
     } else if (is_mapped_) {
       after_ += fmt::format("  tile.store({}, {});\n", name, map_of(array));

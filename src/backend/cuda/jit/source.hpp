@@ -11,6 +11,7 @@ namespace cuexpr::cuda::jit {
 
 inline constexpr const char* kernel_name = "formula";
 inline constexpr int block_size = 256;
+inline constexpr int transposed_run = 32;
 
 /// A program as CUDA C++. The text has none of the user's names or numbers, so formulas that differ
 /// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
@@ -27,7 +28,8 @@ struct KernelSource {
   std::string text;
   std::vector<Word> values;
   std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
-  TileShape shape;
+  TileShape shape;          ///< A reduction leaves one partial result for each tile of this shape.
+  bool transposes = false;  ///< Whether it has the frame of kernels/jit/transposed_frame.cuh.
   int threads = block_size;
   std::size_t map_words = 0;
 
