@@ -46,6 +46,7 @@ Unbounded IntegerHistory::true_value(const Value& value) {
     Step& step = steps_[id];
     if (step.value) continue;
     std::vector<Unbounded> operands;
+    operands.reserve(step.operands.size());
     for (const Value& operand : step.operands) operands.push_back(known_value(operand));
     step.value = step.op == Op::Where
                      ? arithmetic_.choose(step.operands[0].node, operands[1], operands[2])
