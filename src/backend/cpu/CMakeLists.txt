@@ -1,7 +1,8 @@
 cuexpr_add_sources(calls
-  batches.cpp cpu_backend.cpp instruction_set.cpp partition.cpp passes.cpp rates.cpp tile_machine.cpp)
+  bands.cpp batches.cpp cpu_backend.cpp instruction_set.cpp partition.cpp passes.cpp rates.cpp
+  tile_machine.cpp)
 
-set(loops loops.cpp peaks.cpp reducer.cpp transfers.cpp vector_maths.cpp)
+set(loops loops.cpp peaks.cpp reducer.cpp tile_folds.cpp transfers.cpp vector_maths.cpp)
 target_sources(cuexpr PRIVATE ${loops})
 
 # No flag here changes a value. Setting errno, or keeping the order of floating-point exceptions,

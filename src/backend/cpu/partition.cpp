@@ -66,8 +66,9 @@ plan::Pieces choose_pieces(const compiler::Program& program, const compiler::Arg
   const std::int64_t small =
       std::min(rows_between_reports, std::max<std::int64_t>(rows / 64, 4096));
   const bool folds = arguments.folding != Folding::None;
-  const std::int64_t most_rows =
-      power_of_two_within(std::max(small, rows / (folds ? enough_pieces : 8 * enough_pieces)));
+  const std::int64_t band = std::min(periods_in_band * arguments.period, rows / 32);
+  const std::int64_t most_rows = power_of_two_within(
+      std::max({small, band, rows / (folds ? enough_pieces : 8 * enough_pieces)}));
   if (program.bytecode.spreads) return plan::Pieces::of_whole_lines(arguments.window, most_rows);
   // The cuts for folding columns are those that keep the lines longest.
   const bool wants_long_lines = !folds && !is_transposed;
@@ -79,8 +80,11 @@ std::int64_t tile_extent(std::int64_t length, std::int64_t room) {
   return length <= room ? length : power_of_two_within(room);
 }
 
-/// Enough for a tile to read whole cache lines of a transposed array.
-constexpr std::int64_t lines_in_transposed_tile = 32;
+/// Enough to read whole cache lines of a transposed array, or for a fold to take four at a time.
+std::int64_t least_tile_lines(Folding folding, bool is_transposed) {
+  if (is_transposed) return 32;
+  return folding == Folding::Lines ? 4 : 1;
+}
 
 }  // namespace
 
@@ -98,7 +102,7 @@ Partition::Partition(const compiler::Program& program, const compiler::Arguments
       pieces(choose_pieces(program, arguments, is_transposed, rows_between_reports)),
       tile_columns(tile_extent(
           pieces[0].columns,
-          slot_rows / (is_transposed ? std::min(pieces[0].lines, lines_in_transposed_tile) : 1))),
+          slot_rows / std::min(pieces[0].lines, least_tile_lines(folding, is_transposed)))),
       tile_lines(tile_extent(pieces[0].lines, slot_rows / tile_columns)),
       affordable_threads(static_cast<int>(std::max<std::int64_t>(
           1, scratch_for_a_call / (slot_rows * scratch_for_a_row(program, folding))))) {}

@@ -10,6 +10,9 @@
 
 namespace cuexpr::cpu {
 
+/// How many a piece should have, if a fold has a period. `Bands` then reads memory in long runs.
+inline constexpr std::int64_t periods_in_band = 128;
+
 struct Tile {
   compiler::Window window;
   /// How many tiles of its piece come before it along the folded index, and whether none follows.

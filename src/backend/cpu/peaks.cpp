@@ -16,7 +16,7 @@ using detail::Peak;
 template <class Value>
 using Rank = std::make_signed_t<detail::Bits<Value>>;
 
-/// An integer that orders values as `Peak::beats` does. Loops over floats could not be vectorised.
+/// An integer that orders values as `Peak::beats` does, with no branch for a NaN.
 template <class Value, class Cell>
 CUEXPR_INLINE Rank<Value> rank_of(Cell cell) {
   const auto bits = static_cast<Rank<Value>>(cell);
@@ -32,19 +32,25 @@ CUEXPR_INLINE Rank<Value> rank_of(Cell cell) {
 
 template <class Value, class Cell>
 CUEXPR_INLINE Rank<Value> first_greatest(const Cell* cells, Rank<Value> count) {
-  auto greatest = std::numeric_limits<Rank<Value>>::min();
-#pragma omp simd reduction(max : greatest)
+  const auto value = [](Cell cell) { return detail::from_cell<Value>(cell); };
+  Value greatest = std::numeric_limits<Value>::lowest();
+  Rank<Value> nans = 0;
+#pragma omp simd reduction(max : greatest) reduction(+ : nans)
   for (Rank<Value> at = 0; at < count; ++at) {
-    const Rank<Value> rank = rank_of<Value>(cells[at]);
-    greatest = rank > greatest ? rank : greatest;
+    greatest = value(cells[at]) > greatest ? value(cells[at]) : greatest;
+    nans += detail::math::is_nan(value(cells[at]));
+  }
+  if (nans != 0) {
+    const auto is_nan = [&](Cell cell) { return detail::math::is_nan(value(cell)) != 0; };
+    return static_cast<Rank<Value>>(std::find_if(cells, cells + count, is_nan) - cells);
   }
   Rank<Value> first = count;
 #pragma omp simd reduction(min : first)
   for (Rank<Value> at = 0; at < count; ++at) {
-    const Rank<Value> place = rank_of<Value>(cells[at]) == greatest ? at : count;
+    const Rank<Value> place = value(cells[at]) == greatest ? at : count;
     first = place < first ? place : first;
   }
-  return first;
+  return first < count ? first : 0;  // all may be -infinity, which is below the lowest
 }
 
 template <class Value, class Cell, class Key>

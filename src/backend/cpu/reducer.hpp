@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/cpu/partition.hpp"
+#include "backend/cpu/tile_folds.hpp"
 #include "backend/host/partials.hpp"
 
 namespace cuexpr::cpu {
@@ -29,9 +30,8 @@ class Reducer {
  private:
   using Cell = compiler::Cell;
 
-  /// Folds a tile by itself. `Value` is a Cell, or Moments.
   template <class Value>
-  const Value* fold_tile(detail::Fold fold, bool is_narrow, const void* cells,
+  const Value* fold_tile(const FoldLoops<Value>& loops, bool is_narrow, const void* cells,
                          const compiler::Window& tile);
   template <class Key>
   void add_peaks(std::size_t output, bool is_narrow, const void* cells, const Tile& tile);
@@ -52,7 +52,7 @@ class Reducer {
   // For each output, a binary counter of tiles: level n holds the fold of 2^n that awaits its twin.
   // A record takes the room of all its outputs.
   std::unique_ptr<std::byte[]> waiting_;
-  std::unique_ptr<std::byte[]> buffers_;  // two tiles, between which the halvings alternate
+  std::unique_ptr<std::byte[]> buffers_;  // room to fold a tile
   std::vector<Cell> member_;
 };
 

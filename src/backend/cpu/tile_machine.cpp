@@ -53,7 +53,8 @@ TileMachine::TileMachine(const compiler::Program& program, const compiler::Argum
                   least_prefetched_bytes),
       buffer_bytes_(partition.slot_rows * cell_bytes_),
       scratch_((std::size_t{1} + program.bytecode.slots + program.bytecode.spills) * buffer_bytes_ /
-               sizeof(CacheLine)) {}
+               sizeof(CacheLine)),
+      bands_(program, arguments, partition) {}
 
 void TileMachine::run(const Tile& tile) {
   tile_ = tile;
@@ -157,6 +158,8 @@ void TileMachine::transfer(Slot slot, TransferCall call) {
   using enum TransferCall::Kind;
   const compiler::Argument argument = program_.bytecode.mapped[call.array];
   if (call.kind == Reduce) return reducer_.add(argument.index, call, slots_[slot], tile_);
+  if (bands_.holds(call.array))
+    return read(bands_.runs_of(call.array, tile_.window), call.storage, slot);
   host::for_each_runs(arguments_.array(argument), tile_.window, [&](const host::StridedRuns& runs) {
     if (call.kind == Gather) {
       read(runs, call.storage, slot);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/cpu/bands.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/partition.hpp"
 #include "backend/cpu/prefetcher.hpp"
@@ -67,6 +68,7 @@ class TileMachine {
   const std::size_t buffer_bytes_;
   std::vector<CacheLine> scratch_;
 
+  Bands bands_;
   Prefetcher prefetcher_;
   Tile tile_;
   unsigned rows_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/cpu/instruction_set.hpp"
+
 namespace cuexpr::cpu {
 namespace {
 
@@ -20,17 +22,33 @@ CUEXPR_INLINE void write_element(std::uint64_t address, detail::UInt64 cell) {
 }
 
 template <class Codec, class Cell>
+CUEXPR_INLINE void read_dense(std::uint64_t address, Cell* cells, std::int64_t count) {
+#pragma omp simd
+  for (std::int64_t at = 0; at < count; ++at)
+    cells[at] = read_element<Codec, Cell>(address + at * sizeof(typename Codec::Element));
+}
+
+template <class Codec, class Cell>
+CUEXPR_INLINE void write_dense(std::uint64_t address, const Cell* cells, std::int64_t count) {
+#pragma omp simd
+  for (std::int64_t at = 0; at < count; ++at)
+    write_element<Codec>(address + at * sizeof(typename Codec::Element), cells[at]);
+}
+
+/// Wide vectors would leave much of a shorter run to the loop's scalar tail.
+constexpr std::int64_t long_run = 256;
+
+template <class Codec, class Cell>
 void gather_as(const host::StridedRuns& runs, Cell* cells) {
   constexpr std::int64_t bytes = sizeof(typename Codec::Element);
   const host::Span inner = runs.inner;
   const bool is_dense = runs.has_dense_runs(bytes);
   runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
     Cell* const run = cells + row;
-    if (is_dense) {
-#pragma omp simd
-      for (std::int64_t at = 0; at < inner.count; ++at) {
-        run[at] = read_element<Codec, Cell>(address + at * bytes);
-      }
+    if (is_dense && inner.count >= long_run) {
+      best_version<read_dense<Codec, Cell>>()(address, run, inner.count);
+    } else if (is_dense) {
+      read_dense<Codec>(address, run, inner.count);
     } else if (inner.row_step == 1 && inner.stride == 0) {
       std::fill_n(run, inner.count, read_element<Codec, Cell>(address));
     } else {
@@ -48,11 +66,10 @@ void scatter_as(const Cell* cells, const host::StridedRuns& runs) {
   const bool is_dense = runs.has_dense_runs(bytes);
   runs.for_each_run([=](std::uint64_t address, std::int64_t row) {
     const Cell* const run = cells + row;
-    if (is_dense) {
-#pragma omp simd
-      for (std::int64_t at = 0; at < inner.count; ++at) {
-        write_element<Codec>(address + at * bytes, run[at]);
-      }
+    if (is_dense && inner.count >= long_run) {
+      best_version<write_dense<Codec, Cell>>()(address, run, inner.count);
+    } else if (is_dense) {
+      write_dense<Codec>(address, run, inner.count);
     } else {
       for (std::int64_t at = 0; at < inner.count; ++at) {
         write_element<Codec>(address + at * inner.stride, run[at * inner.row_step]);

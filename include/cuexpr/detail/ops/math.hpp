@@ -162,7 +162,15 @@ CUEXPR_INLINE T maximum(T a, T b) {
       return a;
     }
 #endif
+#ifdef __CUDA_ARCH__
     if (is_nan(a) | is_nan(b)) return not_a_number<T>();
+#else
+    // With branches, a loop over maxima of maxima would not be vectorised. The two choices differ
+    // only between zeros, where this gives +0.
+    const auto greater = bit_cast<Bits<T>>(a > b ? a : b) & bit_cast<Bits<T>>(b > a ? b : a);
+    const auto unordered = Bits<T>{0} - static_cast<Bits<T>>(__builtin_isunordered(a, b));
+    return bit_cast<T>((greater & ~unordered) | (bit_cast<Bits<T>>(not_a_number<T>()) & unordered));
+#endif
   }
   return fmax(a, b);
 }
@@ -219,7 +227,8 @@ struct Magnitude {
 #ifdef __CUDA_ARCH__
     bits = 64 - __clzll(static_cast<Int64>(below));
 #else
-    bits = below == 0 ? 0 : 64 - __builtin_clzll(below);
+    // A branch would keep a loop of divisions out of vector registers.
+    bits = 64 - __builtin_clzll(below | 1U) - static_cast<int>(below == 0);
 #endif
   }
 
