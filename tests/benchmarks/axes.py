@@ -93,6 +93,7 @@ def jobs(rows: int) -> Iterator[Job]:
     yield plain("int32 //", "x // 7", flat, dtype="int32")
     yield plain("uint8 mask", "(x > 20) & (x < 200)", flat, dtype="uint8")
     yield plain("int16 mask", "(x & 8) != 0", flat, dtype="int16")
+    yield plain("bfloat16 in and out", "x*tanh(x) + 1", flat, dtype="bfloat16")
 
 
 def inputs_of(job: Job, dtype: str, module: Any) -> dict[str, Any]:
@@ -101,7 +102,7 @@ def inputs_of(job: Job, dtype: str, module: Any) -> dict[str, Any]:
             values = np.random.default_rng(len(shape)).random(shape)
         else:
             values = module.rand(shape, dtype=module.float64, device="cuda")
-        top = 1 if dtype.startswith("float") else np.iinfo(dtype).max // 2
+        top = 1 if "float" in dtype else np.iinfo(dtype).max // 2
         return module.asarray(values * top, dtype=getattr(module, dtype))
 
     inputs = {name: random(shape) for name, shape in job.shapes.items()}
@@ -117,8 +118,9 @@ def peer_of(job: Job, module: Any) -> Callable[..., Any]:
 
 
 def check(got: Any, expected: Any, module: Any) -> None:
+    tolerance = 1e-2 if got.itemsize == 2 else 1e-3
     got, expected = (module.asarray(each, dtype=module.float64) for each in (got, expected))
-    differs = ~module.isclose(got, expected, rtol=1e-3, atol=1e-4)
+    differs = ~module.isclose(got, expected, rtol=tolerance, atol=1e-4)
     # An index may differ where two values are within rounding of each other.
     assert got.shape == expected.shape and differs.sum() <= 1e-4 * np.prod(got.shape)
 
@@ -153,16 +155,29 @@ def fill_compiler_cache(job: Job, dtype: str) -> None:
 
 
 def measure(job: Job, dtype: str, module: Any) -> list[float]:
-    """The peer's time, and then those of the CPU, or of the interpreter and the compiled tier."""
+    """The peer's time, and then that of the CPU, or those of the tiers, the better, and `auto`."""
     inputs, peer = inputs_of(job, dtype, module), peer_of(job, module)
-    formula = cuexpr.Formula(job.formula)
-    milliseconds = cpu_milliseconds if module is np else gpu_milliseconds
-    ways = [{"device": "cpu"}] if module is np else [{"dispatch": "switch"}, {"dispatch": "jit"}]
-    results = [formula.evaluate(inputs, **way) for way in ways]
-    check(results[0], peer(**inputs), module)
-    assert (results[0] == results[-1]).all(), "the tiers differ"
-    times = [milliseconds(lambda: peer(**inputs))]
-    return times + [milliseconds(lambda way=way: formula.evaluate(inputs, **way)) for way in ways]
+
+    def call(**options: str) -> Callable[[], Any]:
+        formula = cuexpr.Formula(job.formula)  # a new one, which has no kernel yet
+        out = module.empty_like(inputs["x"]) if dtype == "bfloat16" else None
+        return lambda: formula.evaluate(inputs, out=out, **options)
+
+    if module is np:
+        on_cpu = call(device="cpu")
+        check(on_cpu(), peer(**inputs), module)
+        return [cpu_milliseconds(lambda: peer(**inputs)), cpu_milliseconds(on_cpu)]
+
+    interpreted, compiled, auto = call(dispatch="switch"), call(dispatch="jit"), call()
+    check(interpreted(), peer(**inputs), module)
+    assert (interpreted() == compiled()).all(), "the tiers differ"
+    settled = time.perf_counter() + 2
+    while time.perf_counter() < settled:
+        auto()
+        if cuexpr.last_call().dispatch == "jit":
+            break
+    times = [gpu_milliseconds(each) for each in (lambda: peer(**inputs), interpreted, compiled)]
+    return [*times, min(times[1:]), gpu_milliseconds(auto)]
 
 
 def main() -> None:
@@ -175,7 +190,7 @@ def main() -> None:
         (job, dtype)
         for job in jobs(options.rows)
         for dtype in ([job.dtype] if job.dtype else ["float32", "float64"])
-        if re.search(options.only, job.name)
+        if re.search(options.only, job.name) and (options.device, dtype) != ("cpu", "bfloat16")
     ]
     module: Any = np
     if options.device == "gpu":
@@ -187,12 +202,12 @@ def main() -> None:
             list(pool.map(fill_compiler_cache, *zip(*cases, strict=True)))
         print(module.cuda.get_device_name(), "PyTorch", module.__version__)
 
-    ways = ["CPU"] if module is np else ["interpreter", "compiled", "better"]
+    ways = ["CPU"] if module is np else ["interpreter", "compiled", "better", "auto"]
     print(f"{'job':<44}{'type':<9}{'peer ms':>8}", *(f"{way:>12}" for way in ways))
     table = []
     for job, dtype in cases:
         peer, *times = measure(job, dtype, module)
-        table.append([each / peer for each in [*times, min(times)][: len(ways)]])
+        table.append([each / peer for each in times])
         print(
             f"{job.name:<44}{dtype:<9}{peer:>8.3f}", *(f"{r:>12.2f}" for r in table[-1]), flush=True
         )
