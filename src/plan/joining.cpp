@@ -35,11 +35,11 @@ bool reads_empty_reduction(const compiler::Signature& signature,
 
 }  // namespace
 
-std::optional<Pass> join_passes(const Plan& plan, const detail::FormulaState& formula,
-                                const BoundInputs& inputs) {
-  if (!is_one_group_along_memory(plan)) return std::nullopt;
+std::optional<Pass> join_passes(const Plan& plan) {
+  if (!plan.joinable || !is_one_group_along_memory(plan)) return std::nullopt;
+  const detail::FormulaState& formula = *plan.joinable->formula;
   const LineGroup& group = plan.line_groups.front();
-  compiler::Signature signature{.inputs = inputs.types(), .outputs{}, .spreads = true};
+  compiler::Signature signature{.inputs = plan.joinable->types, .outputs{}, .spreads = true};
   compiler::Arguments arguments{{}, {}, {}, group.window};
   arguments.inputs.resize(signature.inputs.size());
   double separate_work = 0;
@@ -72,7 +72,7 @@ std::optional<Pass> join_passes(const Plan& plan, const detail::FormulaState& fo
   if (work_of(joined) > separate_work) return std::nullopt;
   const compiler::TypedFormula& typed = joined.program().typed;
   joined.arguments.uniforms =
-      compiler::compute_uniforms(typed.graph, inputs.cells(), typed.checks, formula.text());
+      compiler::compute_uniforms(typed.graph, plan.joinable->cells, typed.checks, formula.text());
   return joined;
 }
 

@@ -4,15 +4,13 @@
 
 #include <optional>
 
-#include "plan/binding/bound_inputs.hpp"
-#include "plan/formula_state.hpp"
 #include "plan/plan.hpp"
 
 namespace cuexpr::plan {
 
-/// The formula's types must allow spreading. Nothing if the plan has another form, or if its own
-/// passes are less work.
-std::optional<Pass> join_passes(const Plan& plan, const detail::FormulaState& formula,
-                                const BoundInputs& inputs);
+/// One pass that does the work of all, with the same bits and no temporaries. A back end may run it
+/// in their place if it can keep a whole line in one tile. Nothing if the plan has another form, or
+/// if its own passes are less work.
+std::optional<Pass> join_passes(const Plan& plan);
 
 }  // namespace cuexpr::plan

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "plan/binding/given_arrays.hpp"
+#include "plan/formula_state.hpp"
 #include "plan/shared_program.hpp"
 
 namespace cuexpr::plan {
@@ -59,14 +60,19 @@ struct Plan {
     std::size_t offset;
   };
 
+  /// What `join_passes` needs of a call whose reductions can be spread.
+  struct Joinable {
+    const detail::FormulaState* formula;
+    std::vector<compiler::InputType> types;
+    std::vector<compiler::Cell> cells;
+  };
+
   std::vector<Pass> passes;  ///< In order. None is empty.
   std::vector<GivenArray> arrays;
   std::vector<Temporary> temporaries;  ///< Each use of one.
   std::size_t temporary_bytes = 0;
   std::vector<LineGroup> line_groups;  ///< In order. A plan with host arrays may go without.
-  /// One pass that does the work of all, with the same bits and no temporaries. A back end may run
-  /// it in their place if it can keep a whole line in one tile.
-  std::optional<Pass> joined;
+  std::optional<Joinable> joinable;
 
   /// Gives the temporaries their addresses, in `temporary_bytes` at `memory`.
   void place_temporaries(void* memory, Place place);

@@ -10,7 +10,6 @@
 
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/overlap.hpp"
-#include "plan/joining.hpp"
 #include "plan/pass_builder.hpp"
 #include "support/per_process.hpp"
 
@@ -77,7 +76,7 @@ class Planner {
       first = last;
     }
     builder.close();
-    if (can_spread) plan_.joined = join_passes(plan_, formula_, inputs_);
+    if (can_spread) plan_.joinable = {&formula_, inputs_.types(), inputs_.cells()};
     return std::move(plan_);
   }
 

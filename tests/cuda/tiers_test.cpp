@@ -94,7 +94,7 @@ TEST_SUITE("gpu") {
       arrays.out.copy_from(Floats(arrays.out.size()));
       return values;
     };
-    CHECK(formula.evaluate(inputs, out).dispatch == Dispatch::Switch);
+    CHECK(formula.evaluate(inputs, out, {.allocator = &refusing}).dispatch == Dispatch::Switch);
     const Floats interpreted = written();
     for (int call = 0; call < 40'000; ++call) formula.evaluate(inputs, out);
     wait_for_background();

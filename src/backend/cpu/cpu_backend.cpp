@@ -1,5 +1,6 @@
 // The CPU as a back end. It has nothing to compile or upload, so preparing only keeps the work.
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "backend/backend.hpp"
@@ -9,13 +10,15 @@
 #include "backend/cpu/rates.hpp"
 #include "backend/host/memory.hpp"
 #include "backend/host/threads.hpp"
+#include "plan/joining.hpp"
 
 namespace cuexpr::cpu {
 namespace {
 
 CallInfo run_plan(plan::Plan plan, const CallOptions& options) {
-  if (plan.joined && can_hold_lines(plan.joined->program(), plan.joined->arguments)) {
-    plan.passes.assign(1, *std::move(plan.joined));
+  std::optional<plan::Pass> joined = plan::join_passes(plan);
+  if (joined && can_hold_lines(joined->program(), joined->arguments)) {
+    plan.passes.assign(1, *std::move(joined));
     plan.temporaries.clear();
     plan.temporary_bytes = 0;
   }

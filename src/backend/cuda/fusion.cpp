@@ -10,6 +10,7 @@
 #include "backend/cuda/jit/kernel.hpp"
 #include "backend/cuda/jit/line_source.hpp"
 #include "backend/cuda/jit/payoff.hpp"
+#include "plan/joining.hpp"
 
 namespace cuexpr::cuda {
 namespace {
@@ -44,13 +45,14 @@ std::optional<Step> fuse(const plan::Plan& plan, const plan::LineGroup& group, D
   return Step{passes, &group, std::move(*layout), std::move(ready)};
 }
 
-bool interprets_joined(const plan::Plan& plan, Dispatch dispatch, bool awaits_line_kernel) {
+std::optional<plan::Pass> join(const plan::Plan& plan, Dispatch dispatch, bool awaits_line_kernel) {
   // Without a line kernel to wait for, `Auto` does better to compile each pass.
-  const bool interprets =
-      dispatch == Dispatch::Switch || dispatch == Dispatch::Pointers || awaits_line_kernel;
-  return interprets && plan.joined &&
-         can_hold_lines(interpreting_strategy(dispatch), plan.joined->program(),
-                        plan.joined->arguments);
+  if (dispatch != Dispatch::Switch && dispatch != Dispatch::Pointers && !awaits_line_kernel)
+    return std::nullopt;
+  std::optional<plan::Pass> joined = plan::join_passes(plan);
+  const bool fits = joined && can_hold_lines(interpreting_strategy(dispatch), joined->program(),
+                                             joined->arguments);
+  return fits ? std::move(joined) : std::nullopt;
 }
 
 }  // namespace
@@ -64,8 +66,8 @@ std::vector<Step> steps_of(const plan::Plan& plan, Dispatch dispatch) {
       std::optional<Step> fused = fuse(plan, *group++, dispatch);
       if (fused && fused->ready.kernel) {
         step = *std::move(fused);
-      } else if (interprets_joined(plan, dispatch, fused.has_value())) {
-        step = {.passes = plan.passes, .joined = &*plan.joined};
+      } else if (auto joined = join(plan, dispatch, fused.has_value())) {
+        step = {.passes = plan.passes, .joined = std::move(joined)};
       }
     }
     steps.push_back(std::move(step));
@@ -78,7 +80,7 @@ std::size_t temporary_bytes(const plan::Plan& plan, std::span<const Step> steps)
     return array.temporary && (array.is_stored || !array.is_written);
   };
   const bool is_on_chip = std::ranges::all_of(steps, [&](const Step& step) {
-    return step.joined != nullptr ||
+    return step.joined ||
            (step.group != nullptr && std::ranges::none_of(step.group->arrays, is_in_memory));
   });
   return is_on_chip ? 0 : plan.temporary_bytes;

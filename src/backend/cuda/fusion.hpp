@@ -3,6 +3,7 @@
 
 #include <cuexpr/options.hpp>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,12 +19,10 @@ struct Step {
   const plan::LineGroup* group = nullptr;
   jit::LineLayout layout{};
   jit::Ready ready{};
-  const plan::Pass* joined = nullptr;
+  std::optional<plan::Pass> joined{};
 
   /// What runs, unless it is a line kernel.
-  [[nodiscard]] const plan::Pass& pass() const {
-    return joined != nullptr ? *joined : passes.front();
-  }
+  [[nodiscard]] const plan::Pass& pass() const { return joined ? *joined : passes.front(); }
   [[nodiscard]] bool has(const plan::Pass* pass) const {
     return pass >= &passes.front() && pass <= &passes.back();
   }
