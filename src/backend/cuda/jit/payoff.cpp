@@ -11,6 +11,7 @@ constexpr double instructions_a_second = 33e12;
 // In instructions a row, for 32-bit cells.
 constexpr double dispatch_cost = 2;
 constexpr double slot_access_cost = 4;
+constexpr double mapped_array_cost = 20;
 
 constexpr double least_gain = 1.04;
 
@@ -25,7 +26,8 @@ double seconds_saved(const compiler::Program& program, std::int64_t rows) {
   const double memory = (program.bytes_read + program.bytes_written) / bytes_a_second;
   const double arithmetic = scale * static_cast<double>(program.cost);
   const double overhead = scale * (dispatch_cost * static_cast<double>(bytecode.code.size()) +
-                                   slot_access_cost * bytecode.slot_accesses);
+                                   slot_access_cost * bytecode.slot_accesses +
+                                   mapped_array_cost * static_cast<double>(bytecode.mapped.size()));
   // The interpreter has fewer warps than a compiled kernel, and so stalls more.
   constexpr double stalls = 1.3;
   const double interpreted = overlapped(memory, stalls * (arithmetic + overhead));
