@@ -26,7 +26,7 @@ struct BatchLayout : WarpLayout<Cell, batch_tuning::chunks> {
         rows.chunks[chunk].items[item] = Sum::widen(rows.chunks[chunk].items[item]);
       });
     }
-    if (!tile.whole) {
+    if (!tile.is_whole()) {
       const auto identity = detail::identity_of(detail::Fold::AddReals, sizeof(Cell) == 4);
       Rows::for_each([&](int chunk, int item) {
         if (Tile::offset(chunk, item) >= tile.rows_left) rows.chunks[chunk].items[item] = identity;
@@ -40,7 +40,7 @@ struct BatchLayout : WarpLayout<Cell, batch_tuning::chunks> {
           [](detail::UInt64 a, detail::UInt64 b) { return Sum::join(a, b); });
     }
     const auto lane = static_cast<int>(detail::opaque(threadIdx.x));
-    const detail::UInt64 total = Warp::join_line(chunks, lane);
+    const detail::UInt64 total = Warp::join_line(chunks, lane, detail::lanes_in_warp);
     if (lane == 0) tile.job.partials[tile.sums_at + call.array] = detail::bit_cast<double>(total);
   }
 };
@@ -119,8 +119,7 @@ __global__ void __maxnreg__(batch_tuning::registers<sizeof(Cell)>)
       const int rows = static_cast<int>(min(job.rows - start, Int64{Layout::rows}));
       const int own_start = static_cast<int>(threadIdx.x) * Layout::width;
       tile.first_row = start + own_start;
-      tile.rows_left = rows - own_start;
-      tile.whole = job.aligned && rows == Layout::rows;
+      tile.rows_left = job.aligned && rows == Layout::rows ? tile.all_aligned : rows - own_start;
       is_last = start + rows == job.rows || place + 1 == 1U << job.run_bits;
       const unsigned carried = is_last ? place : place & ~(place + 1);
       const unsigned level = is_last ? job.run_bits : __popc(carried);

@@ -23,7 +23,7 @@ struct TileLayout {
   static constexpr bool has_user_functions = false;
   /// And one that sets this, a `transfer(tile, slot_number, call)`.
   static constexpr bool has_transfers = false;
-  /// And one that sets this, a `spread(tile, accumulator, call)`.
+  /// And one that sets this, a `spread(tile, slot_number, call, accumulator)`.
   static constexpr bool has_spreads = false;
 
   /// A thread's part of the first slot. A kernel's layout replaces these two.
@@ -157,8 +157,16 @@ struct Tile {
   Chunk* spills;
   const Tiling* tiling;  ///< On a GPU, if the program has mapped arrays.
   Int64 first_row;
-  int rows_left;  ///< From `first_row` to the end of the arrays, or at least of the tile.
-  bool whole;     ///< Whether every row exists, and every array is aligned for wide accesses.
+  /// From `first_row` to the end of the arrays, or at least of the tile. It is `all_aligned` in
+  /// place of a flag, for which the dispatch loop has no register left.
+  int rows_left;
+
+  static constexpr int all_aligned = 0x7fffffff;
+
+  /// Whether every row exists, and every array is aligned for wide accesses.
+  [[nodiscard]] CUEXPR_INLINE bool is_whole() const {
+    return opaque(static_cast<UInt32>(rows_left)) == all_aligned;
+  }
 
   [[nodiscard]] CUEXPR_INLINE Chunk* slot(UInt32 number) const {
     return Layout::slot(slots, number);
@@ -189,7 +197,7 @@ struct Tile {
     using Elements = Packet<Element, Layout::width>;
     const Element* source = array<const Element>(address);
     Elements packets[Layout::chunks];
-    if (whole) {
+    if (is_whole()) {
       CUEXPR_UNROLL
       for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
         copy_aligned<Elements>(&packets[chunk], source + offset(chunk, 0));
@@ -218,7 +226,7 @@ struct Tile {
     Rows<Layout>::for_each([&](int chunk, int item) {
       packets[chunk].items[item] = Codec<Kind>::encode(rows.chunks[chunk].items[item]);
     });
-    if (whole) {
+    if (is_whole()) {
       CUEXPR_UNROLL
       for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
         copy_aligned<Elements>(target + offset(chunk, 0), &packets[chunk]);

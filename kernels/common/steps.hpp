@@ -143,7 +143,7 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
       Layout::transfer(tile, instruction.operand(), bit_cast<TransferCall>(instruction.value));
   } else if constexpr (action == Action::Spread) {
     if constexpr (Layout::has_spreads)
-      Layout::spread(tile, acc, bit_cast<SpreadCall>(instruction.value));
+      Layout::spread(tile, instruction.operand(), bit_cast<SpreadCall>(instruction.value), acc);
   } else if constexpr (action == Action::Constant) {
     acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {

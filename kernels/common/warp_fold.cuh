@@ -69,14 +69,18 @@ struct WarpFolder {
     return values[0];
   }
 
-  /// Joins each chunk's values across the warp, and then the chunks.
+  /// Joins chunks that lie side by side: each across its line's `lanes`, and then the chunks. There
+  /// are no fewer lanes than chunks.
   template <int Chunks>
-  static __device__ __forceinline__ Value join_line(Value (&values)[Chunks], int lane) {
+  static __device__ __forceinline__ Value join_line(Value (&values)[Chunks], int lane, int lanes) {
     Value own = join_and_deal(values, lane, 1);
     CUEXPR_UNROLL
-    for (int bit = Chunks; bit < lanes_in_warp * Chunks; bit *= 2) {
-      own = join(own, __shfl_xor_sync(~0U, own, bit < lanes_in_warp ? bit : bit / lanes_in_warp));
+    for (int bit = Chunks; bit < lanes_in_warp; bit *= 2) {
+      const Value other = __shfl_xor_sync(~0U, own, bit);
+      if (bit < lanes) own = join(own, other);
     }
+    CUEXPR_UNROLL
+    for (int bit = 1; bit < Chunks; bit *= 2) own = join(own, __shfl_xor_sync(~0U, own, bit));
     return own;
   }
 };
@@ -100,7 +104,7 @@ __device__ __forceinline__ void fold_tile(const ArrayMap& target, const Seat<Wid
     return target.address + line * target.line_stride + column * target.column_stride;
   };
   const Tiling& tiling = seat.tiling;
-  const int lanes_across = 1 << tiling.lane_bits;
+  const int lanes_across = tiling.lanes_across();
 
   if (tiling.folds_lines != 0) {
     Values columns = pairwise<Chunks>(values_of, [](Values upper, const Values& lower) {
@@ -137,13 +141,13 @@ __device__ __forceinline__ void fold_tile(const ArrayMap& target, const Seat<Wid
                                     [](Value a, Value b) { return Warp::join(a, b); });
   }
   const UInt64 first = cell_at(seat.line, seat.tile_column);
-  if (tiling.line_step == 0) {
-    const Value result = Warp::join_line(chunks, lane);
-    if (lane == 0 && seat.line < tiling.lines) *global_at<UInt64>(first) = Warp::leave(result);
+  const int count = (lane & (lanes_across - 1)) == 0 ? tiling.lines - seat.line : 0;
+  if (!tiling.is_stacked()) {
+    const Value result = Warp::join_line(chunks, lane, lanes_across);
+    if (count > 0) *global_at<UInt64>(first) = Warp::leave(result);
     return;
   }
   Warp::join_lanes(chunks, 1, lanes_across);
-  const int count = (lane & (lanes_across - 1)) == 0 ? tiling.lines - seat.line : 0;
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Chunks; ++chunk) {
     if (chunk >= count) continue;

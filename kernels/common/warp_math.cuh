@@ -26,14 +26,7 @@ __device__ __forceinline__ float refined_quotient(float a, float b, bool& is_pla
 }
 
 __device__ __forceinline__ double refined_quotient(double a, double b, bool& is_plain) {
-  double inverse;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
-  inverse = __hiloint2double(__double2hiint(inverse), 1);
-  const double error = fma(-b, inverse, 1.0);
-  inverse = fma(inverse, fma(error, error, error), inverse);
-  inverse = fma(inverse, fma(-b, inverse, 1.0), inverse);
-  double quotient = __dmul_rn(a, inverse);
-  quotient = fma(inverse, fma(-b, quotient, a), quotient);
+  const double quotient = math::plain_quotient(a, b);
   // Upper halves compare as floats do, and those units are idle. The limit is about 2^-927.
   const auto upper = [](double x) { return fabsf(__int_as_float(__double2hiint(x))); };
   is_plain &= (upper(a) >= 0x1p-115F) & (upper(quotient) >= 0x1p-115F) & (upper(b) < 0x1p127F);

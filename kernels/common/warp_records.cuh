@@ -46,41 +46,49 @@ struct RecordFolder {
     }
   }
 
-  /// Hands `given` to the lane whose number differs in `bit`, and joins what comes back with
-  /// `kept`.
-  static __device__ __forceinline__ Record swap_and_join(Record kept, Record given, int lane,
-                                                         int bit) {
-    const Record other = swapped<Even>(given, bit);
-    const bool is_upper = (lane & bit) != 0;
-    return join(is_upper ? other : kept, is_upper ? kept : other);
-  }
-
-  /// Joins the lanes whose numbers differ in the bits from `bit` to `end`.
-  static __device__ __forceinline__ Record join_lanes(Record own, int lane, int bit, int end) {
+  /// Joins the lanes whose numbers differ in the bits from `bit` to `end`. Only the first of them
+  /// gets the result, which spares the others putting their records in order.
+  static __device__ __forceinline__ Record join_lanes(Record own, int bit, int end) {
     CUEXPR_NO_UNROLL
-    for (; bit < end; bit *= 2) own = swap_and_join(own, own, lane, bit);
+    for (; bit < end; bit *= 2) own = join(own, swapped<Even>(own, bit));
     return own;
   }
 
-  /// As `WarpFolder::join_and_deal`, of `chunk(first)` and those after it.
-  template <int Count, class Chunk>
-  static __device__ __forceinline__ Record join_and_deal(const Chunk& chunk, int lane,
+  /// As `WarpFolder::join_and_deal`, of `value(first)` and those after it.
+  template <int Count, class Value>
+  static __device__ __forceinline__ Record join_and_deal(const Value& value, int lane, int apart,
                                                          int first = 0) {
     if constexpr (Count == 1) {
-      return chunk(first);
+      return value(first);
     } else {
-      const Record lower = join_and_deal<Count / 2>(chunk, lane, first);
-      const Record upper = join_and_deal<Count / 2>(chunk, lane, first + Count / 2);
-      const bool is_upper = (lane & Count / 2) != 0;
-      return swap_and_join(is_upper ? upper : lower, is_upper ? lower : upper, lane, Count / 2);
+      const Record lower = join_and_deal<Count / 2>(value, lane, apart, first);
+      const Record upper = join_and_deal<Count / 2>(value, lane, apart, first + Count / 2);
+      const int bit = Count / 2 * apart;
+      const bool is_upper = (lane & bit) != 0;
+      const Record other = swapped<Even>(is_upper ? lower : upper, bit);
+      return join(is_upper ? other : lower, is_upper ? upper : other);
     }
   }
 
-  /// As `WarpFolder::join_line`, of `chunk(0)` and those after it.
+  /// As `WarpFolder::join_line`, of `chunk(0)` and those after it, for each line's first lane.
   template <int Chunks, class Chunk>
-  static __device__ __forceinline__ Record join_line(const Chunk& chunk, int lane) {
-    const Record own = join_lanes(join_and_deal<Chunks>(chunk, lane), lane, Chunks, lanes_in_warp);
-    return join_lanes(own, lane, 1, Chunks);
+  static __device__ __forceinline__ Record join_line(const Chunk& chunk, int lane, int lanes) {
+    return join_lanes(join_lanes(join_and_deal<Chunks>(chunk, lane, 1), Chunks, lanes), 1, Chunks);
+  }
+
+  /// Joins `row(0)` and those after it, of which `count` exist.
+  template <int Most, class Row>
+  static __device__ __forceinline__ Record join_rows(int count, const Row& row) {
+    if constexpr (Record::cells == Moments::cells && !Even) {
+      // Mostly all the counts are equal, and one test then does for every join.
+      if (count <= 0) return Record::identity();
+      bool are_even = count >= Most;
+      CUEXPR_UNROLL
+      for (int at = 1; at < Most; ++at) are_even = are_even && row(at).count == row(0).count;
+      if (are_even) return RecordFolder<Moments, true>::join_rows<Most>(count, row);
+    }
+    return pairwise<Most>([&](int at) { return Even || at < count ? row(at) : Record::identity(); },
+                          [](Record a, Record b) { return join(a, b); });
   }
 
   /// `fold_tile` for records, whose cells go to `targets` of one layout. `read(chunk, item)` gives
@@ -89,10 +97,6 @@ struct RecordFolder {
   static __device__ __forceinline__ void fold(const ArrayMap* targets,
                                               const Seat<Width, Chunks>& seat, int lane,
                                               const Read& read, Int64 origin = 0) {
-    const auto row = [&](int chunk, int item) {
-      return Even || item < seat.count(chunk) ? read(chunk, item) : Record::identity();
-    };
-    const auto join_two = [](Record a, Record b) { return join(a, b); };
     const auto store = [&](int line, int column, Record record) {
       const Int64 offset = line * targets->line_stride + column * targets->column_stride;
       CUEXPR_UNROLL
@@ -102,31 +106,42 @@ struct RecordFolder {
       }
     };
     const Tiling& tiling = seat.tiling;
-    const int lanes_across = 1 << tiling.lane_bits;
+    const int lanes = tiling.lanes_across();
 
     if (tiling.folds_lines != 0) {
+      const auto down = [&](int item) {
+        const int count = seat.column + item < tiling.columns ? tiling.lines - seat.line : 0;
+        return join_rows<Chunks>(count, [&](int chunk) { return read(chunk, item); });
+      };
+      const int kept =
+          seat.tile_line * tiling.tile_lines < tiling.lines ? tiling.columns - seat.column : 0;
+      if (lanes * Width <= lanes_in_warp) {
+        const Record column =
+            join_lanes(join_and_deal<Width>(down, lane, lanes), lanes * Width, lanes_in_warp);
+        const int item = lane >> tiling.lane_bits;
+        if (item < min(Width, kept)) store(seat.tile_line, seat.column + item, column);
+        return;
+      }
       CUEXPR_UNROLL
       for (int item = 0; item < Width; ++item) {
-        Record column = pairwise<Chunks>([&](int chunk) { return row(chunk, item); }, join_two);
-        column = join_lanes(column, lane, lanes_across, lanes_in_warp);
-        if (lane < lanes_across && item < seat.count(0))
-          store(seat.tile_line, seat.column + item, column);
+        const Record column = join_lanes(down(item), lanes, lanes_in_warp);
+        if (lane < lanes && item < kept) store(seat.tile_line, seat.column + item, column);
       }
       return;
     }
     const auto run = [&](int chunk) {
-      return pairwise<Width>([&](int item) { return row(chunk, item); }, join_two);
+      return join_rows<Width>(seat.count(chunk), [&](int item) { return read(chunk, item); });
     };
-    if (tiling.line_step == 0) {
-      const Record line = join_line<Chunks>(run, lane);
-      if (lane == 0 && seat.line < tiling.lines) store(seat.line, seat.tile_column, line);
+    const int kept = (lane & (lanes - 1)) == 0 ? tiling.lines - seat.line : 0;
+    if (!tiling.is_stacked()) {
+      const Record line = join_line<Chunks>(run, lane, lanes);
+      if (kept > 0) store(seat.line, seat.tile_column, line);
       return;
     }
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Chunks; ++chunk) {
-      const Record line = join_lanes(run(chunk), lane, 1, lanes_across);
-      if ((lane & (lanes_across - 1)) == 0 && seat.line + chunk < tiling.lines)
-        store(seat.line + chunk, seat.tile_column, line);
+      const Record line = join_lanes(run(chunk), 1, lanes);
+      if (chunk < kept) store(seat.line + chunk, seat.tile_column, line);
     }
   }
 };

@@ -1,5 +1,5 @@
-// The interpreter's reductions: of a slot to partial results in memory, and of the accumulator to
-// every row of its line.
+// The interpreter's reductions: of a slot to partial results in memory, or to every row of each
+// line in the accumulator.
 #pragma once
 
 #include <cuexpr/kernels/common/warp_fold.cuh>
@@ -14,6 +14,7 @@ __device__ __forceinline__ void prepare_to_fold(Rows<Layout>& rows, const SeatIn
                                                 Fold fold, bool is_narrow) {
   using Cell = typename Layout::Cell;
   if (Layout::cell_bytes == 8 && is_narrow) {
+    rows.redefine();  // or nvcc would convert them first, and then choose
     Rows<Layout>::for_each([&](int chunk, int item) {
       Cell& cell = rows.chunks[chunk].items[item];
       cell = folds_reals(fold) ? Folder<Fold::AddReals>::widen(cell)
@@ -28,28 +29,31 @@ __device__ __forceinline__ void prepare_to_fold(Rows<Layout>& rows, const SeatIn
   }
 }
 
+template <class Cell>
+__device__ __forceinline__ auto real_of(Cell cell, bool is_narrow) {
+  return sizeof(Cell) == 8 && is_narrow ? from_cell<float>(cell) : real_in(cell);
+}
+
 /// Out of line, since it would more than double the code of the reductions.
 template <class Layout>
-__device__ __noinline__ void reduce_to_records(const Tiling& tiling, Int64 first_row,
+__device__ __noinline__ void reduce_to_records(const Tiling& tiling, int tile,
                                                typename Layout::Slots slots, UInt32 number,
                                                TransferCall call) {
   using Cell = typename Layout::Cell;
   const auto* rows = Layout::slot(slots, number);
-  const bool widens = Layout::cell_bytes == 8 && call.is_narrow;
   const auto real = [&](int chunk, int item) {
-    const Cell cell = rows[chunk * Layout::lanes].items[item];
-    return widens ? from_cell<float>(cell) : real_in(cell);
+    return real_of(rows[chunk * Layout::lanes].items[item], call.is_narrow);
   };
   const auto integer = [&](int chunk, int item) {
     const Cell cell = rows[chunk * Layout::lanes].items[item];
-    return widens ? from_cell<Int32>(cell) : integer_in(cell);
+    return sizeof cell == 8 && call.is_narrow ? from_cell<Int32>(cell) : integer_in(cell);
   };
   const ArrayMap* const targets = tiling.maps() + call.array;
-  const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
   const auto lane = static_cast<int>(threadIdx.x);
+  const SeatIn<Layout> seat{tiling, tile, lane};
   if (call.fold == Fold::PeakOfReals) return fold_peaks(targets, seat, lane, real);
   if (call.fold == Fold::PeakOfIntegers) return fold_peaks(targets, seat, lane, integer);
-  if constexpr (Layout::folds_moments) fold_moments(call.fold, targets, seat, lane, real);
+  fold_moments(call.fold, targets, seat, lane, real);
 }
 
 template <class Layout>
@@ -57,7 +61,7 @@ __device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_ro
                                             typename Layout::Slots slots, UInt32 number,
                                             TransferCall call) {
   if (gives_record(call.fold))
-    return reduce_to_records<Layout>(tiling, first_row, slots, number, call);
+    return reduce_to_records<Layout>(tiling, tile_number<Layout>(first_row), slots, number, call);
   const SeatIn<Layout> seat = seat_of<Layout>(tiling, first_row);
   // The slot may be read again, so what is folded is a copy.
   Rows<Layout> rows;
@@ -71,7 +75,7 @@ __device__ __forceinline__ void reduce_rows(const Tiling& tiling, Int64 first_ro
   });
 }
 
-/// Joins what each warp of the block has found for their one line, and tells every thread.
+/// Joins what each warp of the block has found for their one line, and tells every warp.
 /// `join_lanes(value, end)` joins those of the lanes below `end`, a power of two.
 template <class Value, class JoinLanes>
 __device__ __forceinline__ Value join_warps(Value own, Value identity,
@@ -90,11 +94,9 @@ __device__ __forceinline__ Value join_warps(Value own, Value identity,
   return join_lanes(warp < warps ? of_warps[warp] : identity, end);
 }
 
-/// The total of each chunk's line. With a tile of one line, only the first is set.
+/// The total of each chunk's line. Chunks that lie side by side share the first.
 template <class Layout>
-struct LineTotals {
-  double of_chunk[Layout::chunks];
-};
+using LineTotals = Packet<double, Layout::chunks>;
 
 template <class Folder, class Layout>
 __device__ __forceinline__ LineTotals<Layout> fold_lines(const Rows<Layout>& rows,
@@ -108,10 +110,11 @@ __device__ __forceinline__ LineTotals<Layout> fold_lines(const Rows<Layout>& row
         [&](int item) { return Warp::enter(rows.chunks[chunk].items[item]); },
         [](Value a, Value b) { return Warp::join(a, b); });
   }
-  if (tiling.line_step != 0) {
-    Warp::join_lanes(chunks, 1, 1 << tiling.lane_bits);
+  if (tiling.is_stacked()) {
+    Warp::join_lanes(chunks, 1, tiling.lanes_across());
   } else {
-    chunks[0] = Warp::join_line(chunks, static_cast<int>(opaque(threadIdx.x)));
+    chunks[0] =
+        Warp::join_line(chunks, static_cast<int>(opaque(threadIdx.x)), tiling.lanes_across());
     if (tiling.tiles_across.length > 1) {
       chunks[0] = join_warps(chunks[0], Warp::identity(), [](Value value, int end) {
         Value values[1] = {value};
@@ -123,41 +126,41 @@ __device__ __forceinline__ LineTotals<Layout> fold_lines(const Rows<Layout>& row
   LineTotals<Layout> totals;
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Layout::chunks; ++chunk)
-    totals.of_chunk[chunk] = bit_cast<double>(Warp::leave(chunks[chunk]));
+    totals.items[chunk] = bit_cast<double>(Warp::leave(chunks[chunk]));
   return totals;
 }
 
-/// As `fold_lines`, for a variance. `count` is that of the first chunk, and `lane_bits` is negative
-/// for a tile of one line: -1 if it has the whole line. A call can pass no more in registers.
-template <class Layout, bool Even>
-__device__ __noinline__ LineTotals<Layout> fold_lines_to_moments(Rows<Layout> rows, int count,
-                                                                 int lane_bits) {
-  using Warp = RecordFolder<Moments, Even>;
+/// As `fold_lines`, for a variance. It reads the slot, which leaves it the accumulator's registers.
+template <class Layout>
+__device__ __noinline__ LineTotals<Layout> fold_lines_to_moments(const Tiling& tiling, int tile,
+                                                                 typename Layout::Slots slots,
+                                                                 UInt32 number, bool is_narrow) {
+  using Warp = RecordFolder<Moments>;
   const auto lane = static_cast<int>(threadIdx.x);
+  const SeatIn<Layout> seat{tiling, tile, lane};
+  const int lanes = tiling.lanes_across();
   const auto run = [&](int chunk) {
-    const int left = lane_bits < 0 ? count - chunk * Layout::lanes * Layout::width : count;
-    const auto row = [&](int item) {
-      const double value = real_in(rows.chunks[chunk].items[item]);
-      return Even || item < left ? Moments::of(value, Fold::Moments) : Moments::identity();
-    };
-    return pairwise<Layout::width>(row, [](Moments a, Moments b) { return Warp::join(a, b); });
+    const auto cells = Layout::slot(slots, number)[chunk * Layout::lanes];
+    return Warp::join_rows<Layout::width>(seat.count(chunk), [&](int item) {
+      return Moments::of(real_of(cells.items[item], is_narrow), Fold::Moments);
+    });
+  };
+  const auto total_of = [&](Moments in_first_lane) {
+    return __shfl_sync(~0U, SpreadCall::total_of(in_first_lane), 0, lanes);
   };
   LineTotals<Layout> totals{};
-  if (lane_bits >= 0) {
+  if (tiling.is_stacked()) {
     CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      totals.of_chunk[chunk] =
-          SpreadCall::total_of(Warp::join_lanes(run(chunk), lane, 1, 1 << lane_bits));
-    }
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk)
+      totals.items[chunk] = total_of(Warp::join_lanes(run(chunk), 1, lanes));
     return totals;
   }
-  Moments line = Warp::template join_line<Layout::chunks>(run, lane);
-  if (lane_bits < -1) {
-    line = join_warps(line, Moments::identity(), [lane](Moments moments, int end) {
-      return RecordFolder<Moments>::join_lanes(moments, lane, 1, end);
-    });
+  Moments line = Warp::join_line<Layout::chunks>(run, lane, lanes);
+  if (tiling.tiles_across.length > 1) {
+    line = join_warps(line, Moments::identity(),
+                      [](Moments moments, int end) { return Warp::join_lanes(moments, 1, end); });
   }
-  totals.of_chunk[0] = SpreadCall::total_of(line);
+  totals.items[0] = total_of(line);
   return totals;
 }
 
@@ -167,22 +170,16 @@ __device__ __noinline__ inline UInt64 spread_outcome(SpreadCall call, double tot
 
 /// Runs a SpreadCall. A block whose warps share a line has their room to meet after its slots.
 template <class Layout>
-__device__ __forceinline__ void spread_rows(const SeatIn<Layout>& seat, Rows<Layout>& rows,
-                                            SpreadCall call) {
-  const Tiling& tiling = seat.tiling;
-  prepare_to_fold(rows, seat, call.fold, call.is_narrow);
+__device__ __forceinline__ void spread_rows(const Tile<Layout>& tile, UInt32 number,
+                                            SpreadCall call, Rows<Layout>& rows) {
+  const Tiling& tiling = *tile.tiling;
   LineTotals<Layout> totals;
-  if (Layout::folds_moments && call.fold == Fold::Moments) {
-    if constexpr (Layout::folds_moments) {
-      const int lane_bits = tiling.line_step != 0            ? tiling.lane_bits
-                            : tiling.tiles_across.length > 1 ? -2
-                                                             : -1;
-      // Warps that meet at a barrier must come by the same code, so they choose alike.
-      totals = tiling.columns % tiling.tile_columns == 0
-                   ? fold_lines_to_moments<Layout, true>(rows, seat.count(0), lane_bits)
-                   : fold_lines_to_moments<Layout, false>(rows, seat.count(0), lane_bits);
-    }
+  if (call.fold == Fold::Moments) {
+    totals = fold_lines_to_moments<Layout>(tiling, tile_number<Layout>(tile.first_row), tile.slots,
+                                           number, call.is_narrow);
   } else {
+    rows.read(tile.slot(number));
+    prepare_to_fold(rows, seat_of<Layout>(tiling, tile.first_row), call.fold, call.is_narrow);
     visit_fold<static_cast<int>(Fold::AddReals)>(call.fold, [&](auto folder) {
       rows.redefine();
       totals = fold_lines<decltype(folder)>(rows, tiling);
@@ -191,8 +188,8 @@ __device__ __forceinline__ void spread_rows(const SeatIn<Layout>& seat, Rows<Lay
   typename Layout::Cell outcome = 0;
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-    if (chunk == 0 || tiling.line_step != 0) {
-      const double total = totals.of_chunk[chunk];
+    if (chunk == 0 || tiling.is_stacked()) {
+      const double total = totals.items[chunk];
       outcome = call.divides ? spread_outcome(call, total, tiling.columns) : call.outcome(total, 0);
     }
     CUEXPR_UNROLL

@@ -27,8 +27,6 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
   }
 
   static constexpr bool has_transfers = true;
-  /// The kernel for short programs has too few registers, and is never given any to fold.
-  static constexpr bool folds_moments = Chunks <= tuning::narrow_chunks;
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
                                                   detail::TransferCall call) {
@@ -42,10 +40,9 @@ struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks,
 
   static constexpr bool has_spreads = true;
   template <class Tile, class Rows>
-  static __device__ __forceinline__ void spread(const Tile& tile, Rows& rows,
-                                                detail::SpreadCall call) {
-    detail::spread_rows<WarpLayout>(detail::seat_of<WarpLayout>(*tile.tiling, tile.first_row), rows,
-                                    call);
+  static __device__ __forceinline__ void spread(const Tile& tile, unsigned number,
+                                                detail::SpreadCall call, Rows& rows) {
+    detail::spread_rows<WarpLayout>(tile, number, call, rows);
   }
 };
 
@@ -57,7 +54,7 @@ __device__ __forceinline__ void start_fetch(const detail::Tile<Layout>& tile,
   using Tile = detail::Tile<Layout>;
   const Cell* source = tile.template array<const Cell>(address);
   auto* slot = tile.slot(number);
-  if (tile.whole) {
+  if (tile.is_whole()) {
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
       __pipeline_memcpy_async(slot + chunk * warp_size, source + Tile::offset(chunk, 0),
@@ -85,7 +82,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
     if (fetch.save == detail::no_slot) {
       // Each lane asks for its share of the tile, which is at most one 128-byte line.
       const int offset = lane * (Layout::chunks - 1) * Layout::width;
-      if (tile.whole) {
+      if (tile.is_whole()) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(fetch.value +
                                                       (tile.first_row + offset) * fetch.operand));
       }
@@ -128,14 +125,13 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
                   warp * job.spills * Layout::chunks_in_tile + lane;
   }
 
-  // The loop and `whole` are the same for a whole block, so nvcc can see that no warp diverges.
+  // The loop is the same for a whole block, so nvcc can see that no warp diverges.
   unsigned block = blockIdx.x;
   do {
     const Int64 start = Int64{block} * block_rows;
     const int rows = static_cast<int>(min(job.rows - start, Int64{block_rows}));
     tile.first_row = start + row_in_block;
-    tile.rows_left = rows - row_in_block;
-    tile.whole = job.aligned && rows == block_rows;
+    tile.rows_left = job.aligned && rows == block_rows ? tile.all_aligned : rows - row_in_block;
     fetch_inputs(tile, lane, code, job);
     Strategy::run(tile, detail::Cursor::at(code, job.first_step));
     block += gridDim.x;

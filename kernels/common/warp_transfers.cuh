@@ -15,9 +15,13 @@ using SeatIn = Seat<Layout::width, Layout::chunks>;
 
 /// With maps, a tile's `first_row` only serves to number it.
 template <class Layout>
+__device__ __forceinline__ int tile_number(Int64 first_row) {
+  return static_cast<int>(opaque(static_cast<UInt64>(first_row)) / Layout::rows);
+}
+
+template <class Layout>
 __device__ __forceinline__ SeatIn<Layout> seat_of(const Tiling& tiling, Int64 first_row) {
-  return {tiling, static_cast<int>(opaque(static_cast<UInt64>(first_row)) / Layout::rows),
-          static_cast<int>(opaque(threadIdx.x))};
+  return {tiling, tile_number<Layout>(first_row), static_cast<int>(opaque(threadIdx.x))};
 }
 
 /// What a row that doesn't exist is given. Zero would send a division down its rare path.
@@ -32,32 +36,36 @@ __device__ __forceinline__ bool has_plain_lines(const ArrayMap& map) {
   return map.line_axes == 0 && map.column_axes == 0 && map.column_stride == sizeof(Cell);
 }
 
-/// Calls `visit(element, cell, exists)` for this lane's share of the warp's rows. Neighbouring
+/// Calls `visit(element, cell)` for this lane's share of the warp's rows that exist. Neighbouring
 /// lanes get neighbouring rows, so short, ragged and unaligned lines are moved in few accesses.
 template <class Layout, class Visit>
 __device__ __forceinline__ void for_each_dealt(const ArrayMap& map, const SeatIn<Layout>& seat,
-                                               typename Layout::Chunk* slot, const Visit& visit) {
+                                               typename Layout::Chunk* slot, Int64 chunk_step,
+                                               const Visit& visit) {
   using Cell = typename Layout::Cell;
-  constexpr int in_chunk = Layout::lanes * Layout::width;
   const Tiling& tiling = seat.tiling;
   const auto lane = static_cast<int>(opaque(threadIdx.x));
   const int column_bits = tiling.lane_bits + Layout::width / 2;  // the width is 2 or 4
-  const Int64 step = tiling.line_step != 0 ? map.line_stride : Int64{in_chunk * sizeof(Cell)};
+  const int first_line = seat.tile_line * tiling.tile_lines;
+  const int first_column = seat.tile_column * tiling.tile_columns;
+  const UInt64 corner =
+      map.address + first_line * map.line_stride + first_column * Int64{sizeof(Cell)};
   __syncwarp();
-  CUEXPR_NO_UNROLL
-  for (int place = lane; place < in_chunk; place += Layout::lanes) {
-    const int line = seat.tile_line * tiling.tile_lines + (place >> column_bits) * Layout::chunks;
-    const int column = seat.tile_column * tiling.tile_columns + (place & ((1 << column_bits) - 1));
-    const int lines_left = tiling.lines - line;
-    const int columns_left = tiling.columns - column;
-    const int chunks = min(lines_left, columns_left) <= 0 ? 0
-                       : tiling.line_step != 0            ? lines_left
-                                                          : (columns_left - 1) / in_chunk + 1;
-    const UInt64 first = map.address + line * map.line_stride + column * Int64{sizeof(Cell)};
+  CUEXPR_UNROLL
+  for (int round = 0; round < Layout::width; ++round) {
+    const int place = round * Layout::lanes + lane;
+    const int line = (place >> column_bits) * seat.lines_in_thread();
+    const int column = place & ((1 << column_bits) - 1);
+    const int lines_left = tiling.lines - first_line - line;
+    const int columns_left = tiling.columns - first_column - column;
+    UInt64 address = corner + static_cast<UInt32>(line) * map.line_stride +
+                     static_cast<UInt32>(column) * sizeof(Cell);
     Cell* const cells = reinterpret_cast<Cell*>(slot - lane) + place;
     CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk)
-      visit(global_at<Cell>(first + chunk * step), cells + chunk * in_chunk, chunk < chunks);
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk, address += chunk_step) {
+      if ((chunk * tiling.line_step < lines_left) & (chunk * tiling.column_step < columns_left))
+        visit(global_at<Cell>(address), cells + chunk * Layout::lanes * Layout::width);
+    }
   }
   __syncwarp();
 }
@@ -98,6 +106,7 @@ __device__ __forceinline__ void prefetch_ahead(const ArrayMap& map, const Seat<W
   }
   CUEXPR_UNROLL
   for (int chunk = 0; chunk < Chunks; ++chunk) {
+    if (!seat.has(chunk)) continue;
     asm volatile(
         "prefetch.global.L2 [%0];" ::"l"(lattice.address(chunk) + ahead * map.line_stride));
   }
@@ -110,22 +119,29 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
   using Cell = typename Layout::Cell;
   const Lattice lattice{map, seat};
   const bool has_packets = lattice.template has_packets<Cell>();
+  if (__any_sync(~0U, !lattice.is_full)) {
+    Rows<Layout> rows;
+    rows.fill(filler<Cell>());
+    rows.write(slot);
+  }
   if (has_plain_lines<Cell>(map) && !__all_sync(~0U, has_packets)) {
-    for_each_dealt<Layout>(map, seat, slot, [](const Cell* element, Cell* cell, bool exists) {
-      if (exists) {
-        __pipeline_memcpy_async(cell, element, sizeof(Cell));
-      } else {
-        *cell = filler<Cell>();
-      }
+    for_each_dealt<Layout>(map, seat, slot, lattice.step, [](const Cell* element, Cell* cell) {
+      __pipeline_memcpy_async(cell, element, sizeof(Cell));
     });
-  } else if (has_packets && lattice.step == 0) {
+  } else if (has_packets && map.line_stride == 0 && seat.tiling.lines > 1) {
     // Every line has the same. Copies pass the first-level cache by, and would queue at the second.
-    const auto cells = *global_at<const typename Layout::Chunk>(lattice.first);
+    Rows<Layout> rows;
+    rows.fill(filler<Cell>());
     CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Layout::chunks; ++chunk) slot[chunk * Layout::lanes] = cells;
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      if (seat.has(chunk))
+        rows.chunks[chunk] = *global_at<const typename Layout::Chunk>(lattice.address(chunk));
+    }
+    rows.write(slot);
   } else if (has_packets) {
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      if (!seat.has(chunk)) continue;
       __pipeline_memcpy_async(slot + chunk * Layout::lanes, global_at<Cell>(lattice.address(chunk)),
                               sizeof *slot);
     }
@@ -136,7 +152,7 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
     Rows<Layout> rows;
     Rows<Layout>::for_each([&](int chunk, int item) {
       rows.chunks[chunk].items[item] =
-          seat.count(chunk) > 0 ? *global_at<const Cell>(lattice.address(chunk)) : filler<Cell>();
+          seat.has(chunk) ? *global_at<const Cell>(lattice.address(chunk)) : filler<Cell>();
     });
     rows.write(slot);
   } else {
@@ -208,16 +224,25 @@ __device__ __forceinline__ void move_rows(const Tiling& tiling, Int64 first_row,
   const bool stores_cells = scatters && call.storage == cells;
   const bool has_packets = lattice.template has_packets<Cell>();
   if (stores_cells && has_plain_lines<Cell>(map) && !__all_sync(~0U, has_packets)) {
-    for_each_dealt<Layout>(map, seat, slot, [](Cell* element, const Cell* cell, bool exists) {
-      if (exists) *element = *cell;
-    });
+    for_each_dealt<Layout>(map, seat, slot, lattice.step,
+                           [](Cell* element, const Cell* cell) { *element = *cell; });
   } else if (stores_cells && has_packets) {
+    Rows<Layout> rows;
+    rows.read(slot);
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      *global_at<typename Layout::Chunk>(lattice.address(chunk)) = slot[chunk * Layout::lanes];
+      if (seat.has(chunk))
+        *global_at<typename Layout::Chunk>(lattice.address(chunk)) = rows.chunks[chunk];
     }
-  } else if (!scatters || lattice.stride != 0 || seat.column == 0) {
+  } else if (scatters && lattice.stride == 0 && seat.column != 0) {
     // In a program that spreads, an output may have one element for each line.
+  } else if (stores_cells && lattice.stride == 0 && lattice.holds) {
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
+      if (chunk < seat.lines_in_thread() && seat.has(chunk))
+        *global_at<Cell>(lattice.address(chunk)) = slot[chunk * Layout::lanes].items[0];
+    }
+  } else {
     for_each_run<Layout>(map, seat, lattice, slot, move);
   }
 }

@@ -41,7 +41,13 @@ struct RecordLineFolder : RecordFolder<Record> {
 
   template <int Bit, int End>
   static __device__ __forceinline__ Value across(Value own, int lane) {
-    return RecordFolder<Record>::join_lanes(own, lane, Bit, End);
+    CUEXPR_NO_UNROLL
+    for (int bit = Bit; bit < End; bit *= 2) {
+      const Record other = swapped<false>(own, bit);
+      const bool is_upper = (lane & bit) != 0;
+      own = Record::join(is_upper ? other : own, is_upper ? own : other);
+    }
+    return own;
   }
 };
 

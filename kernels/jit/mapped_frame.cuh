@@ -43,7 +43,7 @@ struct MappedTile {
   __device__ __forceinline__ void load(Elements<Kind, Width> (&chunks)[Chunks], int array) const {
     using Element = typename CodecOf<Kind>::Element;
     const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
-    if (lattice.template has_packets<Element>()) {
+    if (lattice.is_full && lattice.template has_packets<Element>()) {
       CUEXPR_UNROLL
       for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].load(lattice.address(chunk), 0);
     } else if (lattice.has_repeats()) {
@@ -67,7 +67,7 @@ struct MappedTile {
                                         int array) const {
     using Element = typename CodecOf<Kind>::Element;
     const Lattice<Width, Chunks> lattice{seat.tiling.maps()[array], seat};
-    if (lattice.template has_packets<Element>()) {
+    if (lattice.is_full && lattice.template has_packets<Element>()) {
       CUEXPR_UNROLL
       for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk].store(lattice.address(chunk), 0);
       return;

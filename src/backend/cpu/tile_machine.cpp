@@ -115,8 +115,9 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
       transfer(instruction.operand, std::bit_cast<TransferCall>(instruction.value));
       break;
     case Action::Spread: {
+      const std::byte* const rows = slots_[instruction.operand];
       std::byte* const result = claim(destination_before((&instruction)[1]));
-      reducer_.spread(std::bit_cast<detail::SpreadCall>(instruction.value), accumulator_, result,
+      reducer_.spread(std::bit_cast<detail::SpreadCall>(instruction.value), rows, result,
                       tile_.window);
       accumulator_ = result;
       break;

@@ -54,8 +54,12 @@ class Selector {
     if (node.kind == Node::Kind::Load) {
       load(id);
     } else if (node.kind == Node::Kind::Spread) {
-      add({.handler = {Action::Spread}, .argument{}, .result = id, .value = node.payload},
-          in_rows(node.operands[0]));
+      selection_.steps.push_back({.handler = {Action::Spread},
+                                  .argument{},
+                                  .reads = {no_node, in_rows(node.operands[0]), no_node},
+                                  .result = id,
+                                  .value = node.payload});
+      accumulator_ = id;
     } else if (detail::is_hot_on(node.op, node.type, cell_bytes_)) {
       hot(id);
     } else {

@@ -61,7 +61,7 @@ struct Moments {
     if (a.count != b.count) {
       if (b.count == 0) return a;
       if (a.count == 0) return b;
-      share = b.count / (a.count + b.count);
+      share = math::plain_quotient(b.count, a.count + b.count);
     }
     return join(a, b, share);
   }

@@ -352,4 +352,21 @@ CUEXPR_INLINE float round_to_odd(T x) {
   return bit_cast<float>(truncated | 1U);
 }
 
+/// `a / b`, if nothing comes near an overflow or an underflow. On a GPU it spares the call for rare
+/// values, and the registers that must be kept free for it.
+CUEXPR_INLINE double plain_quotient(double a, double b) {
+#ifdef __CUDA_ARCH__
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+  inverse = __hiloint2double(__double2hiint(inverse), 1);
+  const double error = __fma_rn(-b, inverse, 1.0);
+  inverse = __fma_rn(inverse, __fma_rn(error, error, error), inverse);
+  inverse = __fma_rn(inverse, __fma_rn(-b, inverse, 1.0), inverse);
+  const double quotient = __dmul_rn(a, inverse);
+  return __fma_rn(inverse, __fma_rn(-b, quotient, a), quotient);
+#else
+  return a / b;
+#endif
+}
+
 }  // namespace cuexpr::detail::math

@@ -44,7 +44,7 @@ enum class Action : std::uint8_t {
   Cold,      ///< the ColdCall in `value`, on `operand` and `second`; the accumulator is lost
   User,      ///< the UserCall in `value`; the accumulator is lost
   Transfer,  ///< the TransferCall in `value`, on slot `operand`; the accumulator is lost
-  Spread,    ///< accumulator = the SpreadCall in `value`, on the accumulator
+  Spread,    ///< accumulator = the SpreadCall in `value`, on slot `operand`
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
   Store,     ///< the array at `value` = accumulator

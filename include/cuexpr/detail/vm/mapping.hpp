@@ -1,8 +1,8 @@
 // How a GPU thread finds its rows in a mapped array: one that is strided, broadcast or reduced.
 //
 // The rows form a table, and a warp's tile is a rectangle of it. A thread has `Chunks` runs of
-// `Width` adjacent columns. A tile of one line has the chunks side by side, as in a plain array.
-// In any other, the lanes fill a line before the next, and a thread's chunks lie one below another.
+// `Width` adjacent columns, and the lanes fill a line before the next. A thread's chunks are either
+// stacked, one below another, or side by side on one line, as in a plain array.
 #pragma once
 
 #include <cuexpr/detail/ops/storage.hpp>
@@ -61,11 +61,13 @@ struct alignas(16) Tiling {
   int tile_columns;
   Divisor<int> tiles_across;
   int lane_bits;  ///< A line of a tile has 2^lane_bits lanes.
-  int line_step;  ///< These two lead from one of a thread's chunks to the next.
+  int line_step;  ///< These two lead from one of a thread's chunks to the next. One is 0.
   int column_step;
   int folds_lines;
   int lines_ahead;  ///< How far down the table the inputs are brought to the cache, or 0.
 
+  [[nodiscard]] CUEXPR_INLINE bool is_stacked() const { return line_step != 0; }
+  [[nodiscard]] CUEXPR_INLINE int lanes_across() const { return 1 << lane_bits; }
   [[nodiscard]] CUEXPR_INLINE const ArrayMap* maps() const {
     return reinterpret_cast<const ArrayMap*>(this + 1);
   }
@@ -78,10 +80,12 @@ struct Seat {
       : tiling(tiling),
         tile_line(tiling.tiles_across.into(tile)),
         tile_column(tile - tile_line * tiling.tiles_across.length),
-        line(tile_line * tiling.tile_lines + (lane >> tiling.lane_bits) * Chunks),
-        column(tile_column * tiling.tile_columns + (lane & ((1 << tiling.lane_bits) - 1)) * Width) {
-  }
+        line(tile_line * tiling.tile_lines + (lane >> tiling.lane_bits) * lines_in_thread()),
+        column(tile_column * tiling.tile_columns + (lane & (tiling.lanes_across() - 1)) * Width) {}
 
+  [[nodiscard]] CUEXPR_INLINE int lines_in_thread() const {
+    return tiling.is_stacked() ? Chunks : 1;
+  }
   [[nodiscard]] CUEXPR_INLINE int line_of(int chunk) const {
     return line + chunk * tiling.line_step;
   }
@@ -92,6 +96,9 @@ struct Seat {
   /// How many of a chunk's rows exist. It may be below 0 or above `Width`.
   [[nodiscard]] CUEXPR_INLINE int count(int chunk) const {
     return line_of(chunk) < tiling.lines ? tiling.columns - column_of(chunk) : 0;
+  }
+  [[nodiscard]] CUEXPR_INLINE bool has(int chunk) const {
+    return line_of(chunk) < tiling.lines && column_of(chunk) < tiling.columns;
   }
   [[nodiscard]] CUEXPR_INLINE bool is_full() const { return count(Chunks - 1) >= Width; }
 
@@ -199,18 +206,19 @@ struct Lattice {
     const Offset across = Offset::of_column(tiling, map, seat.column);
     first = map.address + down.bytes + across.bytes;
     stride = across.stride;
-    step = tiling.line_step != 0 ? down.stride : across.stride * (lanes_in_warp * Width);
+    step = tiling.is_stacked() ? down.stride : across.stride * tiling.column_step;
     holds = down.room > (Chunks - 1) * tiling.line_step &&
             across.room >= (Chunks - 1) * tiling.column_step + Width;
     is_full = holds && seat.is_full();
+    has_whole_chunks = is_full || (holds && tiling.columns % Width == 0);
   }
 
   [[nodiscard]] CUEXPR_INLINE UInt64 address(int chunk) const { return first + chunk * step; }
 
-  /// Whether one access to a Packet will do for each chunk.
+  /// Whether one access to a Packet will do for each chunk that exists.
   template <class Element>
   [[nodiscard]] CUEXPR_INLINE bool has_packets() const {
-    return is_full && stride == sizeof(Element) &&
+    return has_whole_chunks && stride == sizeof(Element) &&
            (first | step) % alignof(Packet<Element, Width>) == 0;
   }
   /// Whether each chunk is one element, repeated.
@@ -221,6 +229,7 @@ struct Lattice {
   Int64 step;    ///< From chunk to chunk.
   bool holds;
   bool is_full;
+  bool has_whole_chunks;  ///< Whether each has all its rows or none.
 };
 
 }  // namespace cuexpr::detail

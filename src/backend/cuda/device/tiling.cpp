@@ -21,15 +21,21 @@ detail::Divisor<Index> divisor_for(Index length) {
 
 constexpr int widest_bits = std::countr_zero(unsigned{detail::lanes_in_warp});
 
+/// Chunks side by side need a lane each to be folded, and with fewer than four lanes a line's runs
+/// would be shorter than two sectors of memory.
+int narrowest_bits_side_by_side(TileShape shape) {
+  return std::countr_zero(static_cast<unsigned>(std::max(shape.chunks, 4)));
+}
+
 Tiles tiles_of_shape(const compiler::Window& window, TileShape shape, int lane_bits,
-                     bool is_one_line) {
-  const int wide = (is_one_line ? shape.width * shape.chunks : shape.width) << lane_bits;
+                     bool is_stacked) {
+  const int wide = (is_stacked ? shape.width : shape.width * shape.chunks) << lane_bits;
   Tiles tiles = tiles_of_size(window, shape.rows() / wide, wide);
   tiles.tiling.first_line = window.first_line;
   tiles.tiling.first_column = window.first_column;
   tiles.tiling.lane_bits = lane_bits;
-  tiles.tiling.line_step = is_one_line ? 0 : 1;
-  tiles.tiling.column_step = is_one_line ? detail::lanes_in_warp * shape.width : 0;
+  tiles.tiling.line_step = is_stacked ? 1 : 0;
+  tiles.tiling.column_step = is_stacked ? 0 : shape.width << lane_bits;
   return tiles;
 }
 
@@ -46,6 +52,9 @@ double cost_of(const Tiles& tiles, Folding folding, TileShape shape) {
     return std::numeric_limits<double>::infinity();
   }
   auto cost = static_cast<double>(tiles.count());
+  // Each of the stacked chunks needs its own shuffles.
+  if (folding == Folding::Columns && tiles.tiling.is_stacked())
+    cost *= 1 + 0.1 * tiles.tiling.lane_bits;
   if (tiles.across > 1) cost *= 1 + (folding == Folding::Columns ? 1.5 : 0.5) * shape.width / wide;
   if (tiles.down > 1 && folding != Folding::Columns) {
     cost *= 1 + (folding == Folding::Lines ? 1.0 : 0.5) * shape.width / tall;
@@ -58,17 +67,21 @@ double cost_of(const Tiles& tiles, Folding folding, TileShape shape) {
 Tiles choose_tiles(const compiler::Window& window, Folding folding, TileShape shape) {
   Tiles best;
   double least_cost = std::numeric_limits<double>::infinity();
-  const auto consider = [&](int lane_bits, bool is_one_line) {
-    const Tiles tiles = tiles_of_shape(window, shape, lane_bits, is_one_line);
+  const auto consider = [&](int lane_bits, bool is_stacked) {
+    const Tiles tiles = tiles_of_shape(window, shape, lane_bits, is_stacked);
     const double cost = cost_of(tiles, folding, shape);
     if (cost >= least_cost) return;
     least_cost = cost;
     best = tiles;
   };
-  if (folding != Folding::Lines) consider(widest_bits, true);
+  if (folding != Folding::Lines) consider(widest_bits, false);
   // Plain arrays, which only a single line can have, need tiles of one line.
+  if (window.lines > 1 && folding == Folding::Columns) {
+    for (int bits = widest_bits - 1; bits >= narrowest_bits_side_by_side(shape); --bits)
+      consider(bits, false);
+  }
   if (window.lines > 1 || folding == Folding::Lines) {
-    for (int lane_bits = widest_bits; lane_bits >= 0; --lane_bits) consider(lane_bits, false);
+    for (int bits = widest_bits; bits >= 0; --bits) consider(bits, true);
   }
   if (folding == Folding::None) return best;
   constexpr std::int64_t tiles_ahead = 4096;  // about as many as a large GPU runs at once
@@ -78,9 +91,13 @@ Tiles choose_tiles(const compiler::Window& window, Folding folding, TileShape sh
 }
 
 Tiles tiles_for_spreading(const compiler::Window& window, TileShape shape) {
-  const auto lane_bits =
-      static_cast<int>(std::bit_width<std::uint64_t>((window.columns - 1) / shape.width));
-  return tiles_of_shape(window, shape, std::min(lane_bits, widest_bits), lane_bits > widest_bits);
+  const auto bits_for = [&](int lane_columns) {
+    return static_cast<int>(std::bit_width<std::uint64_t>((window.columns - 1) / lane_columns));
+  };
+  const int bits = bits_for(shape.width * shape.chunks);
+  return bits < narrowest_bits_side_by_side(shape)
+             ? tiles_of_shape(window, shape, bits_for(shape.width), true)
+             : tiles_of_shape(window, shape, std::min(bits, widest_bits), false);
 }
 
 Tiles tiles_of_size(const compiler::Window& window, int lines, int columns) {

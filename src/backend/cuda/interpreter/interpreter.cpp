@@ -105,7 +105,7 @@ Job link_job(const kernels::Kernel& kernel, const Bytecode& bytecode, const Argu
   const Tiles tiles = bytecode.spreads ? tiles_for_spreading(arguments.window, shape)
                                        : choose_tiles(arguments.window, arguments.folding, shape);
   write_maps(tiles, arguments, bytecode.mapped, code);
-  if (arguments.window.lines > 1 || tiles.tiling.line_step != 0)
+  if (arguments.window.lines > 1 || tiles.tiling.is_stacked())
     job.rows = tiles.count() * shape.rows();
   return job;
 }
@@ -197,7 +197,7 @@ void prepare_trees(Prepared& prepared, const Bytecode& trees, const Arguments& a
 
 bool is_short(const compiler::Program& program, std::size_t linked_size) {
   return linked_size <= InlineJob::capacity && program.bytecode.spills == 0 &&
-         program.user_function == nullptr && !program.folds_moments;
+         program.user_function == nullptr;
 }
 
 kernels::Kernel kernel_for(Dispatch strategy, const compiler::Program& program,
