@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -77,14 +78,42 @@ class ArrayView {
   /// Whether the elements lie side by side, in C order.
   [[nodiscard]] bool contiguous() const noexcept;
 
+  /// The same array, with an element missing wherever `mask` is not zero, as in NumPy. The mask has
+  /// bools or bytes, and may have its own strides and place. An input's may broadcast to its shape.
+  [[nodiscard]] ArrayView with_mask(const ArrayView& mask) const;
+  /// The same with Arrow's validity bitmap, in the array's place: bit `offset + i` is set if the
+  /// element `i`, in C order, is present. A null pointer means that all are.
+  [[nodiscard]] ArrayView with_bitmap(const std::uint8_t* bits, std::int64_t offset = 0) const;
+  [[nodiscard]] ArrayView with_bitmap(std::uint8_t* bits, std::int64_t offset = 0) const;
+  /// The same array, with neither.
+  [[nodiscard]] ArrayView values() const;
+
+  /// Whether it has a mask or a bitmap.
+  [[nodiscard]] bool has_validity() const noexcept { return validity_ != nullptr; }
+  /// Its mask, as bools, or null.
+  [[nodiscard]] const ArrayView* mask() const noexcept {
+    return has_validity() && validity_->dtype_ == DType::Bool ? validity_.get() : nullptr;
+  }
+  /// The bytes of its bitmap that hold its own bits, or null.
+  [[nodiscard]] const ArrayView* bitmap() const noexcept {
+    return mask() == nullptr ? validity_.get() : nullptr;
+  }
+  /// The place of its first bit in the first of those.
+  [[nodiscard]] int bit_offset() const noexcept { return bit_offset_; }
+
  private:
+  [[nodiscard]] ArrayView with_bits(const std::uint8_t* bits, std::int64_t offset,
+                                    bool are_writable) const;
+
   const void* data_;
+  std::shared_ptr<const ArrayView> validity_;
   Shape shape_;
   Strides strides_;
   std::int64_t size_ = 1;
   DType dtype_;
   Place place_;
   bool writable_ = false;
+  std::uint8_t bit_offset_ = 0;
 };
 
 }  // namespace cuexpr

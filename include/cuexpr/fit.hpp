@@ -39,6 +39,8 @@ struct FitResult {
   double loss = 0;  ///< The mean squared residual, weighted if there are weights.
   FitStatus status = FitStatus::NotConverged;
   int iterations = 0;
+  /// Those left out, since the formula's value, the target or the weight is missing there.
+  std::int64_t missing_rows = 0;
 
   [[nodiscard]] bool converged() const noexcept { return status == FitStatus::Converged; }
 };

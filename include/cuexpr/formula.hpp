@@ -43,6 +43,8 @@ using Outputs = std::vector<Output>;
 struct ResultInfo {
   DType dtype = DType::Float64;
   Shape shape;
+  /// If so, an array of integers or bools needs a mask for it. One of floats may take NaN instead.
+  bool may_be_missing = false;
 };
 
 /// Whether a result of these inputs is quicker to write in Fortran order than in C order, because
@@ -53,8 +55,7 @@ bool prefers_fortran_order(const Inputs& inputs);
 /// one.
 struct Dependencies {
   std::set<std::string> names;
-  std::set<std::string> reduced_names;  ///< Those that a reduction depends on.
-  bool reduces = false;                 ///< Whether there is a reduction, if only of literals.
+  bool reduces = false;  ///< Whether there is a reduction, if only of literals.
 };
 
 /// What `warm_up` made ready.
@@ -67,6 +68,7 @@ struct WarmInfo {
 namespace detail {
 class CutFormula;
 class FormulaState;
+struct LabelledFormula;
 class PointPrograms;
 }  // namespace detail
 
@@ -135,6 +137,7 @@ class Formula {
 
  private:
   friend class detail::CutFormula;
+  friend struct detail::LabelledFormula;
   friend class detail::PointPrograms;
 
   explicit Formula(std::shared_ptr<const detail::FormulaState> state) : state_(std::move(state)) {}

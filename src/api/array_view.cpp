@@ -9,6 +9,7 @@
 #include <functional>
 #include <numeric>
 
+#include "plan/shapes.hpp"
 #include "syntax/limits.hpp"
 
 namespace cuexpr {
@@ -69,6 +70,54 @@ bool ArrayView::contiguous() const noexcept {
     stride *= shape_[axis];
   }
   return true;
+}
+
+ArrayView ArrayView::with_mask(const ArrayView& mask) const {
+  if (size_of(mask.dtype_) != 1) {
+    throw Error{ErrorKind::Type,
+                fmt::format("a mask must hold bools or bytes, not {}", name_of(mask.dtype_))};
+  }
+  if (!plan::broadcasts_to(mask.shape_, shape_)) {
+    throw Error{ErrorKind::Shape, fmt::format("a mask has the shape {}, but its array has {}",
+                                              shape_text(mask.shape_), shape_text(shape_))};
+  }
+  ArrayView bools = mask.values();
+  bools.dtype_ = DType::Bool;
+  ArrayView masked = values();
+  masked.validity_ = std::make_shared<const ArrayView>(std::move(bools));
+  return masked;
+}
+
+ArrayView ArrayView::with_bitmap(const std::uint8_t* bits, std::int64_t offset) const {
+  return with_bits(bits, offset, false);
+}
+
+ArrayView ArrayView::with_bitmap(std::uint8_t* bits, std::int64_t offset) const {
+  return with_bits(bits, offset, true);
+}
+
+ArrayView ArrayView::with_bits(const std::uint8_t* bits, std::int64_t offset,
+                               bool are_writable) const {
+  if (offset < 0) {
+    throw Error{ErrorKind::Argument, fmt::format("a bitmap has the offset {}", offset),
+                "give 0 or more"};
+  }
+  ArrayView masked = values();
+  if (bits == nullptr) return masked;
+  // An empty array's mask is as empty as its bitmap, and needs no converting.
+  if (size_ == 0) return with_mask({static_cast<bool*>(nullptr), shape_, place_});
+  masked.bit_offset_ = static_cast<std::uint8_t>(offset % 8);
+  ArrayView bytes{bits + offset / 8, {(masked.bit_offset_ + size_ - 1) / 8 + 1}, place_};
+  bytes.writable_ = are_writable;
+  masked.validity_ = std::make_shared<const ArrayView>(std::move(bytes));
+  return masked;
+}
+
+ArrayView ArrayView::values() const {
+  ArrayView plain = *this;
+  plain.validity_ = nullptr;
+  plain.bit_offset_ = 0;
+  return plain;
 }
 
 }  // namespace cuexpr

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/backend.hpp"
+#include "backend/bitmaps.hpp"
 #include "plan/planning.hpp"
 
 namespace cuexpr {
@@ -14,20 +15,28 @@ class detail::BoundState {
   BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
              const CallOptions& options)
       : formula_(std::move(formula)),
-        inputs_(std::move(inputs)),
-        outputs_(std::move(outputs)),
+        bitmaps_(options),
+        inputs_(bitmaps_.of_inputs(std::move(inputs))),
+        outputs_(bitmaps_.of_outputs(std::move(outputs))),
         stream_(options.stream) {
+    bitmaps_.unpack(stream_);  // for a host array without axes, which is read now
     plan::Plan plan = plan::plan_call(*formula_, inputs_, outputs_);
     const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
     prepared_ = context->prepare(std::move(plan), options);
   }
 
-  [[nodiscard]] const backend::PreparedPlan& prepared() const { return *prepared_; }
+  void run(Stream stream) const {
+    bitmaps_.unpack(stream);
+    prepared_->run(stream);
+    bitmaps_.pack(stream);
+  }
+  [[nodiscard]] CallInfo info() const noexcept { return prepared_->info(); }
   [[nodiscard]] Stream stream() const { return stream_; }
 
  private:
-  // The plan points into these three.
+  // The plan points into these four.
   std::shared_ptr<const FormulaState> formula_;
+  backend::Bitmaps bitmaps_;
   Inputs inputs_;
   Outputs outputs_;
   Stream stream_;
@@ -49,8 +58,8 @@ BoundCall::BoundCall(BoundCall&&) noexcept = default;
 BoundCall& BoundCall::operator=(BoundCall&&) noexcept = default;
 BoundCall::~BoundCall() = default;
 
-void BoundCall::operator()() const { state_->prepared().run(state_->stream()); }
-void BoundCall::operator()(Stream stream) const { state_->prepared().run(stream); }
-CallInfo BoundCall::info() const noexcept { return state_->prepared().info(); }
+void BoundCall::operator()() const { state_->run(state_->stream()); }
+void BoundCall::operator()(Stream stream) const { state_->run(stream); }
+CallInfo BoundCall::info() const noexcept { return state_->info(); }
 
 }  // namespace cuexpr

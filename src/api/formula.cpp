@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "backend/backend.hpp"
+#include "backend/bitmaps.hpp"
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/input_names.hpp"
 #include "plan/explanation.hpp"
@@ -81,21 +82,27 @@ Dependencies Formula::dependencies(const std::vector<std::string>& outputs) cons
 }
 
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
-  const std::vector<OutputType> outputs{{state_->find_output(output), std::nullopt}};
-  const plan::BoundInputs bound{*state_, inputs, outputs};
-  return {state_->types({bound.types(), outputs})->results[0], bound.shape_of(outputs[0].term)};
+  const auto state = state_->for_masks(inputs);
+  const syntax::TermId term = state->find_output(output);
+  const std::vector<OutputType> outputs{{term, std::nullopt}};
+  const plan::BoundInputs bound{*state, inputs, outputs};
+  return {state->types({bound.types(), outputs})->results[0], bound.shape_of(term),
+          state->expression().may_be_missing(term)};
 }
 
 std::vector<ResultInfo> Formula::results(const Inputs& inputs,
                                          const std::vector<std::string>& outputs) const {
-  state_->check_output_count(outputs.size());
-  const std::vector<OutputType> terms = state_->find_outputs(outputs);
-  const plan::BoundInputs bound{*state_, inputs, terms};
-  const auto types = state_->types({bound.types(), terms});
+  const auto state = state_->for_masks(inputs);
+  state->check_output_count(outputs.size());
+  const std::vector<OutputType> terms = state->find_outputs(outputs);
+  const plan::BoundInputs bound{*state, inputs, terms};
+  const auto types = state->types({bound.types(), terms});
   const plan::TermShapes shapes = bound.shapes_for(terms);
   std::vector<ResultInfo> results(terms.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
-    results[index] = {types->results[index], shapes[terms[index].term]};
+    const syntax::TermId term = terms[index].term;
+    results[index] = {types->results[index], shapes[term],
+                      state->expression().may_be_missing(term)};
   }
   return results;
 }
@@ -107,6 +114,15 @@ CallInfo Formula::evaluate(const Inputs& inputs, const ArrayView& output,
 
 CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
                            const CallOptions& options) const {
+  if (backend::Bitmaps::are_among(inputs, outputs)) {
+    backend::Bitmaps bitmaps{options};
+    const Inputs masked_inputs = bitmaps.of_inputs(inputs);
+    const Outputs masked_outputs = bitmaps.of_outputs(outputs);
+    bitmaps.unpack(options.stream);
+    const CallInfo info = evaluate(masked_inputs, masked_outputs, options);
+    bitmaps.pack(options.stream);
+    return info;
+  }
   plan::Plan plan = plan::plan_call(*state_, inputs, outputs);
   const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
   return context->run(std::move(plan), options);
@@ -119,16 +135,21 @@ WarmInfo Formula::warm_up(const Inputs& inputs, const ArrayView& output,
 
 WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
                           const CallOptions& options) const {
-  const plan::Plan plan = plan::plan_call(*state_, inputs, outputs);
+  backend::Bitmaps bitmaps{options};
+  const Inputs masked_inputs = bitmaps.of_inputs(inputs);
+  const Outputs masked_outputs = bitmaps.of_outputs(outputs);
+  bitmaps.unpack(options.stream);
+  const plan::Plan plan = plan::plan_call(*state_, masked_inputs, masked_outputs);
   return backend::open_for(plan, options)->warm_up(plan, options);
 }
 
 std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {
   const std::vector<std::string> names = outputs.empty() ? std::vector<std::string>{""} : outputs;
-  state_->check_output_count(names.size());
-  const std::vector<OutputType> types = state_->find_outputs(names);
-  const plan::BoundInputs bound{*state_, inputs, types};
-  return plan::explain(*state_, bound, types, names);
+  const auto state = state_->for_masks(inputs);
+  state->check_output_count(names.size());
+  const std::vector<OutputType> types = state->find_outputs(names);
+  const plan::BoundInputs bound{*state, inputs, types};
+  return plan::explain(*state, bound, types, names);
 }
 
 }  // namespace cuexpr

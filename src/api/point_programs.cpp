@@ -64,7 +64,13 @@ std::vector<Instruction> compile(const FormulaState& formula, const PointSignatu
   for (const std::string& name : signature.outputs) {
     outputs.push_back({terms.emplace_back(formula.find_output(name)), std::nullopt});
   }
-  const plan::BoundInputs none_missing{formula, given, outputs};
+  const plan::BoundInputs all_given{formula, given, outputs};
+  for (const std::uint32_t index : formula.names_needed(outputs)) {
+    const syntax::FreeName& name = formula.expression().names[index];
+    if (name.name != syntax::missing_constant || inputs[index]) continue;
+    syntax::fail_at(formula.text(), name.first_use, ErrorKind::Argument,
+                    "a device function has no missing values", "write nan");
+  }
   return compiler::compile_for_points(formula.source(), signature.dtype, inputs, terms);
 }
 

@@ -25,8 +25,8 @@ void copy_array(const ArrayView& source, const ArrayView& target, const CallOpti
   }
   const bool on_gpu = source.place() == Place::Device || target.place() == Place::Device;
   const CallOptions there = side_options(options, on_gpu ? Device::Gpu : Device::Cpu);
-  const Inputs inputs{{"x", source}};
-  const Outputs outputs{{"", target}};
+  const Inputs inputs{{"x", source.values()}};
+  const Outputs outputs{{"", target.values()}};
   plan::Plan plan = plan::plan_call(plan::copying_formula(), inputs, outputs);
   const std::unique_ptr<Context> context = open_for(plan, there);
   context->run(std::move(plan), there);

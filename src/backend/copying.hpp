@@ -13,7 +13,7 @@ namespace cuexpr::backend {
 /// The options for the small steps around a job: by the interpreter, and without progress.
 CallOptions side_options(CallOptions options, Device device);
 
-/// Broadcasts and converts, as a formula's output does.
+/// Broadcasts and converts, as a formula's output does. It takes no notice of masks.
 void copy_array(const ArrayView& source, const ArrayView& target, const CallOptions& options);
 
 /// An uninitialised, contiguous array in a device's own memory.

@@ -11,9 +11,10 @@ add_library(cuexpr_io STATIC
   arrays/formats/npz_writer.cpp arrays/formats/text.cpp arrays/formats/zip_directory.cpp
   tables/reading/cell_value.cpp tables/reading/column_builder.cpp tables/reading/column_sums.cpp
   tables/reading/header_alignment.cpp tables/reading/records.cpp tables/reading/table.cpp
-  tables/reading/table_blocks.cpp tables/reading/table_decimal_mark.cpp
+  tables/reading/table_blocks.cpp tables/reading/table_bytes.cpp
+  tables/reading/table_decimal_mark.cpp
   tables/reading/table_footer.cpp tables/reading/table_layout.cpp tables/reading/total_labels.cpp
-  tables/reading/total_rows.cpp)
+  tables/reading/total_rows.cpp tables/reading/units_row.cpp)
 target_include_directories(cuexpr_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cuexpr_io PUBLIC cuexpr fmt::fmt)
 target_link_libraries(cuexpr_io PRIVATE Threads::Threads ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ZLIB::ZLIB)
@@ -24,7 +25,7 @@ add_executable(cuexpr_cli
   bindings.cpp command_line.cpp main.cpp notes.cpp number.cpp overwriting.cpp request.cpp
   commands/eval.cpp commands/eval_table.cpp commands/explain.cpp commands/fit.cpp
   commands/fit_report.cpp commands/listings.cpp commands/plot.cpp
-  arrays/preview.cpp arrays/result_files.cpp arrays/slabs.cpp
+  arrays/missing_markers.cpp arrays/preview.cpp arrays/result_files.cpp arrays/slabs.cpp
   tables/table_inputs.cpp tables/table_rows.cpp tables/table_text.cpp tables/table_totals.cpp
   tables/whole_results.cpp)
 set_target_properties(cuexpr_cli PROPERTIES OUTPUT_NAME cuexpr RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -33,6 +33,7 @@ const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Floa
 const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
                                          {"last", io::ExtraCell::Last}};
 const Choices<Totals> totals{{"skip", Totals::Skip}, {"keep", Totals::Keep}};
+const Choices<io::Hash> hashes{{"comment", io::Hash::Comment}, {"data", io::Hash::Data}};
 
 constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'sin(x)/x' x=linspace:1:10:5
@@ -131,11 +132,21 @@ void add_output_options(CLI::App& command, Arguments& arguments, const std::stri
                    "Let the output destroy what an input holds");
 }
 
-void add_table_options(CLI::App& command, TableOptions& table) {
+void add_data_options(CLI::App& command, Arguments& arguments) {
+  TableOptions& table = arguments.table;
+  command
+      .add_option("--missing", arguments.missing, "A cell or an element that stands for no value")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
   add_text(command, "--where", "FORMULA", table.where, "Keep only the rows in which this is true");
   add_text(command, "--delimiter", "CHAR", table.delimiter, "What separates a table's cells");
   add_text(command, "--decimal", ".|,", table.decimal, "The decimal mark of its numbers");
   add_text(command, "--skip-rows", "N", table.skip_rows, "How many lines come before its header");
+  add_text(command, "--columns", "A,B", table.columns,
+           "Names for its columns, if it has no header");
+  add_text(command, "--encoding", "NAME", table.encoding, "Its encoding, if that is not UTF-8");
+  command.add_flag("--units", table.has_units, "The row under its header holds units, not data");
+  add_choice(command, "--hash", table.hash, hashes, "What a line that starts with # is");
   add_choice(command, "--extra-cell", table.extra_cell, extra_cells,
              "Which has no partner, if the header is a cell short or long");
   add_choice(command, "--totals", table.totals, totals,
@@ -167,7 +178,7 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
   add_output_options(evaluator, arguments, "FILE", "Write a .npy, .npz, .csv, .tsv or .txt file");
   evaluator.add_flag("--append", arguments.table.append,
                      "Write a table's own columns, and then the results");
-  add_table_options(evaluator, arguments.table);
+  add_data_options(evaluator, arguments);
   add_device_options(evaluator, arguments.call_options);
   evaluator.footer(eval_examples)->callback([&arguments] { eval(arguments); });
 
@@ -184,7 +195,7 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
            "Take names from a .npz, CSV or TSV file; - is standard input");
   add_output_options(fitter, arguments, "FILE", "Write a .csv, .tsv or .txt file");
   add_fit_options(fitter, arguments.fit);
-  add_table_options(fitter, arguments.table);
+  add_data_options(fitter, arguments);
   add_device_options(fitter, arguments.call_options);
   fitter.footer(fit_examples)->callback([&] { is_achieved = fit(arguments); });
 

@@ -24,6 +24,10 @@ struct TableOptions {
   std::optional<std::string> skip_rows;
   std::optional<io::ExtraCell> extra_cell;
   std::optional<Totals> totals;
+  std::optional<std::string> columns;
+  std::optional<std::string> encoding;
+  std::optional<io::Hash> hash;
+  bool has_units = false;
   bool append = false;
 };
 
@@ -43,6 +47,7 @@ struct Arguments {
   bool overwrite = false;                 ///< The output may destroy an input.
   std::optional<std::string> input_file;  ///< "-" is standard input.
   TableOptions table;
+  std::vector<std::string> missing;  ///< What else stands for a missing value in the inputs.
   std::optional<std::string> title;  ///< Of a plot.
   FitArguments fit;
   FormulaOptions formula_options;

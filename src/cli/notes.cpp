@@ -1,5 +1,6 @@
 #include "cli/notes.hpp"
 
+#include "cli/arrays/formats/text.hpp"
 #include "cli/console.hpp"
 
 #include <fmt/core.h>
@@ -32,9 +33,10 @@ void count_non_finite(const ArrayView& results, NonFiniteCount& count) {
   Bits carries = 0;
   for (const T value : values) carries |= (std::bit_cast<Bits>(value) & exponent) + exponent_one;
   if (std::countl_one(carries) == 0) return;
-  for (const T value : values) {
-    count.nans += std::isnan(value) ? 1 : 0;
-    count.infinities += std::isinf(value) ? 1 : 0;
+  for (std::int64_t row = 0; row < results.size(); ++row) {
+    if (io::is_missing(results, row)) continue;
+    count.nans += std::isnan(values[row]) ? 1 : 0;
+    count.infinities += std::isinf(values[row]) ? 1 : 0;
   }
 }
 

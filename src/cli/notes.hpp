@@ -31,7 +31,7 @@ struct NonFiniteCount {
   std::int64_t nans = 0;
   std::int64_t infinities = 0;
 
-  /// Takes a contiguous host array of any type.
+  /// Takes a contiguous host array of any type, and passes over its missing values.
   void add(const ArrayView& results);
   /// Writes a note, unless all were finite.
   void report() const;

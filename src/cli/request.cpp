@@ -2,6 +2,7 @@
 
 #include "cli/arrays/formats/npy.hpp"
 #include "cli/arrays/formats/npz.hpp"
+#include "cli/arrays/missing_markers.hpp"
 #include "cli/console.hpp"
 #include "cli/files/input_file.hpp"
 #include "cli/words.hpp"
@@ -21,10 +22,9 @@ namespace {
 
 std::vector<std::string> output_names(const std::optional<std::string>& list) {
   if (!list) return {""};
-  std::vector<std::string> names = split(*list, ',');
+  std::vector<std::string> names = split_names(*list);
   std::set<std::string> seen;
-  for (std::string& name : names) {
-    name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+  for (const std::string& name : names) {
     if (name.empty()) throw Error(ErrorKind::Argument, "--outputs has an empty name");
     if (!seen.insert(name).second) {
       throw Error(ErrorKind::Argument, fmt::format("the output '{}' is given twice", name));
@@ -87,6 +87,10 @@ void refuse_table_options(const TableOptions& table) {
   if (table.skip_rows) refuse("--skip-rows");
   if (table.extra_cell) refuse("--extra-cell");
   if (table.totals) refuse("--totals");
+  if (table.columns) refuse("--columns");
+  if (table.encoding) refuse("--encoding");
+  if (table.has_units) refuse("--units");
+  if (table.hash) refuse("--hash");
 }
 
 void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used) {
@@ -115,7 +119,7 @@ Request prepare_request(const Arguments& arguments) {
   std::vector<Binding> bindings = parse_bindings(arguments.bindings);
   std::vector<std::string> outputs = output_names(arguments.outputs);
   Request request{Formula{formula_text(arguments.formula), arguments.formula_options},
-                  std::move(outputs), std::move(bindings)};
+                  std::move(outputs), std::move(bindings), arguments.missing};
   if (arguments.input_file) {
     bind_archive(request, *arguments.input_file);
   } else {
@@ -125,7 +129,9 @@ Request prepare_request(const Arguments& arguments) {
   return request;
 }
 
-LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues ranges) {
+LoadedInputs load_inputs(const std::vector<Binding>& bindings,
+                         const std::vector<std::string>& missing, RangeValues ranges) {
+  const std::optional<Formula> is_missing = test_for_markers(missing);
   LoadedInputs loaded;
   const auto add = [&loaded](const std::string& name, const io::HostArray& array) {
     loaded.inputs.emplace_back(name, array.view);
@@ -146,6 +152,12 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings, RangeValues range
       loaded.inputs.emplace_back(name, ArrayView{no_data, *dtype, {0}, Place::Host});
     } else if (const auto* file = std::get_if<NpyFile>(&source)) {
       add(name, file->key ? archive(file->path).read(*file->key) : io::read_npy(file->path));
+      if (!is_missing) continue;
+      auto& array = std::get<ArrayView>(loaded.inputs.back().value);
+      if (const std::optional<io::HostArray> mask = find_markers(*is_missing, array)) {
+        array = array.with_mask(mask->view);
+        loaded.owners.push_back(mask->owner);
+      }
     } else {
       const auto make = ranges == RangeValues::Filled ? range_values : range_without_values;
       add(name, make(std::get<Range>(source), --later_ranges));

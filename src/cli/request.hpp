@@ -17,8 +17,9 @@ namespace cuexpr::cli {
 /// What the subcommands that take a formula make of their arguments.
 struct Request {
   Formula formula;
-  std::vector<std::string> outputs;  ///< One empty name stands for the last statement.
-  std::vector<Binding> bindings;     ///< Only those that the outputs use.
+  std::vector<std::string> outputs;    ///< One empty name stands for the last statement.
+  std::vector<Binding> bindings;       ///< Only those that the outputs use.
+  std::vector<std::string> missing{};  ///< The elements of files that stand for no value.
 };
 
 /// The text of FORMULA or @FILE.
@@ -56,7 +57,9 @@ struct LoadedInputs {
 enum class RangeValues : std::uint8_t { Filled, Omitted };
 
 /// Opens files and fills ranges, each along an axis of its own. A type becomes an empty array.
+/// A file's array gets a mask if it has any of the `missing` numbers.
 LoadedInputs load_inputs(const std::vector<Binding>& bindings,
+                         const std::vector<std::string>& missing = {},
                          RangeValues ranges = RangeValues::Filled);
 
 }  // namespace cuexpr::cli

@@ -31,4 +31,12 @@ inline std::string extension_of(const std::filesystem::path& path) {
   return extension;
 }
 
+/// The items of a list with commas, without the spaces around each.
+inline std::vector<std::string> split_names(const std::string& list) {
+  std::vector<std::string> names = split(list, ',');
+  for (std::string& name : names)
+    name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+  return names;
+}
+
 }  // namespace cuexpr::cli

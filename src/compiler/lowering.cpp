@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <string>
 
@@ -80,7 +81,8 @@ class Lowering {
     if (term.kind == Term::Kind::Literal) {
       return rules_.literal(source_.expression.literals[term.operands[0]], term.span);
     }
-    if (term.kind == Term::Kind::Alias || term.kind == Term::Kind::WithoutAxes) {
+    if (term.kind == Term::Kind::Alias || term.kind == Term::Kind::WithoutAxes ||
+        term.kind == Term::Kind::Masked) {
       return values_[term.operands[0]];
     }
     if (term.kind != Term::Kind::Operation) return lower_part_of_reduction(id);
@@ -108,14 +110,21 @@ class Lowering {
     if (term.kind == Term::Kind::Length) return {read_cell({id}, Type::Int64), DType::Int64};
 
     const bool is_merged = term.kind == Term::Kind::Merged;
+    const TermId rows = term.operands[is_merged ? 1 : 0];
     auto [folds, value] = lower_reduction(
-        graph, rules_, source_.options, term.reducer, values_[term.operands[is_merged ? 1 : 0]],
+        graph, rules_, source_.options, term.reducer, values_[rows], flag_of(rows),
         [&](std::uint8_t part, Type type) {
           return is_merged ? read_input(term.operands[2] + part, Storage::Bits64, type)
                            : read_cell({id, part}, type);
         });
     if (!is_merged) folds_[id] = std::move(folds);
     return value;
+  }
+
+  /// Where a term is missing, or `no_node`.
+  [[nodiscard]] NodeId flag_of(TermId id) const {
+    const syntax::Expression& expression = source_.expression;
+    return expression.may_be_missing(id) ? values_[expression.terms[id].operands[1]].node : no_node;
   }
 
   Value lower_outcome(const Term& term) {
@@ -216,8 +225,13 @@ class Lowering {
 
     if (is_float(target)) {
       const Op cast = target == DType::Float64 ? Op::ToFloat64 : Op::ToFloat32;
-      return {rules_.to_float(value, size_of(target) == 2 ? Op::RoundToOdd : cast), value.dtype,
-              storage_to_store(target)};
+      NodeId node = rules_.to_float(value, size_of(target) == 2 ? Op::RoundToOdd : cast);
+      if (const NodeId missing = flag_of(output.term); missing != no_node) {
+        const NodeId nan =
+            graph.number(graph.type_of(node), std::numeric_limits<double>::quiet_NaN());
+        node = graph.apply(Op::Where, missing, nan, node);
+      }
+      return {node, value.dtype, storage_to_store(target)};
     }
     NodeId node = rules_.to_wrapped(value);
     if (size_of(target) == 8 && graph.type_of(node) == Type::Int32) {

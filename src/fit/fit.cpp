@@ -13,6 +13,7 @@
 #include "backend/host/progress.hpp"
 #include "fit/marquardt.hpp"
 #include "fit/normal_equations.hpp"
+#include "fit/problem.hpp"
 #include "fit/row_sums.hpp"
 #include "plan/shapes.hpp"
 
@@ -68,16 +69,21 @@ backend::Workload workload_of(const RowSums& sums, const plan::Plan& plan) {
 std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const backend::Context& context,
                                              const CallOptions& options) {
   std::vector<backend::OwnedArray> copies;
+  const auto upload = [&](const ArrayView& array) {
+    if (!needs_upload(array)) return array.values();
+    const ArrayView source = without_repeats(array);
+    const ArrayView& copy =
+        copies.emplace_back(source.dtype(), source.shape(), context, options).view();
+    backend::copy_array(source, copy, options);
+    return plan::broadcast_view(copy, array.shape());
+  };
   Inputs moved = inputs;
   try {
     for (Input& input : moved) {
       auto* array = std::get_if<ArrayView>(&input.value);
-      if (array == nullptr || !needs_upload(*array)) continue;
-      const ArrayView source = without_repeats(*array);
-      const ArrayView& copy =
-          copies.emplace_back(source.dtype(), source.shape(), context, options).view();
-      backend::copy_array(source, copy, options);
-      *array = plan::broadcast_view(copy, array->shape());
+      if (array == nullptr) continue;
+      const ArrayView* mask = array->mask();
+      *array = mask != nullptr ? upload(*array).with_mask(upload(*mask)) : upload(*array);
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::OutOfMemory) throw;
@@ -94,7 +100,8 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
               const StartValues& start, const FitOptions& fit_options, const CallOptions& options) {
   fitting::check_options(fit_options);
   fitting::check_start(start, inputs);
-  fitting::RowSums sums{formula, inputs, {target, fit_options.weights}, start};
+  const fitting::ComparedRows rows{inputs, target, fit_options.weights, options};
+  fitting::RowSums sums{formula, rows.inputs, rows.comparison, start};
   plan::Plan one_pass;
   const std::unique_ptr<backend::Context> context = backend::open_for(
       sums.arrays(), options, [&] { return fitting::workload_of(sums, one_pass = sums.plan()); });
@@ -119,7 +126,9 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
     solver.take(sums.at(solver.trial(), *context, pass_options));
     progress.add(1);
   }
-  return solver.result();
+  FitResult result = solver.result();
+  if (result.missing_rows < target.size()) return result;
+  throw Error{ErrorKind::Value, "there is nothing to fit, since every row has a missing value"};
 }
 
 }  // namespace cuexpr

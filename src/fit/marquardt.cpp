@@ -63,8 +63,10 @@ Marquardt::Marquardt(std::span<const double> start, const Problem& problem,
 }
 
 void Marquardt::take(std::span<const double> sums) {
-  assert(!done() && sums.size() == sums_.size());
-  const bool is_finite = all_finite(sums) && all_finite(trial_);
+  assert(!done() && sums.size() >= sums_.size());
+  if (iterations_ == 0 && sums.size() > sums_.size()) take_totals(sums.subspan(sums_.size()));
+  sums = sums.first(sums_.size());
+  const bool is_finite = all_finite(sums) && all_finite(trial_) && problem_.rows > 0;
   if (++iterations_ == 1) {
     accept(sums);
     first_loss_ = loss();
@@ -88,6 +90,13 @@ void Marquardt::take(std::span<const double> sums) {
     phase_ = phase_ == Phase::LastStep ? Phase::AtMinimum : Phase::Stopped;
   }
   if (done()) trial_ = values_;
+}
+
+void Marquardt::take_totals(std::span<const double> sums) {
+  const RowTotals totals{sums[0], sums[1], sums[2], sums[3]};
+  const auto finite = [](double total) { return std::isfinite(total) ? total : 0; };
+  problem_ = {totals.rows, totals.weight, problem_.epsilon, finite(totals.target_squares),
+              finite(totals.missing_rows)};
 }
 
 std::span<const double> Marquardt::gradient() const {
@@ -211,7 +220,12 @@ std::vector<double> Marquardt::unit_variances() const {
 
 FitResult Marquardt::result() const {
   const std::size_t size = values_.size();
-  FitResult result{values_, {}, loss() / problem_.total_weight, FitStatus::NotFinite, iterations_};
+  FitResult result{values_,
+                   {},
+                   loss() / problem_.total_weight,
+                   FitStatus::NotFinite,
+                   iterations_,
+                   static_cast<std::int64_t>(problem_.missing_rows)};
   if (phase_ == Phase::NotFinite) {
     result.standard_errors.assign(size, std::numeric_limits<double>::quiet_NaN());
     return result;

@@ -20,6 +20,7 @@ struct Problem {
   double total_weight = 0;
   double epsilon = 0;         ///< Of the rows' arithmetic: float32's or float64's.
   double target_squares = 0;  ///< The sum of w*y*y, which tells what rounding leaves of a loss.
+  double missing_rows = 0;
 };
 
 /// Until `done()`, give `take` the sums of `add_normal_equations` at `trial()`.
@@ -42,6 +43,7 @@ class Marquardt {
   [[nodiscard]] double loss_noise(double roundings) const;
   [[nodiscard]] bool step_is_within(double share) const;
 
+  void take_totals(std::span<const double> sums);
   void accept(std::span<const double> sums);
   void plan_after_success();
   void plan_after_failure(double trial_loss);

@@ -11,19 +11,24 @@ namespace cuexpr::fitting {
 void check_weights(const ArrayView& weights, const CallOptions& options) {
   bool are_usable = false;
   bool any_counts = false;
-  Formula{"usable = all(0 <= w < inf); counts = any(w)"}.evaluate(
+  Formula{"v = coalesce(w, 0); usable = all(0 <= v < inf); counts = any(v)"}.evaluate(
       {{"w", weights}},
       {{"usable", {&are_usable, {}, Place::Host}}, {"counts", {&any_counts, {}, Place::Host}}},
       options);
   if (!are_usable) throw Error{ErrorKind::Value, "a weight is negative, infinite or NaN"};
-  if (!any_counts) throw Error{ErrorKind::Value, "every weight is zero"};
+  if (!any_counts)
+    throw Error{ErrorKind::Value, weights.has_validity() ? "every weight is zero or missing"
+                                                         : "every weight is zero"};
 }
 
 Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& weights,
-                       const Shape& rows, DType arithmetic, const CallOptions& options) {
+                       const Shape& rows, DType arithmetic, bool may_miss,
+                       const CallOptions& options) {
   Problem problem;
   problem.epsilon = arithmetic == DType::Float32 ? std::numeric_limits<float>::epsilon()
                                                  : std::numeric_limits<double>::epsilon();
+  if (weights) check_weights(*weights, options);
+  if (may_miss) return problem;
   const auto scalar = [](double& value) { return ArrayView{&value, {}, Place::Host}; };
   const ArrayView y = plan::broadcast_view(target, rows);
   if (!weights) {
@@ -32,7 +37,6 @@ Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& 
                                                    options);
     return problem;
   }
-  check_weights(*weights, options);
   const Formula sums{"rows = sum(w != 0); total = sum(w); squares = sum(w != 0 ? w*y*y : 0)",
                      {DType::Float64}};
   sums.evaluate({{"y", y}, {"w", plan::broadcast_view(*weights, rows)}},

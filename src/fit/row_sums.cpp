@@ -41,9 +41,18 @@ std::vector<syntax::TermId> find_parameters(const syntax::Expression& expression
   return parameters;
 }
 
+bool may_miss(const Formula& model, const Inputs& inputs, const plan::Comparison& comparison) {
+  const auto has_mask = [](const Input& input) {
+    const auto* array = std::get_if<ArrayView>(&input.value);
+    return array != nullptr && array->has_validity();
+  };
+  return comparison.has_masks() || std::ranges::any_of(inputs, has_mask) ||
+         std::ranges::count(model.constants_used(), syntax::missing_constant) > 0;
+}
+
 /// Its result is still the model, and its assignments are the sums.
 detail::FormulaState summing_formula(const Formula& model, const StartValues& start,
-                                     bool is_weighted) {
+                                     bool is_weighted, bool may_miss) {
   FormulaOptions options = model.options();
   // Unasked, float64 must not round integers before a difference such as t - t0 is taken.
   options.unbounded_integers = options.unbounded_integers || !options.dtype;
@@ -59,7 +68,7 @@ detail::FormulaState summing_formula(const Formula& model, const StartValues& st
   syntax::ReductionTerms reductions{expression};
   expression.assignments.clear();
   for (const syntax::TermId term :
-       add_normal_equations(expression, model.text(), target, weight, parameters)) {
+       add_normal_equations(expression, model.text(), target, weight, parameters, may_miss)) {
     expression.assignments.push_back(
         {std::to_string(expression.assignments.size()), reductions.add_call(sum, term, {}, {})});
   }
@@ -79,7 +88,8 @@ Outputs outputs_at(const detail::FormulaState& formula, double* numbers, Place p
 
 RowSums::RowSums(const Formula& model, const Inputs& inputs, const plan::Comparison& comparison,
                  const StartValues& start)
-    : formula_(summing_formula(model, start, comparison.weights.has_value())),
+    : may_miss_(may_miss(model, inputs, comparison)),
+      formula_(summing_formula(model, start, comparison.weights.has_value(), may_miss_)),
       comparison_(comparison) {
   for (const auto& [name, value] : start) inputs_.emplace_back(name, value);
   inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
@@ -115,9 +125,10 @@ void RowSums::check_shapes(const plan::Comparison& comparison) const {
 std::vector<plan::GivenArray> RowSums::arrays() const {
   const std::vector<plan::GivenArray> compared = comparison_.arrays();
   std::vector<plan::GivenArray> arrays;
-  for (const Input& input : std::span{inputs_}.first(inputs_.size() - compared.size())) {
+  for (const Input& input :
+       std::span{inputs_}.first(inputs_.size() - (comparison_.weights ? 2 : 1))) {
     if (const auto* view = std::get_if<ArrayView>(&input.value))
-      arrays.push_back({input.name, view});
+      plan::add_with_mask(arrays, {input.name, view});
   }
   arrays.insert(arrays.end(), compared.begin(), compared.end());
   return arrays;
@@ -137,13 +148,13 @@ Problem RowSums::problem(const CallOptions& options) const {
   std::optional<ArrayView> weights;
   if (is_weighted) weights = std::get<ArrayView>(inputs_.back().value);
   return survey_problem(target, weights, target.shape(), formula_.options().dtype.value(),
-                        backend::side_options(options, options.device));
+                        may_miss_, backend::side_options(options, options.device));
 }
 
 std::vector<double> RowSums::at(std::span<const double> values, const backend::Context& context,
                                 const CallOptions& options) {
   for (std::size_t i = 0; i < values.size(); ++i) inputs_[i].value = Scalar{values[i]};
-  std::vector<double> sums(sum_count(values.size()));
+  std::vector<double> sums(formula_.expression().assignments.size());
   // As outputs on the host, they would be downloaded from a GPU one by one.
   const std::size_t bytes = sums.size() * sizeof(double);
   const std::shared_ptr<void> memory = context.allocate(bytes, options);

@@ -36,6 +36,7 @@ class RowSums {
  private:
   void check_shapes(const plan::Comparison& comparison) const;
 
+  bool may_miss_;
   detail::FormulaState formula_;
   plan::Comparison comparison_;
   Inputs inputs_;  // the parameters come first, and the comparison's arrays last

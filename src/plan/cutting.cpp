@@ -29,6 +29,10 @@ Term cell_of(TermId source, TermId shaped_like, std::size_t part) {
 
 Cutter::Cutter(Step whole, const Inputs& inputs, std::span<const std::string> outputs)
     : whole_(std::move(whole)) {
+  // Without a reduction, each block can have flags for the masks that it turns out to have.
+  if (whole_->expression().reductions > 0) {
+    if (Step flagged = whole_->for_masks(inputs); flagged != whole_) whole_ = std::move(flagged);
+  }
   const std::vector<compiler::OutputType> results = whole_->find_outputs(outputs);
   const BoundInputs bound{*whole_, inputs, results};
   inputs_ = {bound.types(), bound.cells()};
@@ -77,7 +81,8 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
                .literals = whole.literals,
                .names = whole.names,
                .assignments = whole.assignments,
-               .reductions = whole.reductions},
+               .reductions = whole.reductions,
+               .are_masks_settled = whole.reductions > 0},
               inputs_};
   syntax::Expression& expression = draft.expression;
   const auto add_input = [&](std::string name, Fold fold) {

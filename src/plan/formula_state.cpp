@@ -10,6 +10,7 @@
 #include <numeric>
 #include <utility>
 
+#include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
 
 namespace cuexpr::detail {
@@ -69,6 +70,7 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options,
       sorted_names_(sorted_by_name(expression_.names)),
       sorted_assignments_(sorted_by_name(expression_.assignments)),
       names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})),
+      names_missing_(find_name(syntax::missing_constant).has_value()),
       programs_(most_cached_programs(expression_)),
       types_(most_cached_programs(expression_)) {}
 
@@ -116,6 +118,31 @@ std::vector<std::uint32_t> FormulaState::walk_for_names(
       compiler::needed_of_kind(syntax::Term::Kind::Name, expression_, outputs);
   for (std::uint32_t& id : names) id = expression_.terms[id].operands[0];
   return names;
+}
+
+std::shared_ptr<const FormulaState> FormulaState::for_masks(const Inputs& inputs,
+                                                            const Outputs& outputs) const {
+  plan::MaskedNames names{{}, names_missing_};
+  const auto has_flags = [&] { return !names.has_mask.empty() || names.has_missing_constant; };
+  for (const Input& input : inputs) {
+    if (names_missing_ && input.name == syntax::missing_constant)
+      names.has_missing_constant = false;
+    const auto* array = std::get_if<ArrayView>(&input.value);
+    if (array == nullptr || !array->has_validity() || array->size() == 0) continue;
+    if (const std::optional<std::uint32_t> name = find_name(input.name)) {
+      names.has_mask.resize(expression_.names.size());
+      names.has_mask[*name] = true;
+    }
+  }
+  const auto is_masked = [](const Output& output) { return output.array.has_validity(); };
+  if (expression_.are_masks_settled || (!has_flags() && std::ranges::none_of(outputs, is_masked)))
+    return {std::shared_ptr<void>{}, this};
+
+  names.has_mask.resize(expression_.names.size());
+  return flagged_.get(names, [&] {
+    return std::make_shared<FormulaState>(text_, options_,
+                                          plan::add_missing_flags(expression_, names), declared_);
+  });
 }
 
 std::shared_ptr<const plan::SharedProgram> FormulaState::program(

@@ -1,6 +1,7 @@
 // A parsed formula as the planner sees it, with its caches of programs and types.
 #pragma once
 
+#include <cuexpr/formula.hpp>
 #include <cuexpr/options.hpp>
 
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/rewrites/missing.hpp"
 #include "plan/shared_program.hpp"
 #include "support/recent_cache.hpp"
 #include "syntax/expression.hpp"
@@ -53,6 +55,11 @@ class FormulaState {
   [[nodiscard]] std::vector<std::uint32_t> names_needed(
       std::span<const compiler::OutputType> outputs) const;
 
+  /// The formula that a call with these arrays runs: this one, which the result then doesn't own,
+  /// or one with flags for the missing values.
+  [[nodiscard]] std::shared_ptr<const FormulaState> for_masks(const Inputs& inputs,
+                                                              const Outputs& outputs = {}) const;
+
   /// From a small cache, or compiled now.
   [[nodiscard]] std::shared_ptr<const plan::SharedProgram> program(
       const compiler::Signature& signature) const;
@@ -72,9 +79,11 @@ class FormulaState {
   std::vector<std::uint32_t> sorted_names_;
   std::vector<std::uint32_t> sorted_assignments_;
   std::vector<std::uint32_t> names_of_result_;
+  bool names_missing_;
 
   support::RecentCache<compiler::Signature, const plan::SharedProgram> programs_;
   support::RecentCache<compiler::Signature, const compiler::FormulaTypes> types_;
+  support::RecentCache<plan::MaskedNames, const FormulaState> flagged_{8};
 };
 
 }  // namespace cuexpr::detail

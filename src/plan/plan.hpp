@@ -62,12 +62,12 @@ struct Plan {
 
   /// What `join_passes` needs of a call whose reductions can be spread.
   struct Joinable {
-    const detail::FormulaState* formula;
     std::vector<compiler::InputType> types;
     std::vector<compiler::Cell> cells;
   };
 
-  std::vector<Pass> passes;  ///< In order. None is empty.
+  std::shared_ptr<const detail::FormulaState> formula;  ///< With the call's flags, if it has any.
+  std::vector<Pass> passes;                             ///< In order. None is empty.
   std::vector<GivenArray> arrays;
   std::vector<Temporary> temporaries;  ///< Each use of one.
   std::size_t temporary_bytes = 0;

@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 
+#include "compiler/types/promotion.hpp"
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/overlap.hpp"
 #include "plan/pass_builder.hpp"
@@ -20,22 +22,23 @@ using Target = PassBuilder::Target;
 
 class Planner {
  public:
-  Planner(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs)
-      : formula_(formula),
-        terms_(terms_of(formula, outputs)),
-        inputs_(formula, inputs, terms_),
-        names_(formula.names_needed(terms_)) {
-    plan_.arrays.reserve(outputs.size() + names_.size());
-    for (const Output& output : outputs) {
-      const GivenArray array{output.name, &output.array, true};
+  Planner(std::shared_ptr<const detail::FormulaState> formula, const Inputs& inputs,
+          const Outputs& outputs)
+      : formula_(*formula),
+        terms_(terms_of(formula_, outputs)),
+        inputs_(formula_, inputs, terms_),
+        names_(formula_.names_needed(terms_)) {
+    plan_.formula = std::move(formula);
+    plan_.arrays.reserve(terms_.size() + names_.size());
+    for (const Output& output : outputs)
+      add_with_mask(plan_.arrays, {output.name, &output.array, true});
+    for (const GivenArray& array : plan_.arrays) {
       check_writable(array);
-      targets_.push_back({terms_[targets_.size()].term, &output.array});
-      plan_.arrays.push_back(array);
+      targets_.push_back({terms_[targets_.size()].term, array.view});
     }
     check_disjoint(plan_.arrays);
     for (const std::uint32_t name : names_) {
-      if (const ArrayView* view = inputs_.array(name))
-        plan_.arrays.push_back({inputs_.name(name), view});
+      if (inputs_.array(name) != nullptr) plan_.arrays.push_back(inputs_.given(name));
     }
     std::ranges::for_each(plan_.arrays, check_alignment);
   }
@@ -76,18 +79,33 @@ class Planner {
       first = last;
     }
     builder.close();
-    if (can_spread) plan_.joinable = {&formula_, inputs_.types(), inputs_.cells()};
+    if (can_spread) plan_.joinable = {inputs_.types(), inputs_.cells()};
     return std::move(plan_);
   }
 
  private:
+  /// An output with a mask is two: its values, and their flags.
   static std::vector<compiler::OutputType> terms_of(const detail::FormulaState& formula,
                                                     const Outputs& outputs) {
     formula.check_output_count(outputs.size());
-    std::vector<compiler::OutputType> terms(outputs.size());
-    std::ranges::transform(outputs, terms.begin(), [&](const Output& output) {
-      return compiler::OutputType{formula.find_output(output.name), output.array.dtype()};
-    });
+    const syntax::Expression& expression = formula.expression();
+    std::vector<compiler::OutputType> terms;
+    terms.reserve(outputs.size());
+    for (const auto& [name, array] : outputs) {
+      const syntax::TermId term = formula.find_output(name);
+      if (array.mask() != nullptr) {
+        assert(expression.terms[term].kind == syntax::Term::Kind::Masked);
+        terms.push_back({expression.terms[term].operands[0], array.dtype()});
+        terms.push_back({expression.terms[term].operands[1], DType::Bool});
+      } else if (compiler::is_float(array.dtype()) || !expression.may_be_missing(term)) {
+        terms.push_back({term, array.dtype()});
+      } else {
+        throw Error{ErrorKind::Type,
+                    fmt::format("{} may have missing values, which {} cannot hold without a mask",
+                                GivenArray{name, &array, true}.label(), name_of(array.dtype())),
+                    "fill them with coalesce(..., 0), or take them as NaN in floats"};
+      }
+    }
     return terms;
   }
 
@@ -142,7 +160,7 @@ const detail::FormulaState& copying_formula() {
 }
 
 Plan plan_call(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs) {
-  return Planner{formula, inputs, outputs}.run();
+  return Planner{formula.for_masks(inputs, outputs), inputs, outputs}.run();
 }
 
 }  // namespace cuexpr::plan

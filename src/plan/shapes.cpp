@@ -106,6 +106,12 @@ const Shape* TermShapes::reduced(TermId id) {
   const Term& term = source_.expression.terms[id];
   const Shape& shape = *shapes_[term.operands[0]];
   const auto rank = static_cast<int>(shape.size());
+  if (term.along.named != 0) {
+    fail(id,
+         fmt::format("the axis {} is a name, but the inputs' axes have none",
+                     syntax::quoted(source_.expression.dimensions_of(term.along).front())),
+         "write its number out, or pass labelled arrays");
+  }
   const std::vector<int> written = term.along.axes();
   for (const int axis : written) {
     if (axis >= -rank && axis < rank) continue;
@@ -139,6 +145,7 @@ std::string TermShapes::origins(TermId root) const {
   for (const TermId id : compiler::names_under(source_.expression, root)) {
     if (parts.size() == most_named) break;
     const Term& term = source_.expression.terms[id];
+    if (source_.expression.names[term.operands[0]].mask_of) continue;
     const Shape* shape = input_shape_(term.operands[0]);
     // The last places are kept for shapes not yet shown.
     if (shape == nullptr || (!seen.insert(*shape).second && 2 * parts.size() >= most_named))

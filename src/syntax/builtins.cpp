@@ -56,6 +56,7 @@ constexpr Constant constants[] = {
     {"e", std::numbers::e, "exp(1)"},
     {"inf", std::numeric_limits<double>::infinity(), "(1/0)"},
     {"nan", std::numeric_limits<double>::quiet_NaN(), "(0/0)"},
+    {missing_constant, false, {}},
     {"true", true, "(1 > 0)"},
     {"True", true, "(1 > 0)"},
     {"false", false, "(0 > 1)"},

@@ -11,6 +11,8 @@
 namespace cuexpr::syntax {
 
 inline constexpr std::string_view derivative_function = "diff";
+/// Its value is false, which takes the type of anything that it meets.
+inline constexpr std::string_view missing_constant = "missing";
 
 std::optional<detail::Op> find_builtin_function(std::string_view name);
 
@@ -19,7 +21,7 @@ std::vector<std::string_view> builtin_function_names();
 
 std::optional<Scalar> find_builtin_constant(std::string_view name);
 
-/// A formula without names that has the value of the built-in constant `name`.
+/// A formula without names that has the value of the built-in constant `name`, if there is one.
 std::string_view constant_written_out(std::string_view name);
 
 bool differ_only_in_case(std::string_view a, std::string_view b);

@@ -16,6 +16,19 @@ std::vector<int> Along::axes() const {
   return list;
 }
 
+std::vector<std::string_view> Expression::dimensions_of(Along along) const {
+  std::vector<std::string_view> named;
+  for (std::size_t bit = 0; bit < dimensions.size(); ++bit) {
+    if ((along.named >> bit & 1U) != 0) named.emplace_back(dimensions[bit]);
+  }
+  return named;
+}
+
+TermId add_coalesce(Expression& expression, TermId first, TermId second, Span span) {
+  const TermId test = expression.add({Term::Kind::Operation, detail::Op::IsMissing, {first}, span});
+  return expression.add({Term::Kind::Operation, detail::Op::Where, {test, second, first}, span});
+}
+
 Expression read_expression(std::string_view text, const Constants& constants,
                            FunctionSet functions) {
   if (text.size() > limits::text_bytes) {

@@ -54,13 +54,15 @@ struct Along {
   std::uint32_t from_first = 0;  ///< Bit n stands for the axis n.
   std::uint32_t from_last = 0;   ///< Bit n stands for the axis -1-n.
   bool keepdims = false;
+  std::uint32_t named = 0;  ///< Bit n stands for the nth of the Expression's `dimensions`.
 
   auto operator<=>(const Along&) const = default;
 
-  [[nodiscard]] bool has_axes() const { return (from_first | from_last) != 0; }
+  [[nodiscard]] bool has_axes() const { return (from_first | from_last | named) != 0; }
+  /// Those that are given by number.
   [[nodiscard]] std::vector<int> axes() const;
   /// The same axes, for a result that broadcasts against the operand.
-  [[nodiscard]] Along aligned() const { return {from_first, from_last, has_axes()}; }
+  [[nodiscard]] Along aligned() const { return {from_first, from_last, has_axes(), named}; }
 };
 
 struct Term {
@@ -83,6 +85,9 @@ struct Term {
     /// depends, and the third is the index of the first one's name. The second is the reduced
     /// value, of which only the type matters.
     Merged,
+    /// Its first operand, which is missing where the second is true. Only a Reduction or an output
+    /// reads it.
+    Masked,
   };
 
   Kind kind = Kind::Literal;
@@ -95,8 +100,9 @@ struct Term {
   Reducer reducer{};
   Along along{};
 
+  [[nodiscard]] bool is(detail::Op which) const { return kind == Kind::Operation && op == which; }
   [[nodiscard]] std::span<const TermId> inputs() const {
-    int count = kind == Kind::Outcome || kind == Kind::Cell ? 2 : 1;
+    int count = kind == Kind::Outcome || kind == Kind::Cell || kind == Kind::Masked ? 2 : 1;
     if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;
     return {operands.data(), static_cast<std::size_t>(count)};
   }
@@ -110,6 +116,7 @@ struct FreeName {
   std::optional<Scalar> builtin;
   /// Whether it is `e`, and is written only as in `e^x`, which leaves no doubt about its meaning.
   bool is_exponential_base = false;
+  std::optional<std::uint32_t> mask_of{};  ///< The name whose mask this one stands for.
 };
 
 struct Assignment {
@@ -120,10 +127,21 @@ struct Assignment {
 struct Expression {
   std::vector<Term> terms;
   std::vector<Scalar> literals;
-  std::vector<FreeName> names;          ///< In order of first use, with one term each.
-  std::vector<Assignment> assignments;  ///< In order of first assignment.
-  TermId result = 0;                    ///< The last statement's value.
-  std::uint32_t reductions = 0;         ///< How many are called.
+  std::vector<FreeName> names;            ///< In order of first use, with one term each.
+  std::vector<Assignment> assignments;    ///< In order of first assignment.
+  TermId result = 0;                      ///< The last statement's value.
+  std::uint32_t reductions = 0;           ///< How many are called.
+  std::vector<std::string> dimensions{};  ///< The names that follow an `axis=`.
+  /// Whether no further input can be given a mask, since it has its flags or has been cut.
+  bool are_masks_settled = false;
+
+  [[nodiscard]] std::vector<std::string_view> dimensions_of(Along along) const;
+  /// Whether an output's term has a flag that is not simply false.
+  [[nodiscard]] bool may_be_missing(TermId output) const {
+    if (terms[output].kind != Term::Kind::Masked) return false;
+    const Term& flag = terms[terms[output].operands[1]];
+    return flag.kind != Term::Kind::Literal || number_of(flag) != 0;
+  }
 
   /// The value of a Literal term, rounded if it is a large integer.
   [[nodiscard]] double number_of(const Term& literal) const {
@@ -152,6 +170,9 @@ struct Expression {
     return add({Term::Kind::Name, {}, {static_cast<TermId>(names.size() - 1)}, {}});
   }
 };
+
+/// Adds the terms of `coalesce(first, second)`.
+TermId add_coalesce(Expression& expression, TermId first, TermId second, Span span);
 
 /// Parses `text`, or throws an Error with the position of its first fault.
 Expression read_expression(std::string_view text, const Constants& constants,

@@ -71,7 +71,7 @@ constexpr ReductionFunction reduction_table[] = {
     {"argmax", "the first index of the greatest element", plain<Reducer::ArgMax>, Takes::OneAxis},
     {"any", "whether any element is not zero", [](Builder& b, TermId x) { return b.any(x); }},
     {"all", "whether no element is zero", [](Builder& b, TermId x) { return b.apply(Op::Not, b.any(b.apply(Op::Not, x))); }},
-    {"count", "how many elements are not NaN", [](Builder& b, TermId x) { return b.count(x); }},
+    {"count", "how many elements are neither NaN nor missing", [](Builder& b, TermId x) { return b.count(x); }},
     {"nansum", "the sum, ignoring NaN", plain<Reducer::NanSum>},
     {"nanmean", "the mean, ignoring NaN", average<Reducer::NanMean>},
     {"nanvar", "the variance, ignoring NaN", average<Reducer::NanVariance>, Takes::AxesAndDdof},

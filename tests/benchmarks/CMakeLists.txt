@@ -1,5 +1,5 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
-set(benchmarks compile_time)
+set(benchmarks compile_time missing)
 if(CUEXPR_CUDA)
   list(APPEND benchmarks arrays batches corpus embedded first_result host_arrays throughput tiers)
 endif()

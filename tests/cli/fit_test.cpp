@@ -61,7 +61,7 @@ TEST_CASE("fit leaves out rows with an empty cell that it uses") {
   shell.check_column(line, "value", {2});
   const Outcome outcome = shell.run(line);
   CHECK(outcome.status == 0);
-  CHECK(contains(outcome.errors, "2 rows with an empty cell left out"));
+  CHECK(contains(outcome.errors, "2 rows with a missing value left out"));
   CHECK(contains(outcome.errors, "the parameter 'a' hides the column"));
 }
 

@@ -71,7 +71,7 @@ TEST_CASE("a blank at the end of the lines does not hide a header that is short 
     check_values(table, "'a*b' --extra-cell first", "20\n120\n");
   }
   check_values("a\tb\n1\t10\t\n2\t30\t\n", "'a*b' --extra-cell last", "10\n60\n");
-  check_refused("a\tb\nr1\t10\t2\n", "a", "--extra-cell first");
+  check_refused("a,b\nr1,10,2\n", "a", "--extra-cell first");
   check_refused("a,b\n1,2\n", "a --extra-cell first", "has a cell for each column");
   CHECK(outcome_for("a\tb\nr1\t10\t\n", "a+1 --extra-cell first --append").output ==
         "\ta\tb\tresult\nr1\t10\t\t11\n");
@@ -234,7 +234,7 @@ TEST_CASE("runs of blank rows that span many blocks keep the count of lines") {
 
 TEST_CASE("a broken table is refused, with the place") {
   for (const char* cell :
-       {"abc", "NA", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23", "-", "."}) {
+       {"abc", "NAB", "12 kg", "1.2.3", "2024-01-02", "0x10", "+-1", "1 23", "-", "."}) {
     check_refused("s,x\n\"a\nb\",1\nc," + std::string{cell} + "\n", "x",
                   "on line 4, column 2 ('x'), is not a number");
   }
@@ -246,7 +246,7 @@ TEST_CASE("a broken table is refused, with the place") {
   check_refused("x,s\n1,\"a\n2,b\n", "x", "a quote on line 2 is not closed");
   check_refused("x,s\n1,\"a\n2,\"b\"\n", "x", "a quote on line 2 is not closed");
   check_refused("", "x", "it is empty");
-  check_refused({"\xFF\xFEx\0\n\0", 6}, "x", "UTF-16");
+  check_refused({"x\0\n\0", 4}, "x", "--encoding UTF-16LE");
   check_refused("Net Price,n\n1,2\n", "net_price", "did you mean `Net Price`?");
   check_refused("a,b\n1,2\n", "'x + y'", "no column 'x' or 'y'");
 }

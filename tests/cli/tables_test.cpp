@@ -55,7 +55,7 @@ TEST_CASE("an output is missing where an input that it uses is") {
   const TableShell shell{"x,y\n1,10\n,20\n3,30\n"};
   const Outcome outcome = shell.eval("'a = y/x; b = y + 1' --outputs a,b");
   CHECK(outcome.output == "a,b\n10,11\n,21\n10,31\n");
-  CHECK(outcome.errors == "note: 'a' is missing in 1 row with an empty cell\n");
+  CHECK(outcome.errors == "note: 'a' is missing in 1 row\n");
   CHECK(shell.eval("'x > 1'").output == "result\nfalse\n\"\"\ntrue\n");
   CHECK(shell.eval("x | cuexpr eval 'result*2' -i -").output == "result\n2\n\"\"\n6\n");
   CHECK(shell.eval("x -o o.npy && cuexpr eval v v=o.npy").output == "1\nnan\n3\n");
@@ -68,17 +68,14 @@ TEST_CASE("an output is missing where an input that it uses is") {
   CHECK(contains(TableShell{"x\n1\n\n2\n"}.eval("x").errors, "1 row left out as blank"));
 }
 
-TEST_CASE("a reduction over missing values is an error whose remedy works") {
+TEST_CASE("a reduction skips missing values, with a note") {
   const TableShell shell{"x,y\n1,10\n,20\n3,30\n"};
-  const std::string remedy = "--where 'not isnan(`x`)'";
-  shell.check_error("cuexpr eval 'mean(x)' -i t.csv", 1, remedy);
-  CHECK(shell.eval("'mean(x)' " + remedy).output == "result\n2\n");
+  const Outcome outcome = shell.eval("'mean(x)'");
+  CHECK(outcome.output == "result\n2\n");
+  CHECK(contains(outcome.errors, "'x' is missing in 1 row"));
+  CHECK(shell.eval("'sum(y)' --where 'not isnan(x)'").output == "result\n40\n");
   CHECK(shell.eval("'x*sum(y)'").output == "result\n60\n\"\"\n180\n");
-
-  const std::string first_step = "'kept = 1' --append " + remedy;
-  shell.check_error("cuexpr eval y -i t.csv --where 'x > mean(x)'", 1, "--append " + remedy);
-  CHECK(shell.eval(first_step + " | cuexpr eval y -i - --where 'x > mean(x)'").output ==
-        "result\n30\n");
+  CHECK(shell.eval("y --where 'x > mean(x)'").output == "result\n30\n");
 }
 
 TEST_CASE("a long table goes through scratch files, and can replace itself") {

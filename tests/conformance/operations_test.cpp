@@ -72,7 +72,8 @@ TEST_SUITE("operations") {
       Texts names = function.aliases;
       names.push_back(function.name);
       for (const std::string& name : names) {
-        if (std::ranges::count(reduction_names, name) != 0 || name == "diff") continue;
+        const bool is_spelt_out = name == "diff" || name == "coalesce";  // by the parser
+        if (std::ranges::count(reduction_names, name) != 0 || is_spelt_out) continue;
         const auto has_name = [&](const Operation* operation) {
           return std::ranges::count(operation->names, name) != 0;
         };

@@ -18,12 +18,15 @@ if(CUEXPR_CUDA)
   cuexpr_add_test(docs.embedding.gpu embedding_example_tests --test-suite=gpu)
 endif()
 
-cuexpr_extract_examples(docs/batches-and-fitting.md cpp batches.cpp)
-cuexpr_extract_examples(docs/batches-and-fitting.md text batches.txt)
-add_executable(cuexpr_batch_example ${CMAKE_CURRENT_BINARY_DIR}/batches.cpp)
-target_link_libraries(cuexpr_batch_example PRIVATE cuexpr::cuexpr)
-add_test(NAME docs.batches
-         COMMAND sh -c "\"$0\" | diff batches.txt -" $<TARGET_FILE:cuexpr_batch_example>)
+# Each of these pages has one program, and what it prints.
+foreach(page arrays batches-and-fitting)
+  cuexpr_extract_examples(docs/${page}.md cpp ${page}.cpp)
+  cuexpr_extract_examples(docs/${page}.md text ${page}.txt)
+  add_executable(cuexpr_example_${page} ${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp)
+  target_link_libraries(cuexpr_example_${page} PRIVATE cuexpr::cuexpr)
+  add_test(NAME docs.${page}
+           COMMAND sh -c "\"$0\" | diff ${page}.txt -" $<TARGET_FILE:cuexpr_example_${page}>)
+endforeach()
 
 if(CUEXPR_CUDA)
   cuexpr_extract_examples(docs/architecture.md text stages.txt)

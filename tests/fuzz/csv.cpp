@@ -17,7 +17,7 @@ io::TableSettings choose_settings(FuzzedDataProvider& input) {
   const auto choices = input.ConsumeIntegral<std::uint8_t>();
   io::TableSettings settings;
   settings.threads = 1;
-  if ((choices & 1U) != 0) settings.delimiter = ",;\t "[choices >> 1U & 3U];
+  if ((choices & 1U) != 0) settings.dialect = {",;\t "[choices >> 1U & 3U]};
   if ((choices & 8U) != 0) settings.decimal = ".,"[choices >> 4U & 1U];
   if ((choices & 32U) != 0) settings.skip_rows = choices >> 6U;
   if ((choices & 7U) == 2) settings.extra_cell = io::ExtraCell::First;

@@ -187,7 +187,8 @@ def test_tables(module, make):
     assert batch.loss(table, "x", values=[2]).tolist() == [2.5, 4]
     assert_allclose(batch.fit(table, "y", [1]).values, [[2.8], [2.5]])
     assert_allclose(cuexpr.fit("k*x", table, "y", {"k": 1}, weights="w").values["k"], 18 / 7)
-    for target, words in [("gap", "has missing values"), ("note", "holds"), ("z", "is to be")]:
+    assert batch.loss(table, "gap", values=[2]).tolist() == [1, 4]
+    for target, words in [("note", "holds"), ("z", "is to be")]:
         with pytest.raises(cuexpr.Error, match=f"the target {words}"):
             batch.loss(table, target, values=[2])
 
@@ -231,9 +232,8 @@ def test_arguments_of_the_wrong_type(arguments, words):
         ({"values": {"c": 1}}, r"given for \['c'\], but the parameters are \['k'\]"),
         ({"values": {"k": [1, 2, 3]}}, "one for each of the 2 formulas"),
         ({"values": {"k": "1"}}, "the value of 'k' holds text"),
-        ({"values": [None]}, "values has missing values"),
+        ({"values": [None]}, "values is missing, or has values that are"),
         ({"inputs": {"x": X, "k": 1}}, "'k' is also a parameter"),
-        ({"inputs": {"x": np.ma.masked_equal(X, 2)}}, "'x' has missing values"),
         ({"target": X[:, None]}, "the target has the shape"),
         ({"target": X * 1j}, "the target holds complex128"),
         ({"target": None}, "the target is of type NoneType"),

@@ -173,8 +173,14 @@ def test_masked_blocks():
     x = da.ma.masked_equal(da.arange(4, chunks=2), 2)
     inputs = {"x": x, "y": np.ma.masked_equal(np.arange(4), 0)}
     assert cuexpr.evaluate("x + y", inputs).compute().tolist() == [None, 2, None, 6]
-    with pytest.raises(cuexpr.Error, match="'x' has missing values"):
-        cuexpr.evaluate("sum(x)", inputs).compute()
+    assert cuexpr.evaluate("sum(x)", inputs).compute() == 4
+
+
+def test_masked_blocks_of_an_array_that_says_it_has_none():
+    x = da.arange(4, chunks=2).map_blocks(np.ma.masked_equal, 2, meta=np.empty(0, int))
+    assert cuexpr.evaluate("2*x", {"x": x}).compute().tolist() == [0, 2, None, 6]
+    with pytest.raises(cuexpr.Error, match="'x' is declared without missing values"):
+        cuexpr.evaluate("sum(x)", {"x": x}).compute()
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,10 @@ def test_parquet(tmp_path, frame):
     assert result.tolist() == (FRAME.x / 25).tolist()
 
 
-def test_reduction_over_nulls_is_refused(frame):
-    with pytest.raises(cuexpr.Error, match="'n' has missing values"):
-        cuexpr.evaluate("sum(n)", frame).compute()
+def test_reduction_skips_nulls(frame):
+    assert cuexpr.evaluate("sum(n)", frame).compute() == FRAME.n.sum()
+    result = cuexpr.evaluate("coalesce(n, min(n)) + (x > mean(n))", frame).compute()
+    assert result.tolist() == FRAME.n.fillna(1).tolist()
 
 
 def test_text_column_is_refused_before_computing(frame):

@@ -139,7 +139,7 @@ def test_each_formula_of_a_batch_has_its_own_start(library):
         ({"start": {"k": 1, "q": 1}}, "'q'"),
         ({"inputs": {"xx": X}}, "missing input 'x'"),
         ({"target": Y[1:]}, "shape"),
-        ({"target": np.ma.masked_less(Y, 1)}, "the target has missing values"),
+        ({"target": np.ma.masked_all_like(Y)}, "every row has a missing value"),
         ({"max_iterations": -5}, "max_iterations is -5"),
         ({"tolerance": -1}, "tolerance"),
     ],

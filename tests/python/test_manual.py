@@ -14,14 +14,14 @@ from manual import ROOT, examples
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/batches-and-fitting.md"])
 def test_sessions_print_what_the_page_shows(page):
     text = "\n".join(examples(page, "pycon"))
-    for library in re.findall(r">>> import (pandas|dask.array)", text):
+    for library in re.findall(r">>> import (pandas|xarray|dask.array)", text):
         pytest.importorskip(library)
     session = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     assert doctest.DocTestRunner().run(session).failed == 0
 
 
 def test_formulas_of_the_language_page():
-    beam, derivatives = examples("docs/language.md", "formula")
+    beam, derivatives, gaps = examples("docs/language.md", "formula")
     inputs = {"x": np.array([3.0, 3.0, 30.0]), "y": 4.0, "z": np.array([1, -1, 1])}
     values = cuexpr.evaluate(beam, {**inputs, "radius": 6.0, "peak": 2.0, "waist": 5.0})
     np.testing.assert_allclose(values, [2 / np.e, 0, 0])
@@ -32,6 +32,9 @@ def test_formulas_of_the_language_page():
     found = cuexpr.evaluate(derivatives, {"a": 3.0, "k": 0.5, "t": t}, outputs=list(expected))
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values)
+
+    filled = cuexpr.evaluate(gaps, {"qa": [0, 8, 1], "reflectance": [1.0, 9.0, 2.0]})
+    assert filled.tolist() == [1, 1.5, 2]
 
 
 def test_gpu_example():

@@ -31,17 +31,19 @@ def write_inputs(folder):
     arrays = {"nir": t + 2, "red": t + 1, "gain": t, "x": t - 2, "y": np.exp(-((t - 2) ** 2))}
     for name, values in arrays.items():
         np.save(folder / name, values + noise)
+    np.save(folder / "grid", [1.0, -9999.0])
     np.savez(folder / "run", t=t.reshape(7, 3))
     texts = {
         "orders.csv": table(price=[2.5, 4], count=[2, 0], **{"net price": [2, 3.5]}),
         "decay.csv": table(t=t, counts=90 * np.exp(-0.7 * t) + noise),
         "runs.csv": table(x=t, y=2 * t + 1 + noise, sigma=t + 1),
         "run.tsv": table("\t", t=t, depth=5 * t),
+        "station.csv": table(gauge=[1, -9999], radar=["NA", 2]),
         "peak.txt": "height * exp(-((x - centre)/width)^2)\n",
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
-    (folder / "log.csv.gz").write_bytes(gzip.compress(table(bytes=[8], seconds=[2]).encode()))
+    (folder / "log.txt.gz").write_bytes(gzip.compress(b"8 2\n"))
 
 
 @pytest.mark.parametrize("line", dict.fromkeys(LINES))
@@ -52,7 +54,8 @@ def test_command_gives_a_result_without_complaint(line, tmp_path):
         (tmp_path / name).symlink_to(command)
     shell = ["bash", "-o", "pipefail", "-c", f"PATH=$PWD:$PATH; {line}"]
     done = subprocess.run(shell, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr.startswith("note:") if "--missing" in line else not done.stderr
     output = re.search(r" -o (\S+)", line)
     assert (tmp_path / output[1]).read_bytes() if output else done.stdout
 

@@ -44,20 +44,14 @@ def test_an_unknown_type_is_refused(value):
 
 
 def test_labels_are_not_dropped():
-    check_refused(pytest.importorskip("xarray").DataArray(X, dims="time"), "xarray.align")
+    labelled = pytest.importorskip("xarray").DataArray(X, dims="time")
+    check_refused(labelled.variable, "pass a DataArray")
+    with pytest.raises(cuexpr.Error, match="more than its numbers"):
+        cuexpr.evaluate("x", {"x": [labelled, labelled]})
 
 
 def test_units_are_not_dropped():
     check_refused(pytest.importorskip("pint").Quantity(X, "km"), "m_as")
-
-
-def test_a_netcdf_variable_keeps_its_mask(tmp_path):
-    with pytest.importorskip("netCDF4").Dataset(tmp_path / "t.nc", "w") as file:
-        file.createDimension("n", 3)
-        variable = file.createVariable("t", "f8", "n", fill_value=-999)
-        variable[:] = np.ma.array([10, 0, 20], mask=[0, 1, 0])
-        check_refused(variable, r"x\[:\]")
-        assert cuexpr.evaluate("t + 1", {"t": variable[:]}).tolist() == [11, None, 21]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_parquet_with_several_row_groups(tmp_path):
 def test_columns_are_not_copied(module, make):
     x = np.arange(5.0)
     column = make(pytest.importorskip(module), x)
-    assert np.shares_memory(unwrap({"x": column})["x"].values, x)
+    assert np.shares_memory(unwrap({"x": column})["x"].operand, x)
 
 
 def test_pandas_result_keeps_the_index():

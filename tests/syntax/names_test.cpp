@@ -22,6 +22,7 @@ TEST_CASE("every name in the operation table calls its operation") {
   CHECK(builtin_function_names().size() > 80);
   for (const std::string_view name : builtin_function_names()) {
     const detail::Operation& operation = detail::operation(find_builtin_function(name).value());
+    if (name == "coalesce") continue;  // It is spelt out as a choice.
     const std::string call = std::string{name} + "(" + std::string{operation.parameters} + ")";
     INFO(call);
     const Expression expression = read_expression(call, {});
@@ -155,7 +156,7 @@ TEST_CASE("a reduction takes one argument, and keywords in any order") {
       {"sum(a, b) = a; sum(x, axis=0)", "takes no keywords", 1, 16},
   });
   check_refusals<ErrorKind::Value>({
-      {"sum(x, axis=k)", "one integer", 1, 13},
+      {"sum(x, axis=k+1)", "one integer", 1, 14},
       {"sum(x, axis=(1, 1))", "the axis 1 is given twice", 1, 17},
       {"argmax(x, axis=(0, 1))", "takes one axis", 1, 1},
       {"var(x, ddof=k)", "'ddof' must be a number", 1, 13},

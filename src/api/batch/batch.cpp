@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/batch/state.hpp"
+#include "backend/bitmaps.hpp"
 #include "fit/problem.hpp"
 
 namespace cuexpr {
@@ -46,8 +47,16 @@ void write_losses(const ArrayView& sums, const batch::Columns& columns,
                   const ArrayView& output) {
   Inputs inputs{{"sums", sums}, {"rows", static_cast<double>(columns.rows())}};
   std::string_view total = "rows";
-  if (weights &&
-      columns.table().types()[batch::weights_column].kind == compiler::InputType::Kind::Array) {
+  if (columns.may_miss()) {
+    const auto every_other = [&](std::int64_t first) {
+      return ArrayView{static_cast<const double*>(sums.data()) + first,
+                       {sums.size() / 2},
+                       sums.place(),
+                       {2 * sizeof(double)}};
+    };
+    if (sums.size() > 0) inputs = {{"sums", every_other(0)}, {"rows", every_other(1)}};
+  } else if (weights && columns.table().types()[batch::weights_column].kind ==
+                            compiler::InputType::Kind::Array) {
     inputs.emplace_back("weights", resident.rows_of(batch::weights_column, weights->dtype()));
     total = "sum(weights >= 0 ? float64(weights) : nan)";
   } else if (weights) {
@@ -80,7 +89,7 @@ const std::vector<BatchError>& Batch::skipped() const noexcept { return state_->
 
 ResultInfo Batch::result(const Inputs& inputs) const {
   const batch::Columns columns{state_->parsed(), inputs};
-  return {columns.result_type(), shape_of_values(state_->parsed(), columns)};
+  return {columns.result_type(), shape_of_values(state_->parsed(), columns), columns.may_miss()};
 }
 
 ResultInfo Batch::loss_result(const Inputs& inputs, const ArrayView& target,
@@ -92,8 +101,12 @@ ResultInfo Batch::loss_result(const Inputs& inputs, const ArrayView& target,
 
 BatchInfo Batch::evaluate(const Inputs& inputs, const ArrayView& output,
                           const ParameterValues& values, const CallOptions& options) const {
+  backend::Bitmaps bitmaps{options};
+  const Inputs masked_inputs = bitmaps.of_inputs(inputs);
+  const ArrayView masked_output = bitmaps.of_output(output);
+  bitmaps.unpack(options.stream);
   const batch::Parsed& parsed = state_->parsed();
-  const batch::Columns columns{parsed, inputs};
+  const batch::Columns columns{parsed, masked_inputs};
   // A missing input would otherwise be reported as an output of the wrong shape.
   const DType dtype = output.dtype() == DType::Float32 ? DType::Float32 : DType::Float64;
   const auto programs = state_->programs(batch::Goal::Values, dtype, columns, options);
@@ -103,10 +116,22 @@ BatchInfo Batch::evaluate(const Inputs& inputs, const ArrayView& output,
   }
   const std::vector<double> read = batch::read_values(parsed, values, options);
 
-  const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
+  const batch::ResidentInputs resident{columns, *programs, 1, &masked_output, options};
   const auto loaded = state_->load(programs, columns, read, resident);
-  host::Progress progress{options, rows_of_all(parsed, columns)};
+  const ArrayView* mask = masked_output.mask();
+  const bool has_flags = mask != nullptr && columns.may_miss();
+  host::Progress progress{options, rows_of_all(parsed, columns) * (has_flags ? 2 : 1)};
+  if (has_flags) {
+    // A batch stores only floats, so the flags go by way of the output's own memory.
+    const auto flags = state_->programs(batch::Goal::Flags, dtype, columns, options);
+    resident.write_values(*state_->load(flags, columns, read, resident), output, progress);
+  }
+  if (mask != nullptr) {
+    Formula{"x == 1"}.evaluate({has_flags ? Input{"x", output.values()} : Input{"x", 0}}, *mask,
+                               resident.side_options());
+  }
   resident.write_values(*loaded, output, progress);
+  bitmaps.pack(options.stream);
   return {resident.device(), loaded->launch.skipped};
 }
 
@@ -114,12 +139,11 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
                       const LossOptions& loss_options, const ParameterValues& values,
                       const CallOptions& options) const {
   const batch::Parsed& parsed = state_->parsed();
-  const plan::Comparison comparison{target, loss_options.weights};
-  const batch::Columns columns{parsed, inputs, &comparison};
+  const fitting::ComparedRows rows{inputs, target, loss_options.weights, options};
+  const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
   check_batch_output(output, {std::ssize(texts())});
-  if (loss_options.weights && loss_options.weights->place() == Place::Host) {
-    fitting::check_weights(*loss_options.weights, backend::side_options(options, Device::Cpu));
-  }
+  if (rows.weights && rows.weights->place() == Place::Host)
+    fitting::check_weights(*rows.weights, backend::side_options(options, Device::Cpu));
   const batch::Goal goal =
       loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
   const auto programs = state_->programs(goal, columns.result_type(), columns, options);
@@ -128,8 +152,7 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
   const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
   const auto loaded = state_->load(programs, columns, read, resident);
   host::Progress progress{options, rows_of_all(parsed, columns)};
-  write_losses(resident.sum(*loaded, progress).view(), columns, resident, loss_options.weights,
-               output);
+  write_losses(resident.sum(*loaded, progress).view(), columns, resident, rows.weights, output);
   return {resident.device(), loaded->launch.skipped};
 }
 

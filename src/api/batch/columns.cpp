@@ -21,9 +21,15 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
     return column != absent_column ? std::optional{column} : std::nullopt;
   });
   for (const Input& input : inputs) {
-    if (const ArrayView* array = table_.array(parsed.column_of(input.name)))
-      arrays_.push_back({input.name, array});
+    const std::uint32_t column = parsed.column_of(input.name);
+    const auto* array = std::get_if<ArrayView>(&input.value);
+    if (array == nullptr || column == absent_column) continue;
+    if (table_.array(column) != nullptr) plan::add_with_mask(arrays_, {input.name, array});
+    bind_mask(parsed, column, *array);
   }
+  const std::uint32_t missing = parsed.column_of(syntax::missing_constant);
+  may_miss_ |= missing != absent_column && !parsed.is_parameter(missing) &&
+               table_.types()[missing].kind == compiler::InputType::Kind::Absent;
   find_shape();
   std::ranges::for_each(arrays_, plan::check_alignment);
 
@@ -34,7 +40,11 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
     comparison->check_rows(shape_);
     std::ranges::copy(comparison->arrays(), std::back_inserter(arrays_));
     table_.bind(target_column, comparison->target);
-    if (comparison->weights) table_.bind(weights_column, *comparison->weights);
+    bind_mask(parsed, target_column, comparison->target);
+    if (comparison->weights) {
+      table_.bind(weights_column, *comparison->weights);
+      bind_mask(parsed, weights_column, *comparison->weights);
+    }
   }
 
   for (std::uint32_t index = 0; index < parsed.options.parameters.size(); ++index) {
@@ -46,6 +56,14 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
   std::vector<compiler::Value> values{{.weak = true}};
   for (const plan::GivenArray& array : arrays_) values.push_back({.dtype = array.view->dtype()});
   result_type_ = parsed.options.formula.dtype.value_or(compiler::promote(values));
+}
+
+/// A bitmap is left out. Only a call reads it, and has made a mask of it by then.
+void Columns::bind_mask(const Parsed& parsed, std::uint32_t column, const ArrayView& array) {
+  may_miss_ |= array.has_validity();
+  if (array.mask() == nullptr) return;
+  table_.grow_to(2 * parsed.column_count());
+  table_.bind(parsed.mask_column(column), *array.mask());
 }
 
 void Columns::find_shape() {
@@ -103,6 +121,8 @@ std::vector<double> read_values(const Parsed& parsed, const ParameterValues& val
     if (read.empty()) return read;
     throw Error{ErrorKind::Argument, "the batch has parameters, but their values are not given"};
   }
+  if (values->has_validity())
+    throw Error{ErrorKind::Argument, "the parameters' values cannot have missing ones"};
   const bool is_flat = values->shape() == Shape{std::ssize(read)};
   if (!is_flat && values->shape() != shape && values->shape() != Shape{shape[1]} &&
       values->shape() != Shape{1, shape[1]}) {

@@ -26,6 +26,8 @@ class Columns {
   [[nodiscard]] std::int64_t rows() const { return element_count(shape_); }
   /// Float32 or Float64.
   [[nodiscard]] DType result_type() const { return result_type_; }
+  /// Whether any formula may have missing values.
+  [[nodiscard]] bool may_miss() const { return may_miss_; }
   [[nodiscard]] std::span<const plan::GivenArray> arrays() const { return arrays_; }
 
   /// A place for each column.
@@ -38,6 +40,7 @@ class Columns {
       std::vector<backend::OwnedArray>& copies) const;
 
  private:
+  void bind_mask(const Parsed& parsed, std::uint32_t column, const ArrayView& array);
   void find_shape();
   void share_slots(const Parsed& parsed);
 
@@ -46,6 +49,7 @@ class Columns {
   std::vector<plan::GivenArray> arrays_;
   Shape shape_;
   DType result_type_;
+  bool may_miss_ = false;
 };
 
 /// A line of doubles for each formula. Throws unless there are values just if there are parameters.

@@ -74,7 +74,8 @@ class Fits {
         std::vector(parameters_, unknown),
         own.status == FitStatus::NotFinite ? std::numeric_limits<double>::infinity() : own.loss,
         own.status,
-        own.iterations};
+        own.iterations,
+        own.missing_rows};
     const std::vector<std::uint32_t>& fitted = programs_[formula].fitted;
     for (std::size_t index = 0; index < fitted.size(); ++index) {
       all.values[fitted[index]] = own.values[index];
@@ -108,17 +109,17 @@ BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayVi
                     const FitOptions& fit_options, const CallOptions& options) const {
   fitting::check_options(fit_options);
   const batch::Parsed& parsed = state_->parsed();
-  const plan::Comparison comparison{target, fit_options.weights};
-  const batch::Columns columns{parsed, inputs, &comparison};
+  const fitting::ComparedRows rows{inputs, target, fit_options.weights, options};
+  const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
   const auto programs =
       state_->programs(batch::Goal::NormalEquations, columns.result_type(), columns, options);
   std::vector<double> values = batch::read_values(parsed, start, options);
 
   const batch::ResidentInputs resident{columns, *programs, fitting::usual_iterations, nullptr,
                                        options};
-  const fitting::Problem problem =
-      fitting::survey_problem(target, fit_options.weights, columns.shape(),
-                              batch::least_precise(parsed, columns), resident.side_options());
+  const fitting::Problem problem = fitting::survey_problem(
+      rows.target, rows.weights, columns.shape(), batch::least_precise(parsed, columns),
+      columns.may_miss(), resident.side_options());
   batch::Fits fits{parsed, *programs, std::move(values), problem, fit_options};
 
   // How many passes there will be is unknown, so the caller hears of the formulas that are done.

@@ -17,7 +17,8 @@
 namespace cuexpr::batch {
 
 /// A call has a column for each thing that a formula can read: the target, the weights, one that is
-/// always absent, the parameters, and then the other names.
+/// always absent, the parameters, and then the other names. A call with masks has as many again,
+/// for those.
 inline constexpr std::uint32_t target_column = 0;
 inline constexpr std::uint32_t weights_column = 1;
 inline constexpr std::uint32_t absent_column = 2;
@@ -36,6 +37,9 @@ struct Parsed {
 
   [[nodiscard]] std::size_t size() const { return texts.size(); }
   [[nodiscard]] std::size_t column_count() const { return first_parameter_column + names.size(); }
+  [[nodiscard]] std::uint32_t mask_column(std::uint32_t column) const {
+    return static_cast<std::uint32_t>(column_count()) + column;
+  }
   [[nodiscard]] std::uint32_t column_of(std::string_view name) const;
   [[nodiscard]] bool is_parameter(std::uint32_t column) const {
     return column - first_parameter_column < options.parameters.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "api/batch/faults.hpp"
@@ -10,6 +11,7 @@
 #include "compiler/types/promotion.hpp"
 #include "fit/normal_equations.hpp"
 #include "plan/binding/input_names.hpp"
+#include "plan/rewrites/missing.hpp"
 
 namespace cuexpr::batch {
 namespace {
@@ -57,21 +59,39 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
   }
   if (lacks_input) require_inputs(parsed_, {text, expression, parsed_.options.formula}, inputs);
 
+  std::vector<TermId> sums;
+  if (purpose_.goal > Goal::Flags) sums = add_sums(expression, text, compiled);
+  if (purpose_.may_miss) add_flags(expression, sums, compiled);
+
   compiler::Signature signature;
   signature.shared_slots = shared_slots_;
-  if (purpose_.goal == Goal::Values) {
+  for (const TermId sum : sums) signature.outputs.push_back({sum, std::nullopt});
+  if (purpose_.goal == Goal::Values)
     signature.outputs.push_back({expression.result, purpose_.dtype});
-  } else {
-    for (const TermId sum : add_sums(expression, text, compiled)) {
-      signature.outputs.push_back({sum, std::nullopt});
-    }
-  }
+  if (purpose_.goal == Goal::Flags)
+    signature.outputs.push_back({expression.terms[expression.result].operands[1], purpose_.dtype});
   signature.inputs.resize(compiled.columns.size());
   std::ranges::transform(compiled.columns, signature.inputs.begin(),
                          [this](std::uint32_t column) { return purpose_.types[column]; });
   compiled.program =
       compiler::compile({text, expression, parsed_.options.formula}, std::move(signature));
   return compiled;
+}
+
+void Programs::add_flags(syntax::Expression& expression, std::span<TermId> sums,
+                         Compiled& compiled) const {
+  const auto is_given = [this](std::uint32_t column) {
+    return column < purpose_.types.size() &&
+           purpose_.types[column].kind != compiler::InputType::Kind::Absent;
+  };
+  plan::MaskedNames names{{}, !is_given(parsed_.column_of(syntax::missing_constant))};
+  for (const std::uint32_t column : compiled.columns)
+    names.has_mask.push_back(is_given(parsed_.mask_column(column)));
+  expression = plan::add_missing_flags(expression, names, sums);
+  for (const syntax::FreeName& name : expression.names) {
+    if (name.mask_of)
+      compiled.columns.push_back(parsed_.mask_column(compiled.columns[*name.mask_of]));
+  }
 }
 
 std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::string_view text,
@@ -101,13 +121,20 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
       parameters.push_back(id);
       compiled.fitted.push_back(column - first_parameter_column);
     }
-    terms = fitting::add_normal_equations(expression, text, target, weight, parameters);
+    terms = fitting::add_normal_equations(expression, text, target, weight, parameters,
+                                          purpose_.may_miss);
   } else {
+    if (purpose_.may_miss) weight = fitting::add_weight_of_present(expression, target, weight);
     const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
                                apply(Op::Subtract, expression.result, target));
     terms = {weight ? apply(Op::Where, *weight, apply(Op::Multiply, *weight, error),
                             expression.add_literal(0.0, {}))
                     : error};
+    if (purpose_.may_miss) {
+      const TermId is_negative = apply(Op::Less, *weight, expression.add_literal(0.0, {}));
+      const TermId nan = expression.add_literal(std::numeric_limits<double>::quiet_NaN(), {});
+      terms.push_back(apply(Op::Where, is_negative, nan, *weight));
+    }
   }
   for (TermId& term : terms) {
     term = expression.add({Term::Kind::Reduction, {}, {term}, {}, syntax::Reducer::Sum});

@@ -14,8 +14,9 @@
 
 namespace cuexpr::batch {
 
-/// All but the first are summed over the rows.
-enum class Goal : std::uint8_t { Values, SquaredErrors, AbsoluteErrors, NormalEquations };
+/// Flags are 1 where a value is missing. All after those are summed over the rows, and where some
+/// may be missing, the sum of errors is followed by that of the weights.
+enum class Goal : std::uint8_t { Values, Flags, SquaredErrors, AbsoluteErrors, NormalEquations };
 
 /// Everything about a call that changes the programs.
 struct Purpose {
@@ -23,6 +24,7 @@ struct Purpose {
   DType dtype{};  ///< Of the values that are stored, or that a target of integers is taken in.
   std::vector<compiler::InputType> types;
   std::vector<std::string> lookalikes{};  ///< Inputs that a built-in constant may be a slip for.
+  bool may_miss = false;
 
   bool operator==(const Purpose&) const = default;
 };
@@ -62,6 +64,8 @@ class Programs {
                                  const Inputs& inputs) const;
   std::vector<syntax::TermId> add_sums(syntax::Expression& expression, std::string_view text,
                                        Compiled& compiled) const;
+  void add_flags(syntax::Expression& expression, std::span<syntax::TermId> sums,
+                 Compiled& compiled) const;
 
   const Parsed& parsed_;
   Purpose purpose_;

@@ -17,11 +17,14 @@ std::unique_ptr<backend::Context> open_device(const Columns& columns, const Prog
   }
   std::vector<plan::GivenArray> arrays{columns.arrays().begin(), columns.arrays().end()};
   if (output != nullptr) {
-    const plan::GivenArray given{{}, output, true};
-    plan::check_writable(given);
-    for (const plan::GivenArray& array : arrays) plan::check_disjoint(std::array{array, given});
-    plan::check_alignment(given);
-    arrays.push_back(given);
+    std::vector<plan::GivenArray> written;
+    plan::add_with_mask(written, {{}, output, true});
+    for (const plan::GivenArray& given : written) {
+      plan::check_writable(given);
+      for (const plan::GivenArray& array : arrays) plan::check_disjoint(std::array{array, given});
+      plan::check_alignment(given);
+      arrays.push_back(given);
+    }
   }
   return backend::open_for(arrays, options, [&] {
     backend::Workload work = programs.workload(columns.rows(), passes);

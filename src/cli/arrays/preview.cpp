@@ -39,10 +39,14 @@ std::string aligned(const std::vector<Line>& lines) {
   return text;
 }
 
+std::string shown(const ArrayView& column, std::int64_t row) {
+  return io::is_missing(column, row) ? "missing" : io::cell_text(column, row);
+}
+
 std::string single_values(const Outputs& results) {
   std::string text;
   for (const auto& [name, array] : results) {
-    text += fmt::format("{}{}{}\n", name, name.empty() ? "" : " = ", io::cell_text(array, 0));
+    text += fmt::format("{}{}{}\n", name, name.empty() ? "" : " = ", shown(array, 0));
   }
   return text;
 }
@@ -68,7 +72,7 @@ void Preview::add(const Outputs& slab) {
       continue;
     }
     Line& line = lines_.emplace_back(1, index_text(row, shape_));
-    for (const Output& result : slab) line.push_back(io::cell_text(result.array, row - first));
+    for (const Output& result : slab) line.push_back(shown(result.array, row - first));
   }
 }
 

@@ -11,8 +11,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <utility>
 
 namespace cuexpr::cli {
@@ -36,29 +39,41 @@ void widen_to_one_shape(std::vector<NamedResult>& results) {
   }
 }
 
+void refuse_rounded(const Output& whole_numbers) {
+  const std::span values{static_cast<const double*>(whole_numbers.array.data()),
+                         static_cast<std::size_t>(whole_numbers.array.size())};
+  if (std::ranges::none_of(values, [](double value) { return std::abs(value) >= 0x1p53; })) return;
+  throw Error(ErrorKind::Value,
+              fmt::format("'{}' needs float64 for its missing values, which would round its large "
+                          "whole numbers",
+                          io::heading(whole_numbers)),
+              "write .csv, or fill the gaps with coalesce");
+}
+
 class ResultWriter {
  public:
   ResultWriter(const SlabEvaluator& evaluator, io::OutputFile& file)
       : evaluator_(evaluator), file_(file), results_(evaluator.results()) {}
 
   void write_npy() {
-    const auto& [dtype, shape] = results_.front().info;
-    const bool fortran_order = evaluator_.prefers_fortran_order(results_.front());
-    file_.reserve(io::required_bytes(dtype, shape));
-    file_.write(io::format_npy_header(dtype, shape, fortran_order));
-    compute(results_, fortran_order,
-            [this](const Outputs& slab) { file_.write(io::bytes_in(slab.front().array)); });
+    write_binary(
+        results_.front(),
+        [this](const ResultInfo& info, bool fortran_order) {
+          file_.reserve(io::required_bytes(info.dtype, info.shape));
+          file_.write(io::format_npy_header(info.dtype, info.shape, fortran_order));
+        },
+        file_);
   }
 
   // Members follow each other in the file, so each has a pass of its own.
   void write_npz() {
     io::NpzWriter archive{file_};
     for (const NamedResult& result : results_) {
-      const bool fortran_order = evaluator_.prefers_fortran_order(result);
-      archive.begin(result.name.empty() ? "result" : result.name, result.info.dtype,
-                    result.info.shape, fortran_order);
-      compute({result}, fortran_order,
-              [&archive](const Outputs& slab) { archive.write(io::bytes_in(slab.front().array)); });
+      const auto begin = [&](const ResultInfo& info, bool fortran_order) {
+        archive.begin(result.name.empty() ? "result" : result.name, info.dtype, info.shape,
+                      fortran_order);
+      };
+      write_binary(result, begin, archive);
     }
     archive.finish();
   }
@@ -82,6 +97,20 @@ class ResultWriter {
   [[nodiscard]] const NonFiniteCount& non_finite() const { return non_finite_; }
 
  private:
+  /// NaN is the only way for a .npy file to hold a missing value, and only floats have it.
+  template <class Begin, class File>
+  void write_binary(NamedResult result, const Begin& begin, File& file) {
+    const bool widens = std::exchange(result.info.may_be_missing, false) &&
+                        result.info.dtype != DType::Float32 && result.info.dtype != DType::Float64;
+    if (widens) result.info.dtype = DType::Float64;
+    const bool fortran_order = evaluator_.prefers_fortran_order(result);
+    begin(result.info, fortran_order);
+    compute({result}, fortran_order, [&](const Outputs& slab) {
+      if (widens) refuse_rounded(slab.front());
+      file.write(io::bytes_in(slab.front().array));
+    });
+  }
+
   /// Gives the results one shape, or throws, and describes them by views that take no memory.
   Outputs empty_columns() {
     widen_to_one_shape(results_);

@@ -68,12 +68,17 @@ ArrayView slab_of(const ArrayView& array, const SlabCursor& cursor, const Range*
 /// Views of `buffers`, which are made at the first and largest slab.
 Outputs slab_outputs(const std::vector<NamedResult>& results, const Shape& extent,
                      std::vector<io::HostArray>& buffers) {
+  std::size_t used = 0;
+  const auto next = [&](DType dtype, const Shape& shape) {
+    if (buffers.size() == used) buffers.push_back(io::allocate_array(dtype, shape));
+    return ArrayView{io::writable_data<void>(buffers[used++]), dtype, shape, Place::Host};
+  };
   Outputs outputs;
   for (const auto& [name, info] : results) {
     const Shape shape = info.shape.empty() ? Shape{} : extent;
-    if (buffers.size() == outputs.size()) buffers.push_back(io::allocate_array(info.dtype, shape));
-    void* data = io::writable_data<void>(buffers[outputs.size()]);
-    outputs.emplace_back(name, ArrayView{data, info.dtype, shape, Place::Host});
+    const ArrayView values = next(info.dtype, shape);
+    outputs.emplace_back(name,
+                         info.may_be_missing ? values.with_mask(next(DType::Bool, shape)) : values);
   }
   return outputs;
 }
@@ -99,7 +104,7 @@ Inputs read_by(const Formula& formula, const std::vector<std::string>& outputs,
 SlabEvaluator::SlabEvaluator(const Request& request, CallOptions options)
     : request_(request),
       options_(std::move(options)),
-      loaded_(load_inputs(request.bindings, RangeValues::Omitted)) {
+      loaded_(load_inputs(request.bindings, request.missing, RangeValues::Omitted)) {
   for (const Binding& binding : request.bindings) {
     if (const auto* range = std::get_if<Range>(&binding.source))
       ranges_.emplace(binding.name, range);
@@ -169,9 +174,9 @@ std::vector<io::HostArray> SlabEvaluator::fold(const Formula& formula,
   }
   std::vector<io::HostArray> arrays;
   Outputs outputs;
-  for (const auto& [dtype, shape] : formula.results(inputs, parts)) {
+  for (const ResultInfo& part : formula.results(inputs, parts)) {
     outputs.emplace_back(parts[outputs.size()],
-                         arrays.emplace_back(io::scratch_array(dtype, shape)).view);
+                         arrays.emplace_back(io::scratch_array(part.dtype, part.shape)).view);
   }
   CallOptions options = options_;
   options.progress = [&](double share) {
@@ -201,8 +206,13 @@ void SlabEvaluator::map_slabs(const Step& step, const std::vector<NamedResult>& 
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const auto* whole = std::get_if<ArrayView>(&step.inputs[i].value);
       if (whole == nullptr || whole->shape().empty()) continue;
-      inputs[i].value = slab_of(aligned_with(shape, *whole, fortran_order), cursor,
-                                range_of(inputs[i]), range_buffers[i]);
+      const auto part_of = [&](const ArrayView& array) {
+        return slab_of(aligned_with(shape, array, fortran_order), cursor, range_of(inputs[i]),
+                       range_buffers[i]);
+      };
+      const ArrayView* mask = whole->mask();
+      inputs[i].value =
+          mask != nullptr ? part_of(*whole).with_mask(part_of(*mask)) : part_of(*whole);
     }
     const Outputs slab = slab_outputs(results, cursor.extent(), buffers.at(turn));
     // Devices may differ in the last bit, so a short last slab must not go to another.

@@ -17,7 +17,8 @@ struct NamedResult {
   ResultInfo info;
 };
 
-/// Takes the next elements of each result, as contiguous arrays of one shape or without axes.
+/// Takes the next elements of each result, as contiguous arrays of one shape or without axes. One
+/// that may be missing has a mask.
 /// It is called in order and one call at a time, but perhaps on another thread.
 using SlabSink = std::function<void(const Outputs& slab)>;
 

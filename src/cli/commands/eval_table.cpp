@@ -18,7 +18,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 namespace cuexpr::cli {
 namespace {
@@ -26,10 +25,13 @@ namespace {
 TextStyle text_style(ResultFormat format, const io::Table& table, bool appends, bool is_in_place) {
   const bool has_tabs = format == ResultFormat::Tsv || format == ResultFormat::Text;
   if (!appends) return {has_tabs ? '\t' : ',', '.', format != ResultFormat::Text};
-  if (is_in_place) return {table.layout().delimiter, table.decimal_mark(), true, true, true};
-  char delimiter = format == ResultFormat::Tsv ? '\t' : table.layout().delimiter;
-  if (format == ResultFormat::Csv && delimiter == '\t') delimiter = ',';
-  return {delimiter, table.decimal_mark(), true, true};
+  const io::Dialect own = table.layout().dialect;
+  char delimiter = own.delimiter;
+  if (format == ResultFormat::Tsv && !is_in_place) delimiter = '\t';
+  if (format == ResultFormat::Csv && !is_in_place && (delimiter == '\t' || own.is_aligned))
+    delimiter = ',';
+  return {delimiter, table.decimal_mark(), true,
+          true,      is_in_place,          own.is_aligned && delimiter == ' '};
 }
 
 // Gives a result that was computed without the totals an empty cell in each of their rows.
@@ -42,6 +44,12 @@ void make_room_for_totals(TableResult& result, const TableInputs& table) {
     io::writable_data<bool>(*result.missing)[total.index] = true;
   }
   result.skipped_totals = std::ssize(table.totals);
+}
+
+std::int64_t count_missing(const TableResult& result) {
+  if (!result.missing) return 0;
+  const bool* missing = io::writable_data<bool>(*result.missing);
+  return std::count(missing, missing + result.missing->view.size(), true);
 }
 
 /// Fills in the results at `places`, over the rows of `table`.
@@ -62,8 +70,8 @@ void compute_some(const Request& request, const std::vector<std::size_t>& places
     const DType dtype = infos[index].dtype;
     const Shape shape = infos[index].shape.empty() ? Shape{} : Shape{table.rows};
     result.values = io::scratch_array(dtype, shape);
-    result.missing = missing_rows(table, request.formula.dependencies({names[index]}).names);
-    outputs.emplace_back(names[index], result.values.view);
+    if (infos[index].may_be_missing) result.missing = io::scratch_array(DType::Bool, shape);
+    outputs.emplace_back(names[index], result.view());
     if (!request.formula.options().unbounded_integers ||
         (dtype != DType::Int64 && dtype != DType::UInt64))
       continue;
@@ -72,7 +80,11 @@ void compute_some(const Request& request, const std::vector<std::size_t>& places
   }
   request.formula.evaluate(inputs, outputs, options);
   if (!as_floats.empty()) request.formula.evaluate(inputs, as_floats, options);
-  for (const std::size_t place : places) keep_whole_if_possible(results[place]);
+  for (const std::size_t place : places) {
+    TableResult& result = results[place];
+    if (count_missing(result) == 0) result.missing.reset();
+    keep_whole_if_possible(result);
+  }
 }
 
 std::vector<TableResult> compute_results(const Request& request, const TableInputs& table,
@@ -99,46 +111,30 @@ std::vector<TableResult> compute_results(const Request& request, const TableInpu
   return results;
 }
 
-template <class T>
-void fill_missing(const io::HostArray& values, const io::HostArray& missing, T filler) {
-  for (std::int64_t row = 0; row < values.view.size(); ++row) {
-    if (io::writable_data<bool>(missing)[row]) io::writable_data<T>(values)[row] = filler;
-  }
-}
-
-void fill_missing_floats(const TableResult& result, double filler) {
-  if (!result.missing) return;
-  const DType dtype = result.values.view.dtype();
-  if (dtype == DType::Float64) fill_missing(result.values, *result.missing, filler);
-  if (dtype == DType::Float32) {
-    fill_missing(result.values, *result.missing, static_cast<float>(filler));
-  }
-}
-
 // NaN is the only way for a .npy file to hold a missing value, and only floats have it.
 io::HostArray with_nan_for_missing(const TableResult& result) {
-  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-  const ArrayView& values = result.values.view;
-  if (!result.missing || values.dtype() == DType::Float32 || values.dtype() == DType::Float64) {
-    fill_missing_floats(result, nan);
+  if (!result.missing) return result.values;
+  const ArrayView values = result.view();
+  const CallOptions on_cpu{.device = Device::Cpu};
+  if (values.dtype() == DType::Float32 || values.dtype() == DType::Float64) {
+    Formula{"x"}.evaluate({{"x", values}}, result.values.view, on_cpu);
     return result.values;
   }
   io::HostArray floats = io::scratch_array(DType::Float64, values.shape());
   bool is_rounded = false;
   const std::string text = fmt::format(
-      "value = where(missing, nan, float64(x))\n"
-      "rounded = any(not missing and (value >= 2.0^{} or {}(value) != x))",
+      "value = float64(x); rounded = coalesce(any(value >= 2.0^{} or {}(value) != x), false)",
       values.dtype() == DType::UInt64 ? 64 : 63, name_of(values.dtype()));
   Formula{text}.evaluate(
-      {{"x", values}, {"missing", result.missing->view}},
+      {{"x", values}},
       Outputs{{"value", floats.view}, {"rounded", ArrayView{&is_rounded, {}, Place::Host}}},
-      {.device = Device::Cpu});
+      on_cpu);
   if (is_rounded) {
     throw Error(ErrorKind::Value,
                 fmt::format("'{}' needs float64 for its missing values, which would round its "
                             "large whole numbers",
                             result.name),
-                "write .csv, or leave the rows with empty cells out with --where");
+                "write .csv, or fill the gaps with coalesce");
   }
   return floats;
 }
@@ -163,15 +159,9 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
   report_row_notes(inputs);
   NonFiniteCount non_finite;
   for (const TableResult& result : results) {
-    fill_missing_floats(result, 0);  // so that they are not counted twice
-    non_finite.add(result.values.view);
-    if (!result.missing) continue;
-    const bool* missing = io::writable_data<bool>(*result.missing);
-    const std::int64_t empty =
-        std::count(missing, missing + inputs.rows, true) - result.skipped_totals;
-    if (empty > 0) {
-      note(fmt::format("'{}' is missing in {} with an empty cell", result.name, rows_text(empty)));
-    }
+    non_finite.add(result.view());
+    if (const std::int64_t count = count_missing(result) - result.skipped_totals; count > 0)
+      note(fmt::format("'{}' is missing in {}", result.name, rows_text(count)));
     if (result.skipped_totals > 0) {
       note(fmt::format("'{}' uses a reduction, so it is missing beside a total", result.name));
     }
@@ -218,6 +208,7 @@ void eval_table(const Arguments& arguments) {
   if (format == ResultFormat::Preview) file.write(table_preview(inputs, results, appends));
   file.commit();
   if (!is_in_place) report_skipped_lines(inputs);
+  if (request.formula.dependencies(request.outputs).reduces) report_skipped_values(inputs);
   report_table_notes(inputs, results);
 }
 

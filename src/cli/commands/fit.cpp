@@ -67,8 +67,9 @@ std::set<std::string> constants_of(const Formula& model, const std::optional<For
   return names;
 }
 
-LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std::string>& archive,
+LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& arguments,
                          std::set<std::string> names, const NameCheck& check_names) {
+  const std::optional<std::string>& archive = arguments.input_file;
   const std::vector<std::string> keys =
       archive ? io::NpzReader{*archive}.keys() : std::vector<std::string>{};
   check_names(offered_names(bindings, keys));
@@ -78,7 +79,7 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const std::optional<std:
   for (const std::string& key : keys) {
     if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
   }
-  return load_inputs(bindings);
+  return load_inputs(bindings, arguments.missing);
 }
 
 LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
@@ -88,9 +89,7 @@ LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string
   std::ranges::copy_if(names, std::back_inserter(wanted),
                        [&constants](const std::string& name) { return !constants.contains(name); });
   std::optional<ProgressLine> progress{std::in_place};
-  // A fit reduces every column, but it leaves out the rows with empty cells itself.
-  TableInputs table =
-      read_table_inputs(arguments, wanted, {names, {}, true}, check_names, *progress);
+  TableInputs table = read_table_inputs(arguments, wanted, {names, true}, check_names, *progress);
   drop_totals(table);
   progress.reset();
 
@@ -100,11 +99,11 @@ LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string
     if (!table.table.has_column(name)) continue;
     note(fmt::format("the parameter '{}' hides the column of that name", name));
   }
-  if (const std::int64_t dropped = drop_incomplete_rows(table); dropped > 0) {
-    note(fmt::format("{} with an empty cell left out", rows_text(dropped)));
-  }
   LoadedInputs loaded{table.inputs(), {}};
-  for (const io::TableColumn& column : table.columns) loaded.owners.push_back(column.values.owner);
+  for (const io::TableColumn& column : table.columns) {
+    loaded.owners.push_back(column.values.owner);
+    if (column.missing) loaded.owners.push_back(column.missing->owner);
+  }
   return loaded;
 }
 
@@ -154,18 +153,24 @@ bool fit(const Arguments& arguments) {
   };
   const LoadedInputs loaded =
       has_table ? load_columns(arguments, names, constants_of(model, weighting), start, check_names)
-                : load_arrays(bindings, arguments.input_file, names, check_names);
+                : load_arrays(bindings, arguments, names, check_names);
   const ArrayView target = find_target(loaded.inputs, asked.target);
   FitOptions options = asked.options;
   std::optional<io::HostArray> weights;
+  std::optional<io::HostArray> mask;
   if (weighting) {
-    weights = io::scratch_array(DType::Float64, weighting->result(loaded.inputs).shape);
-    weighting->evaluate(loaded.inputs, weights->view, arguments.call_options);
-    options.weights = weights->view;
+    const ResultInfo needed = weighting->result(loaded.inputs);
+    ArrayView view = weights.emplace(io::scratch_array(DType::Float64, needed.shape)).view;
+    if (needed.may_be_missing)
+      view = view.with_mask(mask.emplace(io::scratch_array(DType::Bool, needed.shape)).view);
+    weighting->evaluate(loaded.inputs, view, arguments.call_options);
+    options.weights = view;
   }
 
   const FitResult result =
       cuexpr::fit(model, loaded.inputs, target, start, options, arguments.call_options);
+  if (result.missing_rows > 0)
+    note(fmt::format("{} with a missing value left out", rows_text(result.missing_rows)));
   if (result.status != FitStatus::NotFinite) {
     file.write(fit_text(start, result, format));
     file.commit();

@@ -5,6 +5,7 @@
 #include "cli/request.hpp"
 #include "cli/tables/table_rows.hpp"
 #include "cli/tables/table_totals.hpp"
+#include "cli/words.hpp"
 
 #include <cuexpr/error.hpp>
 
@@ -20,12 +21,18 @@ namespace {
 io::TableSettings table_settings(const TableOptions& options) {
   io::TableSettings settings;
   settings.extra_cell = options.extra_cell;
+  settings.encoding = options.encoding;
+  settings.hash = options.hash;
+  settings.has_units = options.has_units;
+  if (options.columns) settings.columns = split_names(*options.columns);
   if (const auto& text = options.delimiter) {
     const bool is_tab = text == "tab" || text == "\\t";
-    if (!is_tab && (text->size() != 1 || text->find_first_of("\"\r\n") == 0)) {
-      throw Error(ErrorKind::Argument, "--delimiter takes one character, not a quote, or 'tab'");
+    const bool is_aligned = text == "spaces";
+    if (!is_tab && !is_aligned && (text->size() != 1 || text->find_first_of("\"\r\n") == 0)) {
+      throw Error(ErrorKind::Argument,
+                  "--delimiter takes one character, not a quote, or 'tab' or 'spaces'");
     }
-    settings.delimiter = is_tab ? '\t' : text->front();
+    settings.dialect = {is_tab ? '\t' : is_aligned ? ' ' : text->front(), is_aligned};
   }
   if (const auto& text = options.decimal) {
     if (text != "." && text != ",") throw Error(ErrorKind::Argument, "--decimal takes '.' or ','");
@@ -60,76 +67,35 @@ Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {
   return scalars;
 }
 
-bool has_empty_data_cell(const io::TableColumn& column, const TableInputs& inputs) {
-  if (!column.missing) return false;
-  const bool* missing = io::writable_data<bool>(*column.missing);
-  const auto is_missing = [missing](const io::TotalRow& total) { return missing[total.index]; };
-  return std::count(missing, missing + inputs.rows, true) >
-         std::ranges::count_if(inputs.totals, is_missing);
-}
-
-void refuse_missing_in_reductions(const TableInputs& inputs, const NameSet& reduced,
-                                  bool is_in_where) {
-  std::string names;
-  std::string condition;
-  for (const io::TableColumn& column : inputs.columns) {
-    if (!reduced.contains(column.name) || !has_empty_data_cell(column, inputs)) continue;
-    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", column.name);
-    condition += fmt::format("{}not isnan(`{}`)", condition.empty() ? "" : " and ", column.name);
-  }
-  if (names.empty()) return;
-  std::string remedy = fmt::format("leave those rows out with --where '{}'", condition);
-  if (inputs.kept) remedy = fmt::format("leave those rows out: add 'and {}' to --where", condition);
-  if (is_in_where) {
-    remedy = fmt::format(
-        "leave those rows out first: cuexpr eval 'kept = 1' -i FILE --append --where '{}' | "
-        "cuexpr eval ... -i -",
-        condition);
-  }
-  throw Error(
-      ErrorKind::Value,
-      fmt::format("a reduction{} meets empty cells in {}", is_in_where ? " in --where" : "", names),
-      remedy);
-}
-
 // Settles what a reduction may see of the rows that are left.
-void prepare_for_reduction(TableInputs& inputs, const NameSet& reduced, bool is_in_where) {
+void settle_totals(TableInputs& inputs) {
   refuse_likely_totals(inputs.table, inputs.totals);
   if (!inputs.totals.empty()) inputs.totals_note = left_out_note(inputs.totals);
-  refuse_missing_in_reductions(inputs, reduced, is_in_where);
 }
 
-io::HostArray matching_rows(const TableInputs& inputs, const Formula& where,
-                            const CallOptions& options) {
+void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
+                 const CallOptions& options) {
+  if (uses.reduces) {
+    settle_totals(inputs);
+    drop_totals(inputs);
+  }
   const Inputs values = inputs.inputs();
   const DType dtype = where.result(values).dtype;
   if (dtype != DType::Bool && where.result_name()) {
     throw Error(ErrorKind::Argument, "--where assigns a number, and tests nothing",
                 "to compare, write '=='");
   }
-  io::HostArray result =
+  const io::HostArray tests =
       io::scratch_array(dtype == DType::Bool ? dtype : DType::Float64, {inputs.rows});
-  where.evaluate(values, result.view, options);
-  if (dtype == DType::Bool) return result;
-  io::HostArray mask = io::scratch_array(DType::Bool, {inputs.rows});
-  Formula{"x != 0"}.evaluate({{"x", result.view}}, mask.view, {.device = Device::Cpu});
-  return mask;
-}
-
-void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
-                 const CallOptions& options) {
-  if (uses.reduces) {
-    prepare_for_reduction(inputs, uses.reduced_names, true);
-    drop_totals(inputs);
-  }
-  const io::HostArray matches = matching_rows(inputs, where, options);
-  bool* kept = io::writable_data<bool>(matches);
-  if (const auto undecided = missing_rows(inputs, uses.names)) {
-    const bool* missing = io::writable_data<bool>(*undecided);
-    inputs.undecided_rows = std::count(missing, missing + inputs.rows, true);
-    for (std::int64_t row = 0; row < inputs.rows; ++row) kept[row] = kept[row] && !missing[row];
-  }
-  keep_rows(inputs, kept);
+  const io::HostArray missing = io::scratch_array(DType::Bool, {inputs.rows});
+  const io::HostArray kept = io::scratch_array(DType::Bool, {inputs.rows});
+  const ArrayView result = tests.view.with_mask(missing.view);
+  where.evaluate(values, result, options);
+  Formula{"kept = coalesce(x != 0, false); undecided = sum(ismissing(x))"}.evaluate(
+      {{"x", result}},
+      Outputs{{"kept", kept.view}, {"undecided", {&inputs.undecided_rows, {}, Place::Host}}},
+      {.device = Device::Cpu, .threads = options.threads});
+  keep_rows(inputs, io::writable_data<bool>(kept));
 }
 
 }  // namespace
@@ -142,7 +108,7 @@ FormulaOptions options_for_table(const Arguments& arguments) {
 
 Inputs TableInputs::inputs() const {
   Inputs all = scalars;
-  for (const io::TableColumn& column : columns) all.emplace_back(column.name, column.values.view);
+  for (const io::TableColumn& column : columns) all.emplace_back(column.name, column.view());
   return all;
 }
 
@@ -150,6 +116,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
                               const Dependencies& uses, const NameCheck& check_names,
                               ProgressLine& progress) {
   io::TableSettings settings = table_settings(arguments.table);
+  settings.missing = arguments.missing;
   settings.may_round = arguments.formula_options.dtype.has_value();
   settings.threads = static_cast<int>(arguments.call_options.threads);
   NameSet variables{wanted.begin(), wanted.end()};
@@ -190,21 +157,23 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   inputs.columns = std::move(read.columns);
   inputs.rows = read.rows;
   inputs.blank_lines = read.blank_lines;
+  inputs.hidden_rows = read.hidden_rows;
   if (where) apply_where(inputs, *where, where_uses, arguments.call_options);
-  prepare_for_reduction(inputs, uses.reduced_names, false);
+  settle_totals(inputs);
   return inputs;
 }
 
-std::optional<io::HostArray> missing_rows(const TableInputs& inputs, const NameSet& used) {
-  std::optional<io::HostArray> rows;
+void report_skipped_values(const TableInputs& inputs) {
   for (const io::TableColumn& column : inputs.columns) {
-    if (!column.missing || !used.contains(column.name)) continue;
-    if (!rows) rows = row_flags(inputs.rows, false);
-    bool* any = io::writable_data<bool>(*rows);
+    if (!column.missing) continue;
     const bool* missing = io::writable_data<bool>(*column.missing);
-    for (std::int64_t row = 0; row < inputs.rows; ++row) any[row] = any[row] || missing[row];
+    const auto is_missing = [missing](const io::TotalRow& total) { return missing[total.index]; };
+    const std::int64_t count = std::count(missing, missing + inputs.rows, true) -
+                               std::ranges::count_if(inputs.totals, is_missing);
+    if (count == 0) continue;
+    note(fmt::format("'{}' is missing in {}; reductions skip what is missing", column.name,
+                     rows_text(count)));
   }
-  return rows;
 }
 
 std::string rows_text(std::int64_t count) {
@@ -216,6 +185,10 @@ void report_skipped_lines(const TableInputs& inputs) {
     note(fmt::format("line {} is taken as the header, and the text above it is left out",
                      layout.header_line));
   }
+  if (const io::TableLayout& layout = inputs.table.layout(); !layout.units.empty())
+    note(fmt::format("line {} is taken as units, and not as data", layout.units_line));
+  if (inputs.hidden_rows > 0)
+    note(fmt::format("{} behind a '#' left out", rows_text(inputs.hidden_rows)));
   // In a lone column, a blank line may have been meant as an empty cell.
   if (inputs.blank_lines > 0 && inputs.table.layout().headings.size() == 1) {
     note(fmt::format("{} left out as blank; a lone column's empty cell is written \"\"",
@@ -226,11 +199,16 @@ void report_skipped_lines(const TableInputs& inputs) {
 void report_row_notes(const TableInputs& inputs) {
   if (!inputs.totals_note.empty()) note(inputs.totals_note);
   for (const io::TableColumn& column : inputs.columns) {
+    if (column.markers > 0) {
+      note(fmt::format("'{}' has a marker such as NA in {}, taken as missing", column.name,
+                       rows_text(column.markers)));
+    }
     if (!column.has_oversized) continue;
     note(fmt::format("'{}' has whole numbers beyond 64 bits, so it is float64", column.name));
   }
   if (inputs.undecided_rows > 0) {
-    note(fmt::format("--where dropped {} with an empty cell", rows_text(inputs.undecided_rows)));
+    note(
+        fmt::format("--where dropped {} in which it is missing", rows_text(inputs.undecided_rows)));
   }
 }
 

@@ -105,17 +105,4 @@ io::HostArray spread_round_totals(const ArrayView& values, const TableInputs& in
   return spread;
 }
 
-std::int64_t drop_incomplete_rows(TableInputs& inputs) {
-  const io::HostArray complete = row_flags(inputs.rows, true);
-  bool* flags = io::writable_data<bool>(complete);
-  for (const io::TableColumn& column : inputs.columns) {
-    if (!column.missing) continue;
-    const bool* missing = io::writable_data<bool>(*column.missing);
-    for (std::int64_t row = 0; row < inputs.rows; ++row) flags[row] = flags[row] && !missing[row];
-  }
-  const std::int64_t dropped = std::count(flags, flags + inputs.rows, false);
-  if (dropped > 0) keep_rows(inputs, flags);
-  return dropped;
-}
-
 }  // namespace cuexpr::cli

@@ -21,7 +21,4 @@ TableInputs without_totals(const TableInputs& inputs);
 /// An array over the rows of `without_totals`, with a zero put in for each total.
 io::HostArray spread_round_totals(const ArrayView& values, const TableInputs& inputs);
 
-/// Leaves out each row that has an empty cell, and returns their number.
-std::int64_t drop_incomplete_rows(TableInputs& inputs);
-
 }  // namespace cuexpr::cli

@@ -52,13 +52,12 @@ std::int64_t written_rows(const TableInputs& inputs, const std::vector<TableResu
   return !appends && std::ranges::all_of(results, is_single) ? 1 : inputs.rows;
 }
 
-bool is_missing(const TableResult& result, std::int64_t row) {
-  return result.missing && io::writable_data<bool>(*result.missing)[row];
-}
-
 void append_result(std::string& text, const TableResult& result, std::int64_t row,
                    const TextStyle& style) {
-  if (is_missing(result, row)) return;
+  if (result.is_missing(row)) {
+    if (style.is_aligned) text += "NA";
+    return;
+  }
   if (!result.low_bits && style.decimal == '.' &&
       (style.delimiter == ',' || style.delimiter == '\t')) {
     return io::append_cell_text(text, result.values.view, row);
@@ -74,12 +73,14 @@ void append_result(std::string& text, const TableResult& result, std::int64_t ro
 template <class Cells>
 void append_own_cells(std::string& text, std::string_view raw, const Cells& cells,
                       const io::TableLayout& layout, char delimiter) {
-  if (!raw.empty() && delimiter == layout.delimiter && cells.size() == layout.headings.size()) {
+  if (!raw.empty() && delimiter == layout.dialect.delimiter &&
+      cells.size() == layout.headings.size()) {
     (text += raw) += delimiter;
     return;
   }
   for (std::size_t i = 0; i < layout.headings.size(); ++i) {
-    if (i < cells.size()) text += io::quoted_if_needed(cells[i], delimiter);
+    const std::string cell = i < cells.size() ? io::quoted_if_needed(cells[i], delimiter) : "";
+    text += cell.empty() && delimiter == ' ' && layout.dialect.is_aligned ? "\"\"" : cell;
     text += delimiter;
   }
 }
@@ -93,6 +94,15 @@ void append_footer_row(std::string& text, const io::RecordReader& row,
   }
   append_own_cells(text, row.raw(), row.cells(), layout, delimiter);
   text.append(results - 1, delimiter);
+}
+
+// A row of units gets an empty cell for each result.
+void append_units(std::string& text, const io::TableLayout& layout, const TextStyle& style,
+                  std::size_t results) {
+  io::RecordReader row{layout.units, layout.dialect, ""};
+  row.next();
+  if (style.keeps_all_lines) text.append(layout.units.begin(), row.raw().begin());
+  append_footer_row(text, row, layout, style.delimiter, results);
 }
 
 std::size_t shown_width(std::string_view text) {
@@ -141,6 +151,10 @@ void write_table_text(io::OutputFile& file, const TableInputs& inputs,
       text += io::heading_cell(result.name, style.delimiter);
     }
     text += line_end;
+    if (style.appends && !layout.units.empty()) {
+      append_units(text, layout, style, results.size());
+      text += line_end;
+    }
   }
 
   KeptRows own_rows{inputs};

@@ -17,8 +17,16 @@ struct TableResult {
   io::HostArray values;  ///< One for each row or, without axes, one for all.
   /// Of an integer result whose `values` are float64, since some don't fit 64 bits.
   std::optional<io::HostArray> low_bits{};
-  std::optional<io::HostArray> missing{};  ///< A bool for each row, if any is true.
+  std::optional<io::HostArray> missing{};  ///< The values' mask, if they may be missing.
   std::int64_t skipped_totals = 0;  ///< The rows in which it is missing since they are totals.
+
+  [[nodiscard]] bool is_missing(std::int64_t row) const {
+    return missing && io::writable_data<bool>(*missing)[missing->view.shape().empty() ? 0 : row];
+  }
+  /// The values with their mask.
+  [[nodiscard]] ArrayView view() const {
+    return missing ? values.view.with_mask(missing->view) : values.view;
+  }
 };
 
 struct TextStyle {
@@ -27,6 +35,7 @@ struct TextStyle {
   bool has_header = true;
   bool appends = false;          ///< Each line starts with the table's own cells.
   bool keeps_all_lines = false;  ///< Its blank lines and those above its header are written too.
+  bool is_aligned = false;       ///< A run of delimiters is one, so no cell may be empty.
 };
 
 void write_table_text(io::OutputFile& file, const TableInputs& inputs,

@@ -27,8 +27,7 @@ void keep_whole_if_possible(TableResult& result) {
   const DType own = result.low_bits->view.dtype();
   for (const DType dtype : {own, own == DType::Int64 ? DType::UInt64 : DType::Int64}) {
     const auto is_kept = [&](std::int64_t row) {
-      return is_held(result, row, dtype) ||
-             (result.missing && io::writable_data<bool>(*result.missing)[row]);
+      return is_held(result, row, dtype) || result.is_missing(row);
     };
     if (!std::ranges::all_of(std::views::iota(std::int64_t{0}, result.values.view.size()), is_kept))
       continue;

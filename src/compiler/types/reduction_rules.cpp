@@ -41,8 +41,9 @@ NodeId reorder(Graph& graph, Reducer reducer, NodeId node) {
 
 class ReductionLowering {
  public:
-  ReductionLowering(Graph& graph, TypeRules& rules, Reducer reducer, const ReadCell& read_cell)
-      : graph_(graph), rules_(rules), reducer_(reducer), read_cell_(read_cell) {}
+  ReductionLowering(Graph& graph, TypeRules& rules, Reducer reducer, NodeId missing,
+                    const ReadCell& read_cell)
+      : graph_(graph), rules_(rules), reducer_(reducer), missing_(missing), read_cell_(read_cell) {}
 
   LoweredReduction run(const Value& x, const FormulaOptions& options) && {
     if (syntax::is_position(reducer_)) {
@@ -86,7 +87,14 @@ class ReductionLowering {
   }
 
   NodeId squares_of(NodeId rows) {
-    const Fold kind = reducer_ == Reducer::Variance ? Fold::Moments : Fold::MomentsOfNumbers;
+    Fold kind = reducer_ == Reducer::Variance ? Fold::Moments : Fold::MomentsOfNumbers;
+    if (missing_ != no_node && kind == Fold::Moments) {
+      // Missing rows are skipped as NaN, so a true NaN becomes an infinity, which has its effect.
+      const NodeId infinity =
+          graph_.number(graph_.type_of(rows), std::numeric_limits<double>::infinity());
+      rows = graph_.apply(Op::Where, graph_.apply(Op::IsNan, rows), infinity, rows);
+      kind = Fold::MomentsOfNumbers;
+    }
     fold({rows, kind, Type::Float64, 0});
     const NodeId mean = fold({rows, kind, Type::Float64, 1});
     const NodeId squares = fold({rows, kind, Type::Float64, 2});
@@ -103,8 +111,18 @@ class ReductionLowering {
     const bool is_real = detail::is_float(graph_.type_of(rows));
     const Fold kind = is_real ? Fold::PeakOfReals : Fold::PeakOfIntegers;
     rows = reorder(graph_, reducer_, rows);
+    const Type key_type = is_real ? Type::Float64 : Type::Int64;
     const NodeId position = fold({rows, kind, Type::Int64, 0});
-    return {position, fold({rows, kind, is_real ? Type::Float64 : Type::Int64, 1})};
+    const NodeId key = fold({rows, kind, key_type, 1});
+    if (missing_ == no_node) return {position, key};
+
+    // A missing row counts as the lowest value, and must lose to a row that truly is.
+    const NodeId level = graph_.number(Type::Int32, 0);
+    const NodeId first_present = fold({level, Fold::PeakOfIntegers, Type::Int64, 0});
+    fold({level, Fold::PeakOfIntegers, Type::Int64, 1});
+    const NodeId lowest = graph_.convert(ignored_by(kind, graph_.type_of(rows)), key_type);
+    return {graph_.apply(Op::Where, graph_.apply(Op::Equal, key, lowest), first_present, position),
+            key};
   }
 
   /// An integer that may wrap goes by its true value. Its estimate orders it, but for those that
@@ -134,7 +152,18 @@ class ReductionLowering {
                   choose(-0x1p63, -0x1p53, Type::Int64, rough.position));
   }
 
-  NodeId fold(const FoldPlan& plan) {
+  /// The value of a row that changes nothing.
+  NodeId ignored_by(Fold fold, Type type) {
+    if (fold == Fold::MomentsOfNumbers) fold = Fold::MaxOfNumbers;
+    if (gives_peak(fold)) fold = folds_reals(fold) ? Fold::MaxOfReals : Fold::MaxOfIntegers;
+    return graph_.constant(type, identity_of(fold, bytes_of(type) == 4));
+  }
+
+  NodeId fold(FoldPlan plan) {
+    if (missing_ != no_node) {
+      plan.rows = graph_.apply(Op::Where, missing_,
+                               ignored_by(plan.fold, graph_.type_of(plan.rows)), plan.rows);
+    }
     const auto index = std::ranges::find(folds_, plan) - folds_.begin();
     if (index == std::ssize(folds_)) folds_.push_back(plan);
     return read_cell_(static_cast<std::uint8_t>(index), plan.cell);
@@ -209,6 +238,7 @@ class ReductionLowering {
   Graph& graph_;
   TypeRules& rules_;
   Reducer reducer_;
+  NodeId missing_;
   const ReadCell& read_cell_;
   std::vector<FoldPlan> folds_;
 };
@@ -216,10 +246,11 @@ class ReductionLowering {
 }  // namespace
 
 LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOptions& options,
-                                 Reducer reducer, Value x, const ReadCell& read_cell) {
+                                 Reducer reducer, Value x, NodeId missing,
+                                 const ReadCell& read_cell) {
   if (x.weak) x = rules.settle(x);
   if (reducer == Reducer::Count) x = rules.apply(Op::ToBool, {&x, 1}, {}).value();
-  return ReductionLowering{graph, rules, reducer, read_cell}.run(x, options);
+  return ReductionLowering{graph, rules, reducer, missing, read_cell}.run(x, options);
 }
 
 Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, NodeId count,

@@ -33,8 +33,10 @@ struct LoweredReduction {
 /// Gives the node that reads the cell of `folds[index]`.
 using ReadCell = std::function<NodeId(std::uint8_t index, Type cell)>;
 
+/// It skips the rows where `missing` is true, unless that is `no_node`.
 LoweredReduction lower_reduction(Graph& graph, TypeRules& rules, const FormulaOptions& options,
-                                 syntax::Reducer reducer, Value x, const ReadCell& read_cell);
+                                 syntax::Reducer reducer, Value x, NodeId missing,
+                                 const ReadCell& read_cell);
 
 /// The reduction's outcome. Only a mean or a variance looks at `count` and `ddof`.
 Value finish_reduction(Graph& graph, const syntax::Term& outcome, Value folded, NodeId count,

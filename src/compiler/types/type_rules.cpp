@@ -61,6 +61,7 @@ std::optional<Value> TypeRules::apply_typed(Op op, std::span<const Value> operan
       return Value{node, dtypes[static_cast<std::size_t>(graph_.type_of(node))]};
     }
     case Typing::Test: {
+      if (op == Op::IsBool) return literal(first.dtype == DType::Bool);
       // Every 64-bit integer is finite and keeps its sign as a float32.
       const bool is_wide = first.dtype == DType::Float64 || history_.may_wrap(first);
       const NodeId real = convert(first, is_wide ? DType::Float64 : DType::Float32);

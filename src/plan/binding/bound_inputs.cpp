@@ -71,11 +71,37 @@ BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inpu
     std::ranges::transform(inputs, given.begin(), &Input::name);
     select_inputs(formula.source(), outputs, given);
   }
+  if (formula.expression().are_masks_settled) bind_masks(inputs);
   complete_from(formula.declared());
+}
+
+/// A bitmap is left out. Only a call reads it, and has made a mask of it by then.
+void BoundInputs::bind_masks(const Inputs& inputs) {
+  const std::vector<syntax::FreeName>& names = formula_.expression().names;
+  std::vector<std::optional<std::uint32_t>> mask_places(names.size());
+  for (std::uint32_t place = 0; place < names.size(); ++place) {
+    if (const auto owner = names[place].mask_of) mask_places[*owner] = place;
+  }
+  for (const Input& input : inputs) {
+    const auto* array = std::get_if<ArrayView>(&input.value);
+    if (array == nullptr || array->mask() == nullptr || array->size() == 0) continue;
+    const std::optional<std::uint32_t> owner = formula_.find_name(input.name);
+    if (!owner) continue;
+    const std::optional<std::uint32_t> place = mask_places[*owner];
+    if (!place) {
+      throw Error{
+          ErrorKind::Type,
+          fmt::format("the input {} is declared without missing values, but a block has some",
+                      syntax::quoted(input.name)),
+          "declare it as a masked or nullable array"};
+    }
+    bind(*place, *array->mask());
+  }
 }
 
 void BoundInputs::complete_from(const detail::DeclaredInputs& declared) {
   for (std::uint32_t place = 0; place < declared.types.size(); ++place) {
+    if (formula_.expression().names[place].mask_of) continue;
     const compiler::InputType own = types()[place];
     const compiler::InputType whole = declared.types[place];
     if (own.kind == Kind::Absent) {

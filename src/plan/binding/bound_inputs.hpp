@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "compiler/lowering.hpp"
+#include "plan/binding/given_arrays.hpp"
 #include "plan/formula_state.hpp"
 #include "plan/shapes.hpp"
 #include "syntax/builtins.hpp"
@@ -21,6 +22,13 @@ namespace cuexpr::plan {
 class InputTable {
  public:
   explicit InputTable(std::size_t places) : types_(places), cells_(places), arrays_(places) {}
+
+  /// Adds absent places, up to this number.
+  void grow_to(std::size_t places) {
+    types_.resize(places);
+    cells_.resize(places);
+    arrays_.resize(places);
+  }
 
   /// Puts each input where `place_of(name)` says, and ignores one for which that gives nothing.
   /// Throws if one is given twice, or is out of range.
@@ -56,12 +64,19 @@ class InputTable {
 /// A call's inputs, in the places of one formula's free names.
 class BoundInputs : public InputTable {
  public:
-  /// Also throws as `select_inputs` does.
+  /// `formula` is what `for_masks` gave. Also throws as `select_inputs` does.
   BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
               std::span<const compiler::OutputType> outputs);
 
   [[nodiscard]] std::string_view name(std::uint32_t name) const {
     return formula_.expression().names[name].name;
+  }
+
+  /// An input that is an array, as errors name it.
+  [[nodiscard]] GivenArray given(std::uint32_t place) const {
+    const std::optional<std::uint32_t> owner = formula_.expression().names[place].mask_of;
+    return {
+        .name = name(owner.value_or(place)), .view = array(place), .is_mask = owner.has_value()};
   }
 
   /// Throws if the shapes don't go together in these outputs.
@@ -70,6 +85,7 @@ class BoundInputs : public InputTable {
   [[nodiscard]] Shape shape_of(syntax::TermId term) const;
 
  private:
+  void bind_masks(const Inputs& inputs);
   void complete_from(const detail::DeclaredInputs& declared);
 
   const detail::FormulaState& formula_;

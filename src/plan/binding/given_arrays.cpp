@@ -13,8 +13,15 @@
 namespace cuexpr::plan {
 
 std::string GivenArray::label() const {
-  if (name.empty()) return fmt::format("the {}", role);
-  return fmt::format("the {} {}", is_output ? "output" : "input", syntax::quoted(name));
+  const char* const start = is_mask ? "the mask of the" : "the";
+  if (name.empty()) return fmt::format("{} {}", start, role);
+  return fmt::format("{} {} {}", start, is_output ? "output" : "input", syntax::quoted(name));
+}
+
+void add_with_mask(std::vector<GivenArray>& arrays, GivenArray array) {
+  arrays.push_back(array);
+  if (const ArrayView* mask = array.view->mask())
+    arrays.push_back({array.name, mask, array.is_output, array.role, true});
 }
 
 void check_alignment(const GivenArray& array) {
@@ -32,6 +39,12 @@ void check_alignment(const GivenArray& array) {
 
 void check_writable(const GivenArray& output) {
   if (!output.view->writable()) throw Error{ErrorKind::Argument, output.label() + " is read-only"};
+  const ArrayView* mask = output.view->mask();
+  if (mask != nullptr && mask->shape() != output.view->shape()) {
+    throw Error{ErrorKind::Shape,
+                fmt::format("{} has the shape {}, but its mask has {}", output.label(),
+                            shape_text(output.view->shape()), shape_text(mask->shape()))};
+  }
   if (may_overlap_itself(*output.view)) {
     throw Error{ErrorKind::Argument, output.label() + " overlaps itself",
                 "its strides must give each element bytes of its own"};
@@ -53,8 +66,9 @@ std::vector<const ArrayView*> views_of(std::span<const GivenArray> arrays) {
 }
 
 std::vector<GivenArray> Comparison::arrays() const {
-  std::vector<GivenArray> arrays{{{}, &target, false, "target"}};
-  if (weights) arrays.push_back({{}, &*weights, false, "array of weights"});
+  std::vector<GivenArray> arrays;
+  add_with_mask(arrays, {{}, &target, false, "target"});
+  if (weights) add_with_mask(arrays, {{}, &*weights, false, "array of weights"});
   return arrays;
 }
 

@@ -17,11 +17,15 @@ struct GivenArray {
   const ArrayView* view = nullptr;
   bool is_output = false;
   const char* role = "output";  ///< Of one without a name.
+  bool is_mask = false;         ///< Whether it is that array's mask or bitmap.
 
   /// Such as "the input 'x'".
   [[nodiscard]] std::string label() const;
   [[nodiscard]] bool is_on_device() const { return view->place() == Place::Device; }
 };
+
+/// Adds an array, and after it any mask that it has.
+void add_with_mask(std::vector<GivenArray>& arrays, GivenArray array);
 
 void check_alignment(const GivenArray& array);
 /// Throws unless each element of `output` can be written.
@@ -37,7 +41,11 @@ struct Comparison {
   const ArrayView& target;
   const std::optional<ArrayView>& weights;
 
+  /// With their masks.
   [[nodiscard]] std::vector<GivenArray> arrays() const;
+  [[nodiscard]] bool has_masks() const {
+    return target.has_validity() || (weights && weights->has_validity());
+  }
   /// Throws unless there are rows, and the target and the weights broadcast to them.
   void check_rows(const Shape& rows) const;
 };

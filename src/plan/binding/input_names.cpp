@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "syntax/builtins.hpp"
@@ -15,13 +14,16 @@ namespace {
 void refuse_lookalike(std::string_view text, const syntax::FreeName& constant,
                       std::span<const std::string_view> unused) {
   if (constant.is_exponential_base) return;
+  const std::string_view written_out = syntax::constant_written_out(constant.name);
   for (const std::string_view name : unused) {
     if (!syntax::differ_only_in_case(name, constant.name)) continue;
+    const std::string otherwise = written_out.empty()
+                                      ? "leave that input out"
+                                      : fmt::format("'{}' for the constant", written_out);
     syntax::fail_at(text, constant.first_use, ErrorKind::Name,
                     fmt::format("does '{}' mean the built-in constant, or the input '{}'?",
                                 constant.name, name),
-                    fmt::format("write '{}' for the input, or '{}' for the constant", name,
-                                syntax::constant_written_out(constant.name)));
+                    fmt::format("write '{}' for the input, or {}", name, otherwise));
   }
 }
 
@@ -29,21 +31,15 @@ void refuse_lookalike(std::string_view text, const syntax::FreeName& constant,
 
 Dependencies find_dependencies(const syntax::Expression& expression,
                                std::span<const compiler::OutputType> outputs) {
-  // Taking the latest term first meets every use of a term before the term itself.
-  std::map<syntax::TermId, bool, std::greater<>> is_reduced;
-  for (const compiler::OutputType& output : outputs) is_reduced[output.term] = false;
+  std::set<syntax::TermId, std::greater<>> pending;  // the latest first, so none is met twice
+  for (const compiler::OutputType& output : outputs) pending.insert(output.term);
   Dependencies found;
-  while (!is_reduced.empty()) {
-    const auto next = is_reduced.extract(is_reduced.begin());
-    const syntax::Term& term = expression.terms[next.key()];
-    const bool reduces = term.kind == syntax::Term::Kind::Reduction;
-    found.reduces |= reduces;
-    for (const syntax::TermId operand : term.inputs())
-      is_reduced[operand] |= next.mapped() || reduces;
-    if (term.kind != syntax::Term::Kind::Name) continue;
-    const std::string& name = expression.names[term.operands[0]].name;
-    found.names.insert(name);
-    if (next.mapped()) found.reduced_names.insert(name);
+  while (!pending.empty()) {
+    const syntax::Term& term = expression.terms[pending.extract(pending.begin()).value()];
+    found.reduces |= term.kind == syntax::Term::Kind::Reduction;
+    pending.insert(term.inputs().begin(), term.inputs().end());
+    if (term.kind == syntax::Term::Kind::Name)
+      found.names.insert(expression.names[term.operands[0]].name);
   }
   return found;
 }
@@ -72,7 +68,7 @@ std::vector<std::string> select_inputs(const compiler::Source& source,
     if (present.contains(name.name)) {
       selected.push_back(name.name);
     } else if (name.builtin) {
-      refuse_lookalike(source.text, name, unused);
+      if (!name.mask_of) refuse_lookalike(source.text, name, unused);
     } else {
       missing.push_back(&name);
     }

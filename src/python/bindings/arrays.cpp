@@ -2,6 +2,7 @@
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include <cstdlib>
 #include <string>
@@ -105,6 +106,14 @@ std::optional<Tensor> read_capsule(nb::handle capsule) {
 }
 
 ArrayView read_array(nb::handle value, const char* role, const std::string& name) {
+  if (PyTuple_CheckExact(value.ptr())) {
+    const ArrayView values = read_array(value[0], role, name);
+    const ArrayView validity = read_array(value[1], role, name);
+    if (value[2].is_none()) return values.with_mask(validity);
+    // Only an output's is written, and the package makes those.
+    return values.with_bitmap(static_cast<std::uint8_t*>(const_cast<void*>(validity.data())),
+                              nb::cast<std::int64_t>(value[2]));
+  }
   if (PyCapsule_CheckExact(value.ptr())) {
     if (std::optional<Tensor> tensor = read_capsule(value)) return std::move(tensor->view);
   } else if (std::optional<ArrayView> view = read_numpy(value)) {
@@ -140,6 +149,11 @@ nb::object tuple_of(const Shape& shape) {
     PyTuple_SetItem(tuple.ptr(), axis++, nb::int_(length).release().ptr());
   }
   return tuple;
+}
+
+nb::tuple layout_of(const ResultInfo& result, bool in_fortran_order) {
+  return nb::make_tuple(tuple_of(result.shape), name_of(result.dtype), in_fortran_order,
+                        result.may_be_missing);
 }
 
 }  // namespace cuexpr::python

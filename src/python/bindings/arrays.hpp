@@ -29,7 +29,8 @@ struct Tensor {
 /// of device that the library doesn't have.
 std::optional<Tensor> read_capsule(nb::handle capsule);
 
-/// A NumPy array or a capsule. The role, such as "the input", and any name are for the error.
+/// A NumPy array or a capsule, or a tuple of one, its mask or bitmap, and None or the bitmap's
+/// offset. The role, such as "the input", and any name are for the error.
 ArrayView read_array(nb::handle value, const char* role, const std::string& name = {});
 
 /// The same, or nothing for None.
@@ -38,5 +39,8 @@ std::optional<ArrayView> read_optional_array(nb::handle value, const char* role)
 Inputs read_inputs(const nb::dict& values);
 
 nb::object tuple_of(const Shape& shape);
+
+/// The fields of the package's `Layout`.
+nb::tuple layout_of(const ResultInfo& result, bool in_fortran_order = false);
 
 }  // namespace cuexpr::python

@@ -47,10 +47,6 @@ void construct(Batch* self, const nb::tuple& formulas, std::vector<std::string> 
   new (self) Batch{std::move(texts), std::move(options)};
 }
 
-nb::tuple layout_of(const ResultInfo& result) {
-  return nb::make_tuple(tuple_of(result.shape), name_of(result.dtype), /*in_fortran_order=*/false);
-}
-
 nb::tuple describe_values(const Batch& batch, const nb::dict& inputs) {
   return layout_of(batch.result(read_inputs(inputs)));
 }

@@ -1,9 +1,11 @@
 // cuexpr._core. Its values are numbers, NumPy arrays and DLPack capsules; the package does the
 // rest.
 #include <cuexpr/cuexpr.hpp>
+#include <cuexpr/detail/labelled_formula.hpp>
 #include <cuexpr/detail/stream_event.hpp>
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -44,7 +46,7 @@ nb::list describe_results(const Formula& formula, const nb::dict& values, const 
   const bool in_fortran_order = prefers_fortran_order(inputs);
   nb::list layouts;
   for (const ResultInfo& result : formula.results(inputs, outputs)) {
-    layouts.append(nb::make_tuple(tuple_of(result.shape), name_of(result.dtype), in_fortran_order));
+    layouts.append(layout_of(result, in_fortran_order));
   }
   return layouts;
 }
@@ -92,8 +94,14 @@ void bind_formula(nb::module_& module) {
       .def("dependencies",
            [](const Formula& self, const Names& outputs) {
              const Dependencies found = self.dependencies(outputs);
-             return std::pair{Names{found.names.begin(), found.names.end()},
-                              Names{found.reduced_names.begin(), found.reduced_names.end()}};
+             return Names{found.names.begin(), found.names.end()};
+           })
+      .def("labelled",
+           [](const Formula& self, Names order, std::map<std::string, Names> of_inputs,
+              const Names& outputs) {
+             const detail::LabelledFormula labelled{
+                 self, {std::move(order), std::move(of_inputs)}, outputs};
+             return std::pair{labelled.formula, labelled.of_outputs};
            })
       .def("results", &describe_results)
       .def("evaluate", &evaluate)

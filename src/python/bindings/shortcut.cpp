@@ -136,10 +136,13 @@ nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions opt
     }
   }
 
-  nb::object result = out.is_none()
-                          ? allocate(operands.gpu() ? cupy.array : numpy->array,
-                                     formula_.result(values), prefers_fortran_order(values))
-                          : nb::borrow(out);
+  nb::object result = nb::borrow(out);
+  if (out.is_none()) {
+    const ResultInfo needed = formula_.result(values);
+    if (needed.may_be_missing) return nb::none();
+    result =
+        allocate(operands.gpu() ? cupy.array : numpy->array, needed, prefers_fortran_order(values));
+  }
   std::optional<ArrayView> target = operands.read(result, !out.is_none());
   if (!target) return nb::none();
   Outputs outputs;

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from . import _core, _pickles
 from ._arrays.call import Call
+from ._arrays.masked import as_numpy
 from ._errors import Error, FormulaError
 from ._fit import BatchFit, fit_options, unpack_fits
 from ._formula import Device
@@ -102,7 +103,7 @@ class Batch:
         self._latest.info = call.perform(
             self._core.evaluate, output, call.others.get(VALUES), options
         )
-        return call.result("")
+        return as_numpy(call.result("")) if out is None else out
 
     def loss(
         self,
@@ -131,7 +132,7 @@ class Batch:
         self._latest.info = call.perform(
             self._core.loss, *compared, kind, output, call.others.get(VALUES), options
         )
-        return call.result("")
+        return as_numpy(call.result("")) if out is None else out
 
     def fit(
         self,

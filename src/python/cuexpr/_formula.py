@@ -2,17 +2,27 @@
 
 import functools
 import pickle
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _core, _pickles
 from ._arrays.call import Call
 from ._arrays.lookup import is_plain
+from ._arrays.masked import as_numpy
 from ._devices import CallInfo
 from ._errors import Error
-from ._options import core_formula, formula_options, output_names, plain_constants
+from ._options import (
+    core_formula,
+    formula_options,
+    input_label,
+    labelled_formula,
+    output_names,
+    plain_constants,
+)
 from ._tables.columns import unwrap
 from ._tables.evaluation import evaluate_columns
+from ._tables.labelled import Aligned, is_labelled, with_coordinates
 from ._tables.reading import column_names, is_dask, read_columns
 
 Device = Literal["auto", "gpu", "cpu"]
@@ -94,31 +104,36 @@ class Formula:
                 return result
 
         names = output_names(outputs)
-        inputs = {} if inputs is None else inputs
         given = _given_outputs(out, outputs is not None, names)
         options = _core.CallOptions(device, dispatch, threads, working_bytes)
-        if type(inputs) is dict:
-            used = self._used(inputs, names)
-        else:
-            used = read_columns(inputs, self._inputs_among(column_names(inputs), names))
+        core, used, aligned = self._read(inputs, names)
+        if aligned is not None and out is not None:
+            raise Error("'out' cannot be used with labelled inputs: assign the result instead")
 
-        if type(inputs) is dict and all(map(is_plain, used.values())):
-            results = Call(used, given, stream).run(self._core, names, options)
+        if type(inputs) is dict and out is None and all(map(is_plain, used.values())):
+            plain = Call(used, {}, stream).run(core, names, options)
+            results = {name: as_numpy(result) for name, result in plain.items()}
         elif not any(map(is_dask, used.values())):
-            results = evaluate_columns(self._core, used, names, options, given, stream)
+            results = evaluate_columns(core, used, names, options, given, stream)
         elif out is not None or stream is not None:
             raise Error("'out' and 'stream' cannot be used with Dask inputs, whose result is lazy")
         else:
             from ._dask.evaluation import evaluate_lazily
 
+            source = self._text, self._options, None if aligned is None else aligned.labels
             settings = device, dispatch, threads, working_bytes
-            results = evaluate_lazily(self._text, self._options, used, names, settings)
+            results = evaluate_lazily(source, used, names, settings)
+        if aligned is not None:
+            dimensions = labelled_formula(self._core, aligned.labels, tuple(names))[1]
+            for name, own in zip(names, dimensions, strict=True):
+                results[name] = aligned.wrap(results[name], own, name or None)
         return results[""] if outputs is None else results
 
     def explain(self, inputs: Mapping[str, Any], *, outputs: Iterable[str] | None = None) -> str:
         """Describes the program for these inputs' types. The text may change between releases."""
         names = output_names(outputs)
-        return self._core.explain(self._rehearsal(inputs, names).values, names)
+        core, call = self._rehearsal(inputs, names)
+        return core.explain(call.values, names)
 
     def warm_up(
         self,
@@ -131,8 +146,8 @@ class Formula:
         """Does now all the compiling that calls like this would do, and says what they will use."""
         names = output_names(outputs)
         options = _core.CallOptions(device, dispatch, 0, _WORKING_BYTES)
-        call = self._rehearsal(inputs, names)
-        return CallInfo(*self._core.warm_up(call.values, call.targets(self._core, names), options))
+        core, call = self._rehearsal(inputs, names)
+        return CallInfo(*core.warm_up(call.values, call.targets(core, names), options))
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items() if value)
@@ -166,10 +181,27 @@ class Formula:
             needed = self._inputs_among(inputs, names)
         return {name: inputs[name] for name in needed}
 
-    def _rehearsal(self, inputs: Mapping[str, Any], names: list[str]) -> Call:
+    def _read(
+        self, inputs: Any, names: list[str]
+    ) -> tuple[_core.Formula, dict[str, Any], Aligned | None]:
+        """What to run, and the inputs that it uses. Labelled ones are aligned, and then plain."""
+        inputs = {} if inputs is None else inputs
+        if "xarray" in sys.modules:
+            inputs = with_coordinates(inputs, self._core.dependencies(names))
+        if type(inputs) is dict:
+            used = self._used(inputs, names)
+        else:
+            used = read_columns(inputs, self._inputs_among(column_names(inputs), names))
+        if not any(map(is_labelled, used.values())):
+            return self._core, used, None
+        aligned = Aligned(used, input_label)
+        core = labelled_formula(self._core, aligned.labels, tuple(names))[0]
+        return core, aligned.values, aligned
+
+    def _rehearsal(self, inputs: Any, names: list[str]) -> tuple[_core.Formula, Call]:
         """A call of which only the types and shapes matter."""
-        columns = unwrap(self._used(inputs, names))
-        return Call({name: column.values for name, column in columns.items()}, {}, None)
+        core, used, _ = self._read(inputs, names)
+        return core, Call({name: c.operand for name, c in unwrap(used).items()}, {}, None)
 
 
 def _given_outputs(out: Any, are_named: bool, names: list[str]) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """Puts options into the one form that the rest of the package takes."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from . import _core
 from ._errors import Error
 
 Number = bool | int | float
+Labels = tuple[tuple[str, ...], tuple[tuple[str, tuple[str, ...]], ...]]
+"""The order of all the dimensions, and each input with its own."""
 
 # A CUDA stream's handle is an int, and this one is the default stream. DLPack calls it 1.
 DEFAULT_STREAM = 0
@@ -58,6 +61,14 @@ def formula_options(constants: Mapping[str, Any] | None, dtype: Any, fast: bool)
 def core_formula(text: str, options: Mapping[str, Any]) -> _core.Formula:
     # The parser then reports a lone surrogate with its position.
     return _core.Formula(text.encode(errors="surrogatepass"), *options.values())
+
+
+@lru_cache(maxsize=32)
+def labelled_formula(
+    formula: _core.Formula, labels: Labels, outputs: tuple[str, ...]
+) -> tuple[_core.Formula, list[list[str]]]:
+    """The formula for arrays that have an axis for every dimension, and its outputs' dimensions."""
+    return formula.labelled(labels[0], dict(labels[1]), outputs)
 
 
 def input_label(name: str) -> str:

@@ -7,9 +7,11 @@ import numpy as np
 
 from ._arrays.call import Call
 from ._arrays.lookup import is_plain, library_of
+from ._arrays.masked import Masked, values_of
 from ._errors import Error
 from ._options import input_label
-from ._tables.columns import unwrap_labelled
+from ._tables.columns import storage_of, unwrap_labelled
+from ._tables.labelled import Aligned, is_labelled, with_coordinates
 from ._tables.reading import column_names, is_dask, read_columns
 
 TARGET = "the target"
@@ -39,7 +41,7 @@ def call_on_rows(
     out: Any = None,
 ) -> Call:
     """`compared` has any target and weights, which may be names of the table's columns."""
-    table = {} if table is None else table
+    table = with_coordinates({} if table is None else table, names.usable)
     present = {name: 0 for name in column_names(table) if isinstance(name, str)}
     used = [name for name in names.usable if name in present]
     named = {label: name for label, name in compared.items() if isinstance(name, str)}
@@ -50,6 +52,8 @@ def call_on_rows(
 
     labelled = {input_label(name): read[name] for name in used}
     labelled |= {**compared, **{label: read[name] for label, name in named.items()}}
+    if any(map(is_labelled, labelled.values())):
+        labelled = Aligned(labelled).values
     plain = _plain(labelled)
     # By the names alone, the library suggests one for a misspelt input, asks about one that looks
     # like a built-in constant, and refuses a parameter's.
@@ -59,9 +63,11 @@ def call_on_rows(
 
     others = {label: plain[label] for label in compared}
     if values is not None:
-        others |= _plain({VALUES: values})
-    arrays = {label: v if library_of(v) else np.asarray(v) for label, v in others.items()}
-    return Call(inputs, {} if out is None else {"": out}, stream, arrays)
+        others[VALUES] = _complete(VALUES, values)
+    arrays = {
+        label: v if library_of(values_of(v)) else np.asarray(v) for label, v in others.items()
+    }
+    return Call(inputs, {} if out is None else {"": storage_of(out)}, stream, arrays)
 
 
 def comparison(target: Any, weights: Any) -> dict[str, Any]:
@@ -90,11 +96,18 @@ def values_in_order(values: Any, parameters: Sequence[str], formulas: int) -> An
 
 def on_host(label: str, value: Any) -> np.ndarray[Any, Any]:
     """A few numbers from any library, such as a first guess that was computed on a GPU."""
-    plain = _plain({label: value})[label]
+    plain = _complete(label, value)
     if library := library_of(plain):
         library.check(plain, label, False)
         plain = plain.tolist()
     return np.asarray(plain, float)
+
+
+def _complete(label: str, value: Any) -> Any:
+    plain = _plain({label: value.data if is_labelled(value) else value})[label]
+    if isinstance(plain, Masked):
+        raise Error(f"{label} is missing, or has values that are")
+    return plain
 
 
 def _plain(labelled: dict[str, Any]) -> dict[str, Any]:
@@ -103,11 +116,4 @@ def _plain(labelled: dict[str, Any]) -> dict[str, Any]:
     for label, value in labelled.items():
         if is_dask(value):
             raise Error(f"{label} is lazy, which a batch or a fit cannot take: compute it first")
-    columns = unwrap_labelled(labelled)
-    for label, column in columns.items():
-        if column.missing is not None:
-            raise Error(
-                f"{label} has missing values, which a batch or a fit cannot take: drop or fill "
-                "them first"
-            )
-    return {label: column.values for label, column in columns.items()}
+    return {label: column.operand for label, column in unwrap_labelled(labelled).items()}

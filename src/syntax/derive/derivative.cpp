@@ -52,7 +52,7 @@ TermId Differentiator::derivative(TermId of, TermId by, Span span) {
   if (tangent.is_zero()) return absent;
   const std::size_t size = expression_.terms.size();
   terms_.turn_to(of);
-  const TermId value = terms_.settle(tangent);
+  const TermId value = terms_.finish(tangent);
   count_terms_since(size, span);
   return value;
 }
@@ -61,7 +61,7 @@ TermId Differentiator::call(TermId of, TermId by, Span span) {
   if (const TermId value = derivative(of, by, span); value != absent) return value;
   const std::size_t size = expression_.terms.size();
   terms_.turn_to(of);
-  TermId zero = terms_.settle({});
+  TermId zero = terms_.finish({});
   // The zero uses the input, so that a misspelt name is reported as missing.
   if (expression_.terms[by].kind == Term::Kind::Name) {
     zero = expression_.add({Term::Kind::Operation, Op::Where, {by, zero, zero}, span});
@@ -149,7 +149,7 @@ TermId Differentiator::of_reduction(TermId id, Tangent rows) {
                                 ddof);
   };
   const auto sum_where = [&](TermId condition, Tangent tangent) {
-    return reduce("sum", terms_.settle(terms_.only_if(condition, tangent)), outcome.along);
+    return reduce("sum", terms_.finish(terms_.only_if(condition, tangent)), outcome.along);
   };
   const auto mean_where = [&](TermId condition) {
     TermId count = sum_where(condition, {terms_.number(1)});
@@ -168,16 +168,16 @@ TermId Differentiator::of_reduction(TermId id, Tangent rows) {
     };
     const TermId values = terms_.widen(x);
     const TermId slopes =
-        terms_.apply(Op::Where, terms_.apply(Op::IsNan, values), values, terms_.settle(rows));
+        terms_.apply(Op::Where, terms_.apply(Op::IsNan, values), values, terms_.finish(rows));
     const TermId products = terms_.apply(Op::Multiply, centred(values), centred(slopes));
     const TermId covariance = reduce(mean, products, outcome.along, outcome.operands[2]);
     return outcome.op == Op::Sqrt ? terms_.apply(Op::Divide, covariance, id)
                                   : terms_.apply(Op::Add, covariance, covariance);
   };
   switch (outcome.reducer) {
-    case Reducer::Sum: return reduce("sum", terms_.settle(rows), outcome.along);
+    case Reducer::Sum: return reduce("sum", terms_.finish(rows), outcome.along);
     case Reducer::Mean:
-      return reduce("mean", terms_.settle(rows), outcome.along, outcome.operands[2]);
+      return reduce("mean", terms_.finish(rows), outcome.along, outcome.operands[2]);
     case Reducer::NanSum: return sum_where(terms_.apply(Op::Equal, x, x), rows);
     case Reducer::NanMean: return mean_where(terms_.apply(Op::Equal, x, x));
     case Reducer::Variance: return of_variance("mean");

@@ -41,6 +41,14 @@ std::optional<double> literal_value(const Expression& expression, TermId id) {
                                           : std::nullopt;
 }
 
+/// The place of the operand that a `where` gives in every row, if there is one.
+std::optional<unsigned> settled_branch(const Expression& expression, const Term& choice) {
+  if (choice.operands[1] == choice.operands[2]) return 1;
+  const std::optional<double> condition = literal_value(expression, choice.operands[0]);
+  if (!condition) return std::nullopt;
+  return *condition != 0 ? 1 : 2;
+}
+
 /// The value of a term such as 2, -2 or 3/2.
 std::optional<double> written_number(const Expression& expression, TermId id) {
   const Term& term = expression.terms[id];
@@ -101,7 +109,7 @@ class ChainRule {
       }
       case Power: return power();
       case Where:
-        if (literal_value(terms_.expression(), term_.operands[0])) return terms_.sum(d_[1], d_[2]);
+        if (settled_branch(terms_.expression(), term_)) return terms_.sum(d_[1], d_[2]);
         return terms_.choice(term_.operands[0], d_[1], d_[2]);
       case Min:
       case Max:
@@ -243,9 +251,8 @@ unsigned smooth_operands(const Expression& expression, const Term& term) {
     case Heaviside:
     case Polygamma: return 0b010;
     case Where: {
-      const std::optional<double> condition = literal_value(expression, term.operands[0]);
-      if (!condition) return 0b110;
-      return *condition != 0 ? 0b010 : 0b100;
+      const std::optional<unsigned> branch = settled_branch(expression, term);
+      return branch ? 1U << *branch : 0b110;
     }
     default: break;
   }

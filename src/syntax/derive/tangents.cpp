@@ -40,6 +40,11 @@ TermId TangentTerms::settle(Tangent tangent) {
   return apply(Op::Where, tangent.gate, tangent.value, widen(number(0)));
 }
 
+TermId TangentTerms::finish(Tangent tangent) {
+  const TermId value = settle(tangent);
+  return apply(Op::Where, in_hand_, value, value);
+}
+
 Tangent TangentTerms::times(Tangent tangent, TermId factor) {
   if (tangent.is_zero()) return {};
   return {tangent.value == one_ ? factor : apply(Op::Multiply, tangent.value, factor),

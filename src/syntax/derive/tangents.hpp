@@ -36,6 +36,8 @@ class TangentTerms {
   TermId widen(TermId value);
   /// The tangent as a plain value, widened.
   TermId settle(Tangent tangent);
+  /// The same, and missing wherever the term in hand is, even if the slope is a constant.
+  TermId finish(Tangent tangent);
 
   Tangent times(Tangent tangent, TermId factor);
   Tangent over(Tangent tangent, TermId divisor);

@@ -116,6 +116,12 @@ class Inliner {
     return expression_.add({kind, op, operands, span});
   }
 
+  /// `coalesce` is spelt out here, so that it has the types, slopes and flags of `where`.
+  TermId add_operation(const Node& node, std::array<TermId, 3> operands) {
+    if (node.op != Op::Coalesce) return add(Term::Kind::Operation, node.op, operands, node.span);
+    return add_coalesce(expression_, operands[0], operands[1], node.span);
+  }
+
   void apply(const Node& node) {
     const std::size_t first = values_.size() - node.count;
     const auto arity = static_cast<std::size_t>(detail::operation(node.op).arity);
@@ -126,10 +132,9 @@ class Inliner {
         expression_.terms[operand(1)].kind != Term::Kind::Literal) {
       --other_uses_of_e_;
     }
-    TermId result =
-        add(Term::Kind::Operation, node.op, {operand(0), operand(1), operand(2)}, node.span);
+    TermId result = add_operation(node, {operand(0), operand(1), operand(2)});
     for (std::size_t extra = first + arity; extra < values_.size(); ++extra) {
-      result = add(Term::Kind::Operation, node.op, {result, values_[extra]}, node.span);
+      result = add_operation(node, {result, values_[extra]});
     }
     values_.resize(first + 1);
     values_.back() = result;
@@ -171,14 +176,32 @@ class Inliner {
     return std::get<T>(scalar->value());
   }
 
-  void add_axis(Along& along, TermId id) const {
+  void add_dimension(Along& along, const Term& name) {
+    std::vector<std::string>& known = expression_.dimensions;
+    const std::string& own = expression_.names[name.operands[0]].name;
+    const auto index = static_cast<std::size_t>(std::ranges::find(known, own) - known.begin());
+    if (index == limits::dimensions) {
+      fail_at(tree_.text, name.span, ErrorKind::Limit,
+              fmt::format("the formula names more than {} dimensions", limits::dimensions));
+    }
+    if (index == known.size()) known.push_back(own);
+    if ((along.named >> index & 1U) != 0) {
+      fail_at(tree_.text, name.span, ErrorKind::Value,
+              fmt::format("the axis {} is given twice", quoted(own)));
+    }
+    along.named |= 1U << index;
+  }
+
+  void add_axis(Along& along, TermId id) {
     const Term& term = expression_.terms[id];
-    const bool is_negated = term.kind == Term::Kind::Operation && term.op == Op::Negate;
+    if (term.kind == Term::Kind::Name && !written_value<bool>(term))
+      return add_dimension(along, term);
+    const bool is_negated = term.is(Op::Negate);
     const std::optional<std::int64_t> written =
         written_value<std::int64_t>(is_negated ? expression_.terms[term.operands[0]] : term);
     if (!written) {
       fail_at(tree_.text, term.span, ErrorKind::Value,
-              "'axis' must be one integer, a tuple of them or None, written out",
+              "'axis' must be one integer or dimension, a tuple of them or None, written out",
               "leave it out to reduce the whole array");
     }
     constexpr auto most = static_cast<std::int64_t>(limits::dimensions);

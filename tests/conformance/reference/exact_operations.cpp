@@ -174,6 +174,7 @@ const std::vector<Operation>& exact_operations() {
       {{"or", "||"}, 2, Test, Monotonic, [](Row x) { return truth(x.a != 0 || x.b != 0); }},
       {{"not", "!"}, 1, Test, Monotonic, [](Row x) { return truth(x.a == 0); }},
       {{"isnan"}, 1, Test, Steady, [](Row x) { return truth(std::isnan(x.a)); }},
+      {{"ismissing"}, 1, Test, Monotonic, [](Row /*x*/) { return truth(false); }},
       {{"isinf"}, 1, Test, Monotonic, [](Row x) { return truth(std::isinf(x.a)); }},
       {{"isfinite"}, 1, Test, Monotonic, [](Row x) { return truth(std::isfinite(x.a)); }},
       {{"signbit"}, 1, Test, Monotonic, [](Row x) { return truth(std::signbit(x.a)); }},

@@ -139,7 +139,7 @@
   X(EllipticE,   comp_ellint_2,     "k",          Float,      floats, none,   none,            300, by_row, \
     "comp_ellint_2", "complete elliptic integral of the second kind, of the modulus", by_rule) \
   X(IsNan,       is_nan,            "x",          Test,       floats, floats, none,              2, by_row, \
-    "isnan", "whether x is NaN", "0") \
+    "isnan", "whether x is NaN or missing", "0") \
   X(IsInf,       is_inf,            "x",          Test,       floats, none,   none,              2, by_row, \
     "isinf", "whether x is infinite", "0") \
   X(IsFinite,    is_finite,         "x",          Test,       floats, none,   none,              2, by_row, \
@@ -159,22 +159,26 @@
 
 // Shorthands reach no back end. The compiler puts their meaning, a formula, in their place.
 #define CUEXPR_SHORTHANDS(X) \
-  /* op        parameters   typing     meaning; names, summary, slope */ \
-  X(ToBool,     "x",         Cast,      "x != 0", \
+  /* op        parameters   typing     laws    meaning; names, summary, slope */ \
+  X(ToBool,     "x",         Cast,      none,   "x != 0", \
     "bool", "whether x is not zero", "0") \
-  X(Cot,        "x",         Float,     "1/tan(x)", \
+  X(IsMissing,  "x",         Test,      none,   "0 != 0" /* where a call has no masks */, \
+    "ismissing", "whether x is missing", "0") \
+  X(Coalesce,   "a, b",      KeepsBool, chains, "where(ismissing(a), b, a)", \
+    "coalesce", "the first that is not missing", by_rule) \
+  X(Cot,        "x",         Float,     none,   "1/tan(x)", \
     "cot", "cotangent", "-1 - square(f)") \
-  X(Deg2Rad,    "x",         Float,     "x*0.017453292519943295", \
+  X(Deg2Rad,    "x",         Float,     none,   "x*0.017453292519943295", \
     "deg2rad", "degrees to radians", "pi/180") \
-  X(Rad2Deg,    "x",         Float,     "x*57.29577951308232", \
+  X(Rad2Deg,    "x",         Float,     none,   "x*57.29577951308232", \
     "rad2deg", "radians to degrees", "180/pi") \
-  X(Clip,       "x, lo, hi", KeepsBool, "min(max(x, lo), hi)", \
+  X(Clip,       "x, lo, hi", KeepsBool, none,   "min(max(x, lo), hi)", \
     "clip clamp", "min(max(x, lo), hi)", by_rule) \
-  X(Lerp,       "a, b, t",   Float,     "a + t*(b - a)", \
+  X(Lerp,       "a, b, t",   Float,     none,   "a + t*(b - a)", \
     "lerp", "a + t*(b - a)", "by_a = 1 - t; by_b = t; by_t = b - a") \
-  X(Smoothstep, "lo, hi, x", Float,     "w = hi - lo; t = clip((x - lo)/w, 0, 1); u = 3 - t*2; square(t)*u", \
+  X(Smoothstep, "lo, hi, x", Float,     none,   "w = hi - lo; t = clip((x - lo)/w, 0, 1); u = 3 - t*2; square(t)*u", \
     "smoothstep", "a smooth rise from 0 at lo to 1 at hi", by_rule) \
-  X(Sigmoid,    "x",         Float,     "1/(exp(-x) + 1)", \
+  X(Sigmoid,    "x",         Float,     none,   "1/(exp(-x) + 1)", \
     "sigmoid", "1 / (1 + exp(-x))", "f*sigmoid(-x)")
 // clang-format on
 

@@ -54,7 +54,8 @@
   X(GreaterEqual, "a, b", Comparison) \
   X(And,          "a, b", Logical) \
   X(Or,           "a, b", Logical) \
-  X(Not,          "x",    Logical)
+  X(Not,          "x",    Logical) \
+  X(IsBool,       "x",    Test) /* of its type */
 
 /// All that a back end must be able to compute.
 #define CUEXPR_PRIMITIVE_OPERATIONS(X) CUEXPR_OPERATORS(X) CUEXPR_FUNCTIONS(X)

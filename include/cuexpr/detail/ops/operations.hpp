@@ -98,8 +98,8 @@ inline constexpr Operation operations[] = {
   {#op, "", "", parameters, "", count_parameters(parameters), Typing::typing, none, none, none, 0},
   CUEXPR_COMPOSITE_OPERATORS(CUEXPR_ROW)
 #undef CUEXPR_ROW
-#define CUEXPR_ROW(op, parameters, typing, meaning, names, summary, slope) \
-  {#op, "", names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, none, 0, slope, meaning},
+#define CUEXPR_ROW(op, parameters, typing, laws, meaning, names, summary, slope) \
+  {#op, "", names, parameters, summary, count_parameters(parameters), Typing::typing, none, none, laws, 0, slope, meaning},
   CUEXPR_SHORTHANDS(CUEXPR_ROW)
 #undef CUEXPR_ROW
 };

@@ -24,6 +24,7 @@ void append_value(fmt::memory_buffer& text, const ArrayView& column, std::int64_
 }
 
 void append_cell(fmt::memory_buffer& text, const ArrayView& column, std::int64_t row) {
+  if (is_missing(column, row)) return;
   switch (column.dtype()) {
     case DType::Bool: return append_value<bool>(text, column, row);
     case DType::Int32: return append_value<std::int32_t>(text, column, row);
@@ -102,6 +103,9 @@ void write_rows(OutputFile& file, const Outputs& columns, char delimiter) {
   for (std::int64_t row = 0; row < rows; ++row) {
     for (const Output& column : columns) {
       append_cell(text, column.array, row);
+      // Readers pass over an empty line.
+      if (columns.size() == 1 && is_missing(column.array, row))
+        text.append(std::string_view{"\"\""});
       text.push_back(&column == &columns.back() ? '\n' : delimiter);
     }
     if (text.size() >= block_bytes || row == rows - 1) {

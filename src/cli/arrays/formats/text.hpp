@@ -19,7 +19,14 @@ Shape table_shape(const Outputs& columns);
 /// The number of rows that the columns fill.
 std::int64_t row_count(const Outputs& columns);
 
-/// A column's value in a row, in the shortest form that reads back exactly in the column's type.
+/// Any mask has the column's shape, and is contiguous.
+inline bool is_missing(const ArrayView& column, std::int64_t row) {
+  const ArrayView* mask = column.mask();
+  return mask != nullptr && static_cast<const bool*>(mask->data())[mask->shape().empty() ? 0 : row];
+}
+
+/// A column's value in a row, in the shortest form that reads back exactly in the column's type. It
+/// is empty for a missing one.
 std::string cell_text(const ArrayView& column, std::int64_t row);
 void append_cell_text(std::string& text, const ArrayView& column, std::int64_t row);
 

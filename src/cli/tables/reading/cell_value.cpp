@@ -14,6 +14,8 @@ namespace {
 
 using CellKind = CellValue::Kind;
 
+constexpr std::array markers{"na", "n/a", "#n/a", "<na>", "null", "none"};
+
 bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::size_t leading_digits(std::string_view text) {
@@ -99,7 +101,12 @@ void read_respelled_number(std::string_view text, char decimal, CellValue& value
   } else if (text.starts_with('.')) {
     return;
   }
-  read_plain_number(plain += text, value);
+  plain += text;
+  // Fortran's exponent. A bare 1d5 could as well be a code.
+  const std::size_t letter = plain.find_first_of("dD");
+  if (letter != std::string::npos && plain.find_first_of(".+-", 1) != std::string::npos)
+    plain[letter] = 'e';
+  read_plain_number(plain, value);
 }
 
 // Up to 15 digits, perhaps with a sign and a mark. They and the power of ten are exact in float64,
@@ -119,13 +126,15 @@ bool read_short_number(std::string_view text, char decimal, CellValue& value) {
   };
   take_digits();
   if (place == text.size()) {
-    value = {CellKind::Integer, false, is_negative ? -digits : digits, static_cast<double>(digits)};
+    value = {CellKind::Integer, false, false, is_negative ? -digits : digits,
+             static_cast<double>(digits)};
   } else {
     if (text[place] != decimal || text.size() == 1) return false;
     const std::size_t decimals = text.size() - ++place;
     take_digits();
     if (place != text.size()) return false;
-    value = {CellKind::Real, false, 0, static_cast<double>(digits) / powers_of_ten[decimals]};
+    value = {CellKind::Real, false, false, 0,
+             static_cast<double>(digits) / powers_of_ten[decimals]};
   }
   if (is_negative) value.real = -value.real;
   return true;
@@ -152,7 +161,9 @@ void read_ungrouped_number(std::string_view text, char decimal, CellValue& value
   if (cell.empty()) {
     value = {CellKind::Empty};
   } else if (spells(cell, "true") || spells(cell, "false")) {
-    value = {CellKind::Bool, false, spells(cell, "true") ? 1 : 0};
+    value = {CellKind::Bool, false, false, spells(cell, "true") ? 1 : 0};
+  } else if (std::ranges::any_of(markers, [cell](auto word) { return spells(cell, word); })) {
+    value = {.kind = CellKind::Empty, .is_marker = true};
   } else {
     read_respelled_number(cell, decimal, value);
   }
@@ -168,6 +179,10 @@ CellValue cell_value(std::string_view cell, char decimal) {
   CellValue value;
   read_cell(cell, decimal, value);
   return value;
+}
+
+bool is_number_cell(std::string_view cell) {
+  return cell_value(cell, '.').is_number() || cell_value(cell, ',').is_number();
 }
 
 MarkEvidence mark_evidence(std::string_view cell) {

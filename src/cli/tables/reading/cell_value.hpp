@@ -20,6 +20,7 @@ struct CellValue {
 
   Kind kind = Kind::Text;
   bool is_rounded = false;   ///< It is a whole number of up to 64 bits, and `real` differs from it.
+  bool is_marker = false;    ///< It is Empty since it says so, as `NA` does.
   std::int64_t integer = 0;  ///< Also a bool's value.
   double real = 0;           ///< Also an integer's value, which keeps the sign of "-0".
 
@@ -30,6 +31,9 @@ struct CellValue {
 CellValue cell_value(std::string_view cell, char decimal);
 /// The same, into a new `value`, which is faster than a copy.
 void read_cell(std::string_view cell, char decimal, CellValue& value);
+
+/// With either decimal mark.
+bool is_number_cell(std::string_view cell);
 
 /// What a cell tells of its file's decimal mark.
 enum class MarkEvidence : std::uint8_t {

@@ -35,6 +35,7 @@ bool ColumnBuilder::fits_integers(const CellValue& cell) {
     has_bools_ = true;
   } else if (cell.kind == Empty) {
     missing_rows_.push_back(rows_);
+    if (cell.is_marker) ++markers_;
   } else {
     return false;
   }
@@ -66,7 +67,7 @@ TableColumn ColumnBuilder::finish(std::string name) {
     values = std::move(bools);
   }
 
-  TableColumn column{std::move(name), std::move(values), std::nullopt, has_oversized_};
+  TableColumn column{std::move(name), std::move(values), std::nullopt, has_oversized_, markers_};
   const HostArray missing_rows = missing_rows_.finish(DType::Int64);
   if (missing_rows.view.size() > 0) {
     bool* missing =

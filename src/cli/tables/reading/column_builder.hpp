@@ -35,6 +35,7 @@ class ColumnBuilder {
   Spool missing_rows_;
   Spool negative_zeros_;  // the rows that hold "-0" as an integer
   std::int64_t rows_ = 0;
+  std::int64_t markers_ = 0;
   std::int64_t first_real_ = -1;
   std::int64_t first_rounded_ = -1;
   bool has_bools_ = false;

@@ -18,10 +18,6 @@ std::size_t width_without_blank_end(const Cells& cells) {
                                   std::find_if_not(cells.rbegin(), cells.rend(), is_blank_cell));
 }
 
-bool is_number_cell(std::string_view cell) {
-  return cell_value(cell, '.').is_number() || cell_value(cell, ',').is_number();
-}
-
 // What the first rows have in common.
 struct RowShape {
   std::size_t rows = 0;
@@ -40,7 +36,7 @@ RowShape shape_of_first_rows(const TableLayout& layout, const std::string& path)
   RowShape shape{.least_filled = layout.usual_width};
   std::set<std::string, std::less<>> names;
   std::int64_t last_number = 0;
-  RecordReader row{layout.body, layout.delimiter, path, layout.body_line};
+  RecordReader row{layout.body, layout.dialect, path, layout.body_line};
   for (; shape.rows < sampled_rows && row.next(); ++shape.rows) {
     const std::size_t filled = width_without_blank_end(row.cells());
     shape.least_filled = std::min(shape.least_filled, filled);
@@ -79,9 +75,23 @@ bool may_lack_first_heading(const TableLayout& layout, const RowShape& shape,
       is_heading_of_text(layout.headings.front())) {
     return false;
   }
-  if (quotes_header || layout.delimiter == '\t' || layout.delimiter == ' ') return true;
+  if (quotes_header || layout.dialect.delimiter == '\t' || layout.dialect.delimiter == ' ')
+    return true;
   // Bare cells between commas are seldom R's, and nobody asks for a column that is all empty.
   return !is_last_heading_wanted && (shape.is_numbered || shape.starts_with_text);
+}
+
+// Whether each row has a value more than the header has cells, and starts as R's rows do.
+bool surely_has_row_names(const TableLayout& layout, const RowShape& shape) {
+  if (shape.rows == 0 || !shape.is_even || !shape.may_have_row_names ||
+      layout.usual_width != layout.headings.size() + 1 || shape.most_filled != layout.usual_width) {
+    return false;
+  }
+  if (layout.raw_header.starts_with('"')) return shape.quotes_first_cell;
+  // Between commas, the cell too many may come of a decimal comma.
+  const bool is_spaced = layout.dialect.delimiter == '\t' || layout.dialect.delimiter == ' ';
+  return is_spaced && (shape.is_numbered || shape.starts_with_text) &&
+         !is_heading_of_text(layout.headings.front());
 }
 
 enum class HeaderLength : std::uint8_t { Fits, Short, Long };
@@ -117,7 +127,7 @@ void align_header(TableLayout& layout, const std::string& path, std::optional<Ex
                   const std::vector<std::string>& wanted) {
   if (extra_cell == ExtraCell::Last) return;
   const RowShape shape = shape_of_first_rows(layout, path);
-  if (!extra_cell) {
+  if (!extra_cell && !surely_has_row_names(layout, shape)) {
     const HeaderLength length = suspected_length(layout, shape, wanted);
     if (length == HeaderLength::Fits) return;
     const bool is_short = length == HeaderLength::Short;

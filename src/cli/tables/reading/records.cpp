@@ -9,15 +9,22 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace cuexpr::io {
 namespace {
 
 // Without a limit, one unclosed quote or missing line end would pull a whole file into memory.
 constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
+
+void check_length(std::size_t bytes, const std::string& name, std::int64_t line) {
+  if (bytes < max_record_bytes) return;
+  throw read_error(name, "line " + std::to_string(line) + " is longer than 16 MiB");
+}
 
 std::size_t line_length(std::string_view text) {
   const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
@@ -64,9 +71,9 @@ std::string_view trimmed(std::string_view cell) {
   }
 }
 
-RecordReader::RecordReader(std::string_view text, char delimiter, std::string name,
+RecordReader::RecordReader(std::string_view text, Dialect dialect, std::string name,
                            std::int64_t first_line)
-    : rest_(text), name_(std::move(name)), next_line_(first_line), delimiter_(delimiter) {}
+    : rest_(text), name_(std::move(name)), next_line_(first_line), dialect_(dialect) {}
 
 bool RecordReader::next() {
   while (next_even_if_blank()) {
@@ -78,8 +85,18 @@ bool RecordReader::next() {
 bool RecordReader::next_even_if_blank() {
   if (rest_.empty()) return false;
   line_ = next_line_;
+  is_comment_ = dialect_.has_comments && starts_comment();
+  if (is_comment_) {
+    cells_.clear();
+    skip_lines(1);
+    return true;
+  }
+  if (dialect_.is_aligned) {
+    split_aligned();
+    return true;
+  }
   // A spreadsheet may end in a million rows of bare delimiters, which are not worth splitting.
-  const std::size_t length = std::min(rest_.find_first_not_of(delimiter_), rest_.size());
+  const std::size_t length = std::min(rest_.find_first_not_of(dialect_.delimiter), rest_.size());
   if (length == rest_.size() || rest_[length] == '\n' || rest_[length] == '\r') {
     cells_.clear();
     end_record(length);
@@ -87,6 +104,44 @@ bool RecordReader::next_even_if_blank() {
     split_quoted();
   }
   return true;
+}
+
+bool RecordReader::starts_comment() const {
+  std::string_view line = rest_;
+  if (dialect_.is_aligned) line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  if (!line.starts_with('#')) return false;
+  // These are cells, as a spreadsheet writes them.
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::none_of(errors,
+                              [line](const char* error) { return line.starts_with(error); });
+}
+
+void RecordReader::split_aligned() {
+  const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
+  skip_lines(1);
+  check_length(raw_.size(), name_, line_);
+  cells_.clear();
+  unquoted_.clear();
+  const char* const end = raw_.data() + raw_.size();
+  for (const char* place = raw_.data(); (place = std::find_if_not(place, end, is_space)) != end;) {
+    if (*place != '"') {
+      const char* const start = std::exchange(place, std::find_if(place, end, is_space));
+      cells_.emplace_back(start, place);
+      continue;
+    }
+    unquoted_.reserve(raw_.size());  // so that earlier cells stay where they are
+    const std::size_t start = unquoted_.size();
+    // R puts a backslash before a quote in a cell, and others a second quote.
+    for (++place; place != end; unquoted_ += *place++) {
+      const bool escapes = (*place == '"' || *place == '\\') && place + 1 != end && place[1] == '"';
+      if (!escapes && *place == '"') break;
+      if (escapes) ++place;
+    }
+    if (place == end)
+      throw read_error(name_, "a quote on line " + std::to_string(line_) + " is not closed");
+    ++place;
+    cells_.push_back(std::string_view{unquoted_}.substr(start));
+  }
 }
 
 bool RecordReader::has_only_blank_cells() const {
@@ -116,18 +171,16 @@ bool RecordReader::split_plain() {
   for (;; ++place) {
     const bool is_quoted = place != end && *place == '"';
     const char* const start = is_quoted ? place + 1 : place;
-    place = find_cell_end(start, end, is_quoted ? '"' : delimiter_);
+    place = find_cell_end(start, end, is_quoted ? '"' : dialect_.delimiter);
     cells_.emplace_back(start, static_cast<std::size_t>(place - start));
     if (is_quoted && (place == end || *place != '"')) return false;
     if (is_quoted) ++place;
     if (place == end || *place == '\n' || *place == '\r') break;
-    if (*place != delimiter_) return false;
+    if (*place != dialect_.delimiter) return false;
   }
   const auto length = static_cast<std::size_t>(place - text.data());
   end_record(length);
-  if (length == max_record_bytes) {
-    throw read_error(name_, "line " + std::to_string(line_) + " is longer than 16 MiB");
-  }
+  check_length(length, name_, line_);
   return true;
 }
 
@@ -155,7 +208,7 @@ RecordReader::Quotes RecordReader::parse_quoted(bool strict) {
   csv_parser parser{};
   csv_init(&parser, strict ? CSV_STRICT : 0);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner{&parser, csv_free};
-  csv_set_delim(&parser, static_cast<unsigned char>(delimiter_));
+  csv_set_delim(&parser, static_cast<unsigned char>(dialect_.delimiter));
   csv_set_blk_size(&parser, 1000);
   unquoted_.clear();
   unquoted_ends_.clear();

@@ -14,11 +14,18 @@ std::string_view trimmed(std::string_view cell);
 
 inline bool is_blank_cell(std::string_view cell) { return cell.empty() || trimmed(cell).empty(); }
 
+/// How a text is cut into records and cells.
+struct Dialect {
+  char delimiter = ',';
+  bool is_aligned = false;    ///< Any run of spaces and tabs is one delimiter, which is a space.
+  bool has_comments = false;  ///< A line that starts with `#` is a blank record.
+};
+
 /// Goes through the records of a text, past blank ones. Lines end in LF, CRLF or CR.
 class RecordReader {
  public:
   /// `name` is for errors, and `first_line` is the number of the line that `text` starts with.
-  RecordReader(std::string_view text, char delimiter, std::string name,
+  RecordReader(std::string_view text, Dialect dialect, std::string name,
                std::int64_t first_line = 1);
 
   /// False at the end. Throws Error for bad quotes, and can then go on from the next line.
@@ -31,6 +38,7 @@ class RecordReader {
     const char first = cells_.empty() || cells_.front().empty() ? ' ' : cells_.front().front();
     return (first <= ' ' || first > '~') && has_only_blank_cells();
   }
+  [[nodiscard]] bool is_comment() const { return is_comment_; }
   /// The cells, unquoted but perhaps not trimmed. They last until `next`.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
   /// Empty beyond the last, since rows may leave out the unnamed columns at a header's end.
@@ -49,6 +57,8 @@ class RecordReader {
   enum class Quotes : std::uint8_t { Closed, Unclosed, Stray };
 
   [[nodiscard]] bool has_only_blank_cells() const;
+  [[nodiscard]] bool starts_comment() const;
+  void split_aligned();
   bool split_plain();
   void split_quoted();
   Quotes parse_quoted(bool strict);
@@ -62,7 +72,8 @@ class RecordReader {
   std::string name_;
   std::int64_t line_ = 0;
   std::int64_t next_line_;
-  char delimiter_;
+  Dialect dialect_;
+  bool is_comment_ = false;
 };
 
 }  // namespace cuexpr::io

@@ -1,14 +1,13 @@
 #include "cli/tables/reading/table.hpp"
 
 #include "cli/files/file_error.hpp"
-#include "cli/files/spool.hpp"
 #include "cli/tables/reading/header_alignment.hpp"
+#include "cli/tables/reading/table_bytes.hpp"
 #include "cli/tables/reading/table_footer.hpp"
+#include "cli/tables/reading/units_row.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <span>
@@ -18,26 +17,8 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// A pipe is spooled, since the text is gone through more than once.
-MappedFile table_text(const std::string& path, const std::string& name) {
-  struct stat status{};
-  if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-    return map_file(path);
-  }
-  const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (!file) throw read_error(name, system_cause());
-  SpoolSpace space;
-  Spool spool{space};
-  std::vector<char> block(std::size_t{1} << 16);
-  while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
-    if (count < 0) throw read_error(name, system_cause());
-    spool.append({block.data(), static_cast<std::size_t>(count)});
-  }
-  const HostArray text = spool.finish(DType::UInt8);
-  return {{writable_data<char>(text), static_cast<std::size_t>(text.view.size())}, text.owner};
-}
-
 std::string headings_hint(const TableLayout& layout) {
+  if (layout.raw_header.empty()) return "it is not among --columns";
   constexpr std::size_t most_listed = 12;
   std::string list;
   for (std::size_t i = 0; i < std::min(layout.headings.size(), most_listed); ++i) {
@@ -67,19 +48,25 @@ std::string unknown_columns_hint(const TableLayout& layout, const std::vector<st
 Table::Table(const std::string& path, const TableSettings& settings,
              const std::vector<std::string>& wanted)
     : name_(path == "-" ? "standard input" : path),
-      file_(table_text(path, name_)),
+      file_(read_table_text(path, name_, settings.encoding)),
       decimal_(settings.decimal),
+      missing_(settings.missing),
       may_round_(settings.may_round),
       threads_(settings.threads) {
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      text.substr(0, 8).find('\0') != std::string_view::npos) {
-    throw read_error(name_, "it is UTF-16 or binary, not UTF-8 text", "save it as CSV in UTF-8");
-  }
   layout_ = find_layout(text, name_, settings, wanted);
-  align_header(layout_, name_, settings.extra_cell, wanted);
+  find_units(layout_, name_, settings);
+  if (!settings.columns) align_header(layout_, name_, settings.extra_cell, wanted);
   find_footer(layout_);
+  if (RecordReader first = rows(); !settings.hash && first.next()) {
+    may_have_hash_labels_ = cell_value(first.cell(0), '.').kind == CellValue::Kind::Text &&
+                            !is_number_cell(first.cell(0));
+  }
+  for (const std::string& cell : missing_) {
+    const CellValue value = cell_value(cell, '.');
+    if (value.is_number()) missing_numbers_.push_back(value);
+  }
   for (const std::string& heading : layout_.headings) {
     positions_.emplace(heading, positions_.size());
   }
@@ -99,7 +86,7 @@ std::size_t Table::position_of(const std::string& name) const {
 }
 
 RecordReader Table::rows() const {
-  return {layout_.body, layout_.delimiter, name_, layout_.body_line};
+  return {layout_.body, layout_.dialect, name_, layout_.body_line};
 }
 
 std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& names) const {
@@ -117,10 +104,35 @@ std::vector<std::size_t> Table::positions_of(const std::vector<std::string>& nam
       unknown.push_back(name);
     }
   }
-  if (unknown.empty()) return positions;
-  throw error_quoting_file(
-      ErrorKind::Name, fmt::format("'{}' has no column '{}'", name_, fmt::join(unknown, "' or '")),
-      unknown_columns_hint(layout_, unknown));
+  if (!unknown.empty()) refuse_unknown_columns(unknown);
+  return positions;
+}
+
+void Table::refuse_unknown_columns(const std::vector<std::string>& names) const {
+  const auto is_ascii = [](const std::string& name) {
+    return std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
+  };
+  if (!is_utf8(layout_.raw_header) && !std::ranges::all_of(names, is_ascii)) {
+    throw read_error(name_, fmt::format("the header on line {} is not UTF-8", layout_.header_line),
+                     "name its encoding, as in --encoding windows-1252");
+  }
+  const std::string listed = fmt::format("'{}'", fmt::join(names, "' or '"));
+  if (std::ranges::all_of(layout_.headings, is_number_cell)) {
+    throw error_quoting_file(ErrorKind::Name,
+                             fmt::format("'{}' has no header, and so no column {}", name_, listed),
+                             "name its columns, as in --columns a,b,c");
+  }
+  throw error_quoting_file(ErrorKind::Name, fmt::format("'{}' has no column {}", name_, listed),
+                           unknown_columns_hint(layout_, names));
+}
+
+bool Table::hides_row(const RecordReader& comment) const {
+  if (!could_be_row(comment, layout_)) return false;
+  if (!may_have_hash_labels_) return true;
+  throw read_error(
+      name_,
+      fmt::format("line {} may be a comment, or a row whose label starts with '#'", comment.line()),
+      "say which with --hash comment or --hash data");
 }
 
 // Some programs end the header, or every row, with a delimiter. One row alone that has an extra
@@ -136,6 +148,10 @@ void Table::check_odd_width(const RecordReader& row) const {
   }
   const char* remedy = is_longer ? "a cell that holds the delimiter needs quotes"
                                  : "an empty cell needs its delimiter too";
+  if (layout_.dialect.is_aligned) {
+    remedy =
+        "between spaces, a cell or a heading of several words needs quotes, and a gap needs NA";
+  }
   if (cells.size() == layout_.usual_width && cells.size() == headings.size() + 1) {
     remedy =
         "if each row starts with a row name, give --extra-cell first; otherwise a cell that holds "
@@ -143,8 +159,12 @@ void Table::check_odd_width(const RecordReader& row) const {
   }
   throw read_error(
       name_,
-      fmt::format("line {} has {} cell{}, but the header on line {} has {}", row.line(),
-                  cells.size(), cells.size() == 1 ? "" : "s", layout_.header_line, headings.size()),
+      fmt::format("line {} has {} cell{}, but {} has {}", row.line(), cells.size(),
+                  cells.size() == 1 ? "" : "s",
+                  layout_.raw_header.empty()
+                      ? "--columns"
+                      : fmt::format("the header on line {}", layout_.header_line),
+                  headings.size()),
       fmt::format("{}; if the header is misread, give --skip-rows or --delimiter", remedy));
 }
 

@@ -25,6 +25,12 @@ struct TableColumn {
   HostArray values;                  ///< bool, int64, uint64 or float64. An empty cell holds 0.
   std::optional<HostArray> missing;  ///< True for each empty cell, if there is any.
   bool has_oversized = false;        ///< It holds a whole number beyond 64 bits.
+  std::int64_t markers = 0;          ///< How many of its empty cells say so, as `NA` does.
+
+  /// The values with their mask.
+  [[nodiscard]] ArrayView view() const {
+    return missing ? values.view.with_mask(missing->view) : values.view;
+  }
 };
 
 /// A row that may not be data: a total, or a line of the footer below one.
@@ -38,10 +44,11 @@ struct TableColumns {
   std::vector<TableColumn> columns;
   std::int64_t rows = 0;
   std::int64_t blank_lines = 0;  ///< Those that were passed over before the last row.
+  std::int64_t hidden_rows = 0;  ///< Comments that have the form of a row.
   std::vector<TotalRow> footer;  ///< The last rows. Every cell of theirs counts as empty.
 };
 
-/// A file of delimited UTF-8 text with a header. Every function throws Error on failure.
+/// A file of delimited text. Every function throws Error on failure.
 class Table {
  public:
   /// The path "-" is standard input. The `wanted` names help to tell the header from a title.
@@ -78,6 +85,12 @@ class Table {
                                                  std::optional<char> decimal,
                                                  const std::vector<std::size_t>& positions,
                                                  std::vector<CellValue> storage) const;
+  void read_cells(const RecordReader& row, const std::vector<std::size_t>& positions, char decimal,
+                  std::vector<CellValue>& values) const;
+  [[nodiscard]] bool is_listed_as_missing(std::string_view cell, const CellValue& value) const;
+  /// Whether a comment has the form of a row. Throws if it may well be one.
+  [[nodiscard]] bool hides_row(const RecordReader& comment) const;
+  [[noreturn]] void refuse_unknown_columns(const std::vector<std::string>& names) const;
   [[nodiscard]] RecordReader row_at(std::int64_t index) const;
   void check_exactness(const ColumnBuilder& column, std::size_t position) const;
   [[noreturn]] void refuse_cell(std::int64_t row_index, std::size_t position) const;
@@ -94,6 +107,9 @@ class Table {
   TableLayout layout_;
   std::multimap<std::string, std::size_t> positions_;  // of each heading
   std::optional<char> decimal_;
+  std::vector<std::string> missing_;
+  std::vector<CellValue> missing_numbers_;  // those of them that are numbers
+  bool may_have_hash_labels_ = false;       // whether a row's first cell could start with #
   bool may_round_;
   int threads_;
 };

@@ -58,18 +58,30 @@ bool has_mark(const RecordReader& row, const std::vector<std::size_t>& positions
   });
 }
 
-void read_cells(const RecordReader& row, const std::vector<std::size_t>& positions, char decimal,
-                std::vector<CellValue>& values) {
+}  // namespace
+
+bool Table::is_listed_as_missing(std::string_view cell, const CellValue& value) const {
+  const auto is_equal = [&](const CellValue& listed) {
+    const bool are_whole = listed.kind == value.kind && value.kind != CellValue::Kind::Real;
+    return listed.real == value.real && (!are_whole || listed.integer == value.integer);
+  };
+  return (value.is_number() && std::ranges::any_of(missing_numbers_, is_equal)) ||
+         std::ranges::count(missing_, trimmed(cell)) > 0;
+}
+
+void Table::read_cells(const RecordReader& row, const std::vector<std::size_t>& positions,
+                       char decimal, std::vector<CellValue>& values) const {
+  const bool has_list = !missing_.empty();
   for (const std::size_t position : positions) {
     CellValue& value = values.emplace_back();
     read_cell(row.cell(position), decimal, value);
-    if (value.kind == CellValue::Kind::Text && is_text_of_total(row, position)) {
+    if (has_list && is_listed_as_missing(row.cell(position), value)) {
+      value = {.kind = CellValue::Kind::Empty, .is_marker = true};
+    } else if (value.kind == CellValue::Kind::Text && is_text_of_total(row, position)) {
       value = {CellValue::Kind::Empty};
     }
   }
 }
-
-}  // namespace
 
 struct Table::Block {
   std::size_t start = 0;  // in the body
@@ -79,6 +91,7 @@ struct Table::Block {
   std::int64_t lines = 0;
   std::int64_t blank_lines = 0;  // above the last row
   std::int64_t blank_lines_at_end = 0;
+  std::int64_t hidden_rows = 0;
   std::vector<TotalRow> footer{};  // with rows and lines counted from the block's start
 };
 
@@ -89,11 +102,12 @@ std::optional<Table::Block> Table::parse_block(std::size_t start, std::size_t st
   Block block{start, start, std::move(storage)};
   block.cells.clear();
   block.cells.reserve(table_block_bytes / 8);
-  RecordReader row{layout_.body.substr(start), layout_.delimiter, name_, first_line};
+  RecordReader row{layout_.body.substr(start), layout_.dialect, name_, first_line};
   while (block.end < stop && row.next_even_if_blank()) {
     block.end = layout_.body.size() - row.rest().size();
     if (row.is_blank()) {
-      ++block.blank_lines_at_end;
+      if (!row.is_comment()) ++block.blank_lines_at_end;
+      if (row.is_comment() && hides_row(row)) ++block.hidden_rows;
       continue;
     }
     if (is_in_footer(row)) {
@@ -137,9 +151,16 @@ void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
   const RecordReader row = row_at(row_index);
   const std::string_view cell = row.cell(position);
   const char decimal = decimal_.value_or('.');
-  throw read_error(name_,
-                   fmt::format("{} {}", describe_cell(row, position),
-                               bad_cell_cause(cell, cell_value(cell, decimal).kind, decimal)));
+  const CellValue::Kind kind = cell_value(cell, decimal).kind;
+  std::string hint;
+  if (kind == CellValue::Kind::Text && !is_number_cell(cell)) {
+    hint = "if it stands for a missing value, name it with --missing";
+    if (row_index == 0 && layout_.units.empty()) hint += "; if the row holds units, give --units";
+  }
+  throw read_error(
+      name_,
+      fmt::format("{} {}", describe_cell(row, position), bad_cell_cause(cell, kind, decimal)),
+      hint);
 }
 
 TableColumns Table::read(const std::vector<std::string>& names,
@@ -195,6 +216,7 @@ TableColumns Table::read(const std::vector<std::string>& names,
       table.footer.push_back({table.rows + row.index, line + row.line});
     }
     table.rows += parsed.rows;
+    table.hidden_rows += parsed.hidden_rows;
     done = parsed.end;
     line += parsed.lines;
     if (parsed.rows > 0) table.blank_lines += std::exchange(blank_lines_at_end, 0);

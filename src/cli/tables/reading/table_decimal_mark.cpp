@@ -91,13 +91,14 @@ struct DoubtfulColumn {
 };
 
 // Whether 1.234 might be a whole number. Semicolons come from the places where it is one, and
-// commas between cells from the others. Any other file is judged by what it holds.
+// commas or spaces between cells from the others. Any other file is judged by what it holds.
 bool may_group_by_points(const Table& table, const std::vector<DoubtfulColumn>& used) {
   const TableLayout& layout = table.layout();
-  if (layout.delimiter == ';') return true;
+  if (layout.dialect.delimiter == ';') return true;
   const MarkSigns signs = signs_in_first_rows(table);
   if (signs.has(MarkEvidence::Comma)) return true;
-  if (layout.delimiter == ',' && layout.headings.size() > 1) return false;
+  if ((layout.dialect.delimiter == ',' || layout.dialect.is_aligned) && layout.headings.size() > 1)
+    return false;
   return signs.has_dotted_dates || signs.has(MarkEvidence::CommaOrNot) ||
          std::ranges::any_of(used, &DoubtfulColumn::looks_grouped);
 }
@@ -112,6 +113,7 @@ char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
     check_width(row);
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const std::string_view cell = row.cell(positions[i]);
+      if (std::ranges::count(missing_, trimmed(cell)) > 0) continue;
       const MarkEvidence evidence = mark_evidence(cell);
       if (evidence == MarkEvidence::Point) return '.';
       if (evidence == MarkEvidence::Comma) return ',';
@@ -132,9 +134,9 @@ char Table::find_decimal_mark(const std::vector<std::size_t>& positions) const {
 
 char Table::decimal_mark() const {
   if (decimal_) return *decimal_;
-  if (layout_.delimiter == ',') return '.';
+  if (layout_.dialect.delimiter == ',') return '.';
   const MarkSigns signs = signs_in_first_rows(*this);
-  const bool has_semicolons = layout_.delimiter == ';';
+  const bool has_semicolons = layout_.dialect.delimiter == ';';
   if (signs.has(MarkEvidence::Point)) {
     return has_semicolons && signs.has(MarkEvidence::Comma) ? ',' : '.';
   }

@@ -51,7 +51,7 @@ void find_footer(TableLayout& layout) {
   const std::string_view body = layout.body;
   const char* start = nullptr;  // just after the last row with values, if that may be a total
   std::int64_t rows_below = 0;
-  RecordReader row{last_lines(body, layout.delimiter, sampled_lines), layout.delimiter, ""};
+  RecordReader row{last_lines(body, layout.dialect.delimiter, sampled_lines), layout.dialect, ""};
   while (!row.rest().empty()) {
     try {
       if (!row.next()) break;

@@ -4,17 +4,23 @@
 #include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/records.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 #include <compare>
+#include <deque>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <set>
+#include <utility>
 
 namespace cuexpr::io {
 namespace {
 
 constexpr std::int64_t sampled_records = 200;
+constexpr std::size_t sampled_comments = 20;
 constexpr std::size_t sampled_bytes = std::size_t{1} << 20;
 
 // How much a row looks like the header. Earlier members count for more.
@@ -22,6 +28,7 @@ struct HeaderScore {
   std::size_t wanted_names = 0;
   bool fits_rows = false;
   bool is_split = false;
+  bool is_no_comment = true;
   bool is_filled = false;  // as a title that a spreadsheet has padded with empty cells is not
 
   auto operator<=>(const HeaderScore&) const = default;
@@ -33,7 +40,8 @@ struct HeaderCandidate {
   bool holds_numbers = false;
 };
 
-HeaderCandidate candidate_at(const RecordReader& reader, const std::set<std::string>& wanted) {
+HeaderCandidate candidate_at(const RecordReader& reader, const std::vector<std::string_view>& cells,
+                             const std::set<std::string>& wanted) {
   HeaderCandidate candidate;
   TableLayout& layout = candidate.layout;
   layout.raw_header = reader.raw();
@@ -44,13 +52,13 @@ HeaderCandidate candidate_at(const RecordReader& reader, const std::set<std::str
   layout.body_line = reader.next_line();
   std::set<std::string> found;
   std::size_t filled = 0;
-  for (const std::string_view cell : reader.cells()) {
+  for (const std::string_view cell : cells) {
     const std::string& heading = layout.headings.emplace_back(trimmed(cell));
     if (heading.empty()) continue;
     ++filled;
     if (wanted.contains(loose_name(heading))) {
       found.insert(loose_name(heading));
-    } else if (cell_value(heading, '.').is_number() || cell_value(heading, ',').is_number()) {
+    } else if (is_number_cell(heading)) {
       candidate.holds_numbers = true;
     }
   }
@@ -60,37 +68,141 @@ HeaderCandidate candidate_at(const RecordReader& reader, const std::set<std::str
   return candidate;
 }
 
-std::optional<HeaderCandidate> best_header(RecordReader reader, bool is_first_row,
-                                           const std::set<std::string>& wanted) {
+/// A comment as a header, with its `#` as the start of the first heading or without.
+std::optional<HeaderCandidate> comment_as_header(const RecordReader& comment, Dialect dialect,
+                                                 bool keeps_hash,
+                                                 const std::set<std::string>& wanted) {
+  std::string_view text = comment.raw();
+  if (!keeps_hash) text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
+  dialect.has_comments = false;
+  RecordReader cells{text, dialect, ""};
+  try {
+    if (!cells.next()) return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // It is prose with a lone quote.
+  }
+  HeaderCandidate candidate = candidate_at(comment, cells.cells(), wanted);
+  candidate.score.is_no_comment = false;
+  return candidate;
+}
+
+/// The first rows in their order, and among them the last few comments above any numbers.
+std::vector<HeaderCandidate> sample_rows(RecordReader reader, Dialect dialect, bool is_first_row,
+                                         const std::set<std::string>& wanted) {
   std::vector<HeaderCandidate> rows;
-  const std::size_t size = reader.rest().size();
-  for (std::int64_t count = 0; count < sampled_records; ++count) {
-    if (count > 1 && size - reader.rest().size() > sampled_bytes) break;
+  std::deque<RecordReader> comments;
+  bool has_title = false;
+  bool takes_comments = true;
+  const auto add_comments = [&] {
+    for (const RecordReader& comment : std::exchange(comments, {})) {
+      for (const bool keeps_hash : {false, true}) {
+        if (auto header = comment_as_header(comment, dialect, keeps_hash, wanted))
+          rows.emplace_back(*std::move(header)).layout.has_title = has_title;
+      }
+    }
+  };
+  std::size_t bytes = 0;
+  for (std::int64_t count = 0; count < sampled_records && (count < 2 || bytes <= sampled_bytes);) {
     try {
-      if (!reader.next()) break;
-      rows.push_back(candidate_at(reader, wanted));
-      rows.back().layout.has_title = count > 0;
+      if (!reader.next_even_if_blank()) break;
+      if (reader.is_comment() && takes_comments) comments.push_back(reader);
+      if (comments.size() > sampled_comments) comments.pop_front();
+      if (reader.is_blank()) continue;
+      add_comments();
+      rows.emplace_back(candidate_at(reader, reader.cells(), wanted)).layout.has_title = has_title;
+      takes_comments &= !is_first_row && !rows.back().holds_numbers;
     } catch (const Error&) {
       // Bad quotes may be a title's, or come of the wrong delimiter. A row's are reported later.
-      if (is_first_row && rows.empty()) break;
+      if (is_first_row && count == 0) break;
     }
+    has_title = true;
+    bytes += reader.raw().size();
+    ++count;
   }
+  add_comments();
+  return rows;
+}
 
+std::optional<HeaderCandidate> best_header(std::vector<HeaderCandidate> rows, bool is_first_row) {
   std::optional<HeaderCandidate> best;
   std::map<std::size_t, std::size_t> widths_below;
   std::size_t usual_width = 0;
-  for (std::size_t i = rows.size(); i-- > 0;) {
-    HeaderCandidate& row = rows[i];
+  for (HeaderCandidate& row : std::views::reverse(rows)) {
     const std::size_t width = row.layout.headings.size();
     row.layout.usual_width = usual_width == 0 ? width : usual_width;
     row.score.fits_rows = width == row.layout.usual_width;
-    if (++widths_below[width] >= widths_below[usual_width]) usual_width = width;
+    const bool is_comment = !row.score.is_no_comment;
+    if (!is_comment && ++widths_below[width] >= widths_below[usual_width]) usual_width = width;
     // A row of data is no header, however well it fits.
     const bool is_data = row.holds_numbers && row.score.wanted_names == 0;
-    if (i > 0 && (is_first_row || is_data)) continue;
-    if (!best || row.score >= best->score) best = std::move(row);
+    if (row.layout.has_title && (is_first_row || is_data)) continue;
+    // Among equals it is the first row, or the last comment.
+    if (!best || row.score > best->score || (row.score == best->score && !is_comment))
+      best = std::move(row);
   }
   return best;
+}
+
+/// Spaces split any heading of two words, so they count only where no other delimiter will do.
+bool is_better_aligned(const HeaderCandidate& aligned, const HeaderCandidate& other) {
+  // R's table of one column has a quoted name before each value.
+  const TableLayout& own = aligned.layout;
+  if (own.headings.size() == 1 && own.usual_width == 2 && own.raw_header.starts_with('"') &&
+      own.body.starts_with('"') && other.layout.usual_width == 1) {
+    return aligned.score.wanted_names >= other.score.wanted_names;
+  }
+  const bool other_splits = other.score.is_split && other.layout.usual_width > 1;
+  return other_splits ? aligned.score.wanted_names > other.score.wanted_names
+                      : aligned.score > other.score;
+}
+
+/// The layout of a file whose first row is data, by the dialect that gives that row its width and
+/// the most numbers.
+TableLayout layout_without_header(const std::vector<RecordReader>& readers,
+                                  const std::vector<Dialect>& dialects, const std::string& path,
+                                  const std::vector<std::string>& columns) {
+  TableLayout layout;
+  layout.dialect = dialects.front();
+  layout.headings = columns;
+  layout.usual_width = columns.size();
+  layout.body = readers.front().rest();
+  layout.raw_header = layout.body.substr(0, 0);
+  layout.header_line = layout.body_line = readers.front().next_line();
+  std::size_t widest = 0;
+  std::ptrdiff_t most_numbers = -1;
+  for (std::size_t index = 0; index < readers.size(); ++index) {
+    RecordReader row = readers[index];
+    try {
+      if (!row.next()) return layout;
+    } catch (const Error&) {
+      continue;  // Bad quotes may come of the wrong delimiter.
+    }
+    const std::size_t width = row.cells().size();
+    const bool ends_blank = width == columns.size() + 1 && is_blank_cell(row.cells().back());
+    widest = std::max(widest, width);
+    const std::ptrdiff_t numbers = std::ranges::count_if(row.cells(), is_number_cell);
+    if ((width != columns.size() && !ends_blank) || numbers <= most_numbers) continue;
+    most_numbers = numbers;
+    layout.dialect = dialects[index];
+    layout.usual_width = width;
+    layout.line_end = {std::to_address(row.raw().end()), std::to_address(row.rest().begin())};
+  }
+  if (most_numbers >= 0) return layout;
+  throw read_error(path,
+                   fmt::format("--columns gives {} names, but its first row has {} cell{}",
+                               columns.size(), widest, widest == 1 ? "" : "s"),
+                   "name every column, and pass over any lines above the rows with --skip-rows");
+}
+
+/// Where every row starts with `#`, as colours and ranks do, those are the data.
+bool has_only_hash_rows(const TableLayout& layout, const std::string& path) {
+  RecordReader row{layout.body, layout.dialect, path, layout.body_line};
+  bool has_one = false;
+  while (row.next_even_if_blank()) {
+    if (!row.is_blank()) return false;
+    has_one = has_one || (row.is_comment() && could_be_row(row, layout));
+  }
+  return has_one;
 }
 
 }  // namespace
@@ -106,28 +218,49 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
+bool could_be_row(const RecordReader& comment, const TableLayout& layout) {
+  if (comment.raw().starts_with("# ") || comment.raw() == "#") return false;
+  RecordReader row{comment.raw(), {layout.dialect.delimiter, layout.dialect.is_aligned}, ""};
+  try {
+    return row.next() && row.cells().size() == layout.headings.size();
+  } catch (const Error&) {
+    return true;  // Its quoted cell may go on below.
+  }
+}
+
 TableLayout find_layout(std::string_view text, const std::string& path,
                         const TableSettings& settings, const std::vector<std::string>& wanted) {
+  std::vector<Dialect> dialects{{','}, {';'}, {'\t'}, {'|'}, {' ', true}};
+  if (settings.dialect) dialects = {*settings.dialect};
+  std::vector<RecordReader> readers;
+  for (Dialect& dialect : dialects) {
+    dialect.has_comments = settings.hash != Hash::Data && dialect.delimiter != '#';
+    readers.emplace_back(text, dialect, path).skip_lines(settings.skip_rows.value_or(0));
+  }
+  if (settings.columns) return layout_without_header(readers, dialects, path, *settings.columns);
+
   std::set<std::string> loose_names;
   for (const std::string& name : wanted) loose_names.insert(loose_name(name));
-  const auto reader_for = [&](char delimiter) {
-    RecordReader reader{text, delimiter, path};
-    reader.skip_lines(settings.skip_rows.value_or(0));
-    return reader;
-  };
-
-  const std::string delimiters = settings.delimiter ? std::string{*settings.delimiter} : ",;\t|";
+  const bool is_first_row = settings.skip_rows.has_value();
   std::optional<HeaderCandidate> best;
-  for (const char delimiter : delimiters) {
-    auto header = best_header(reader_for(delimiter), settings.skip_rows.has_value(), loose_names);
+  for (std::size_t index = 0; index < dialects.size(); ++index) {
+    const Dialect dialect = dialects[index];
+    auto header =
+        best_header(sample_rows(readers[index], dialect, is_first_row, loose_names), is_first_row);
     if (!header) continue;
     // Without a name to go by, any text is a table of one column under the wrong delimiter.
     if (header->score.wanted_names == 0 && !header->score.is_split) header->score.fits_rows = false;
-    header->layout.delimiter = delimiter;
-    if (!best || header->score > best->score) best = std::move(header);
+    header->layout.dialect = dialect;
+    if (!best ||
+        (dialect.is_aligned ? is_better_aligned(*header, *best) : header->score > best->score))
+      best = std::move(header);
   }
-  if (best) return std::move(best->layout);
-  reader_for(delimiters.front()).next();  // throws if bad quotes are why there is no header
+  if (best) {
+    TableLayout& layout = best->layout;
+    if (!settings.hash && has_only_hash_rows(layout, path)) layout.dialect.has_comments = false;
+    return std::move(layout);
+  }
+  readers.front().next();  // throws if bad quotes are why there is no header
   throw read_error(path, settings.skip_rows.value_or(0) > 0
                              ? "nothing is left after the lines that --skip-rows passes over"
                              : "it is empty");

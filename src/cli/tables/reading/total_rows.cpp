@@ -244,8 +244,9 @@ bool ends_show_a_sign(const Table& table, const LabelColumns& labels, char decim
   start.take(table.rows(), rows_at_each_end);
   TotalSurvey end{table, labels, decimal};
   try {
-    end.take({last_lines(layout.body, layout.delimiter, rows_at_each_end), layout.delimiter, ""},
-             rows_at_each_end);
+    end.take(
+        {last_lines(layout.body, layout.dialect.delimiter, rows_at_each_end), layout.dialect, ""},
+        rows_at_each_end);
   } catch (const Error&) {
     return true;  // The lines start inside a quoted cell, so they tell nothing.
   }

@@ -5,7 +5,7 @@ then wait for it, so to every library the call looks like an operation of its ow
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from .. import _core
@@ -13,6 +13,7 @@ from .._errors import Error
 from .._options import DEFAULT_STREAM, Number, input_label, plain_number, stream_handle
 from .library import NUMPY, Layout, Library
 from .lookup import library_of
+from .masked import Masked, values_of
 
 _Result = TypeVar("_Result")
 
@@ -25,15 +26,25 @@ class _Operand:
     gpu: int | None
     export: Any = None
     is_given: bool = True
+    masked: Masked | None = None
+
+    @property
+    def for_core(self) -> Any:
+        if self.masked is None:
+            return self.export
+        return self.export, self.masked.validity, self.masked.bit_offset
 
 
-def _operand(array: Any, label: str, is_output: bool) -> _Operand:
+def _operand(given: Any, label: str, is_output: bool) -> _Operand:
+    array = values_of(given)
     library = library_of(array)
     if library is None:
         kind = type(array).__name__
         raise Error(f"{label} is of type {kind}; give a plain NumPy, CuPy or PyTorch array")
     library.check(array, label, is_output)
-    return _Operand(label, array, library, library.gpu_of(array))
+    return _Operand(
+        label, array, library, library.gpu_of(array), masked=None if array is given else given
+    )
 
 
 def _output_label(name: str) -> str:
@@ -46,7 +57,11 @@ def order_streams(gpu: int, first: int, second: int) -> None:
 
 
 class Call:
-    """`others` holds, by label, the arrays that are read but have no name, such as a target."""
+    """`others` holds, by label, the arrays that are read but have no name, such as a target.
+
+    Any array may be `Masked`. So is a NumPy result that may have missing values, with a bitmap if
+    `makes_bitmaps` and it has one axis. The other libraries have no masks, and get NaN.
+    """
 
     def __init__(
         self,
@@ -54,7 +69,9 @@ class Call:
         out: Mapping[str, Any],
         stream: Any,
         others: Mapping[str, Any] | None = None,
+        makes_bitmaps: bool = False,
     ) -> None:
+        self._makes_bitmaps = makes_bitmaps
         self.values: dict[str, Any] = {}
         self._inputs: dict[str, _Operand] = {}
         for name, value in inputs.items():
@@ -83,8 +100,8 @@ class Call:
 
         for operand in operands:
             self._export(operand)
-        self.values.update((name, operand.export) for name, operand in self._inputs.items())
-        self.others = {operand.label: operand.export for operand in self._others}
+        self.values.update((name, operand.for_core) for name, operand in self._inputs.items())
+        self.others = {operand.label: operand.for_core for operand in self._others}
 
     def output(self, name: str, describe: Callable[..., tuple[Any, ...]], *arguments: Any) -> Any:
         """An output for the core. If the caller gave none, `describe` says what to allocate.
@@ -93,7 +110,7 @@ class Call:
         """
         if name not in self._outputs:
             self._allocate(name, Layout(*describe(self.values, *arguments)))
-        return self._outputs[name].export
+        return self._outputs[name].for_core
 
     def perform(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
         """Calls the core's `work(values, *arguments, stream)`, in order with the other streams."""
@@ -112,13 +129,14 @@ class Call:
     def result(self, name: str) -> Any:
         """What the caller gets for an output, after `perform`."""
         out = self._outputs[name]
-        return out.library.finish(out.array, out.export, self._lead.array, self._stream)
+        array = out.library.finish(out.array, out.export, self._lead.array, self._stream)
+        return array if out.masked is None else replace(out.masked, values=array)
 
     def targets(self, formula: _core.Formula, names: list[str]) -> dict[str, Any]:
         if lacking := [name for name in names if name not in self._outputs]:
             for name, layout in zip(lacking, formula.results(self.values, lacking), strict=True):
                 self._allocate(name, Layout(*layout))
-        return {name: self._outputs[name].export for name in names}
+        return {name: self._outputs[name].for_core for name in names}
 
     def run(
         self, formula: _core.Formula, names: list[str], options: _core.CallOptions
@@ -131,6 +149,8 @@ class Call:
         lead.library.check_result(layout.dtype, self._input_arrays)
         array = lead.library.allocate(layout, lead.array)
         made = _Operand(_output_label(name), array, lead.library, lead.gpu, is_given=False)
+        if layout.may_be_missing and lead.library is NUMPY:
+            made.masked = Masked.allocate(array, self._makes_bitmaps and array.ndim == 1)
         self._outputs[name] = made
         self._export(made)
 

@@ -11,6 +11,7 @@ class Layout(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
     in_fortran_order: bool
+    may_be_missing: bool = False
 
 
 class Library:

@@ -17,12 +17,11 @@ from .lookup import is_instance, is_plain
 # By the package that defines the type.
 _ADVICE = {
     "astropy": "convert all inputs to consistent units, and pass x.to_value(unit) or x.data",
-    "netCDF4": "pass x[:], which keeps the mask and the scale",
     "pint": "convert all inputs to consistent units, and pass x.m_as(unit)",
     "scipy": "pass x.toarray()",
     "torch": "pass x.as_subclass(torch.Tensor) if its numbers are all that matters",
     "unyt": "convert all inputs to consistent units, and pass x.to_value(unit)",
-    "xarray": "match the inputs with xarray.broadcast(*xarray.align(...)), and pass x.data",
+    "xarray": "pass a DataArray",
 }
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -41,6 +40,8 @@ def refuse_unknown(label: str, kind: type) -> Error:
 
 def as_array(label: str, value: Any) -> Any:
     """A NumPy array, which is a masked one if the value is, or has items that are missing."""
+    if is_instance(value, "netCDF4", "Variable"):
+        value = value[...]  # which applies its mask and its scale
     if isinstance(value, np.ma.MaskedArray):
         _check_masked(label, value)
         return value

@@ -45,7 +45,8 @@ def map_piece(piece: Piece, arrays: Sequence[Any], samples: dict[str, Any]) -> d
     )
     return {
         name: results.map_blocks(
-            operator.itemgetter(name), meta=meta_from_array(like, len(chunks), sample.dtype)
+            operator.itemgetter(name),
+            meta=meta_from_array(_kind_of_result(like, sample), len(chunks), sample.dtype),
         )
         for name, sample in samples.items()
     }
@@ -134,6 +135,11 @@ def _call_if_matched(
 
 def _interleaved(arrays: Sequence[Any], axes: Sequence[tuple[int, ...]]) -> list[Any]:
     return [item for pair in zip(arrays, axes, strict=True) for item in pair]
+
+
+def _kind_of_result(like: Any, sample: Any) -> Any:
+    is_masked = type(like) is np.ndarray and isinstance(sample, np.ma.MaskedArray)
+    return np.ma.empty(0) if is_masked else like
 
 
 def _block_kind(arrays: Sequence[Any]) -> Any:

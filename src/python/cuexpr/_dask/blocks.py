@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
@@ -14,24 +14,34 @@ from dask.core import flatten
 
 from .. import _core
 from .._arrays.call import Call
+from .._arrays.masked import values_of
 from .._errors import Error
-from .._options import core_formula
+from .._options import Labels, core_formula, labelled_formula
 from .._tables.columns import unwrap
 from .._tables.evaluation import evaluate_columns
-from .._tables.missing import refuse_in_reduction
 
 Settings = tuple[str, str, int, int]
 """The arguments of `_core.CallOptions`, which doesn't pickle."""
+
+Source = tuple[str, Mapping[str, Any], Labels | None]
+"""A formula's text and options, and its inputs' dimensions if they have names."""
 
 AUTOMATIC: Settings = "auto", "auto", 0, _core.default_working_bytes
 ON_CPU: Settings = "cpu", "auto", 0, _core.default_working_bytes
 
 
+def whole_formula(source: Source, outputs: list[str]) -> _core.Formula:
+    text, options, labels = source
+    formula = core_formula(text, options)
+    return formula if labels is None else labelled_formula(formula, labels, tuple(outputs))[0]
+
+
 @lru_cache(maxsize=16)
 def cut_formula(recipe: bytes) -> _core.CutFormula:
-    """`recipe` is a pickle of the text, the options, a sample of each input, and the outputs."""
-    text, options, samples, outputs = pickle.loads(recipe)
-    return _core.CutFormula(core_formula(text, options), samples, outputs)
+    """`recipe` is a pickle of the source, a sample of each input, and the outputs."""
+    source, samples, outputs = pickle.loads(recipe)
+    values = Call(samples, {}, None).values
+    return _core.CutFormula(whole_formula(source, outputs), values, outputs)
 
 
 @lru_cache(maxsize=256)
@@ -94,10 +104,8 @@ class Reduction:
 
     def fold(self, *blocks: Any) -> Partial:
         operand = self.operand
-        columns = unwrap(operand.inputs(blocks))
-        refuse_in_reduction(columns, columns)
-        inputs = {name: column.values for name, column in columns.items()}
-        shape = np.broadcast_shapes(*(np.shape(values) for values in inputs.values()))
+        inputs = {name: column.operand for name, column in unwrap(operand.inputs(blocks)).items()}
+        shape = np.broadcast_shapes(*(np.shape(values_of(each)) for each in inputs.values()))
         length = math.prod([shape[axis] for axis in self.axes] or shape)
         if length == 0 and self.needs_elements:
             return Partial(None, 0, 0)

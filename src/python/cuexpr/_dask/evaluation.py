@@ -13,16 +13,26 @@ import numpy as np
 
 from .. import _core
 from .._arrays.lookup import is_instance
-from .._options import Number, core_formula, plain_number
+from .._arrays.masked import Masked, as_numpy, values_of
+from .._options import Number, plain_number
 from .._tables.columns import Column, unwrap
 from .._tables.reading import is_dask
 from . import arrays
-from .blocks import ON_CPU, Piece, Reduction, Settings, cut_formula, run, step
+from .blocks import (
+    ON_CPU,
+    Piece,
+    Reduction,
+    Settings,
+    Source,
+    cut_formula,
+    run,
+    step,
+    whole_formula,
+)
 
 
 def evaluate_lazily(
-    text: str,
-    options: Mapping[str, Any],
+    source: Source,
     inputs: Mapping[str, Any],
     outputs: list[str],
     settings: Settings,
@@ -31,9 +41,9 @@ def evaluate_lazily(
     values = {**inputs, **{name: _as_dask(column) for name, column in columns.items()}}
     samples = {name: _sample(name, value) for name, value in values.items()}
     # Faults of names, types and axes are reported now, and not when the result is computed.
-    run(core_formula(text, options), samples, outputs, ON_CPU)
+    run(whole_formula(source, outputs), samples, outputs, ON_CPU)
 
-    recipe = pickle.dumps((text, options, samples, outputs))
+    recipe = pickle.dumps((source, samples, outputs))
     builder = _Builder(recipe, values, samples, settings)
     for index, described in enumerate(cut_formula(recipe).reductions()):
         builder.add_reduction(index, **described)
@@ -52,26 +62,25 @@ def _named(result: Any, name: str | None) -> Any:
 
 
 def _as_dask(column: Column) -> Any:
-    values = column.values
+    values = as_numpy(column.operand)
     if isinstance(values, Number):
         return plain_number(values)
     if not is_instance(values, "cupy", "ndarray"):
-        values = np.asarray(values)
-    if column.missing is not None:
-        values = np.ma.MaskedArray(values, column.missing)
+        values = np.asanyarray(values)
     # A random name spares hashing the array.
     return da.from_array(values, chunks=-1, name=False, asarray=False)
 
 
 def _sample(name: str, value: Any) -> Any:
     """A stand-in with the same type and number of axes, and at most one element."""
+    if not is_dask(value):
+        return value
+    kind = unwrap({name: value._meta})[name]  # refuses blocks that carry more than numbers
     if _is_series(value):
-        return np.ones(1, unwrap({name: value._meta})[name].values.dtype)
-    if isinstance(value, da.Array):
-        unwrap({name: value._meta})  # refuses blocks that carry more than numbers
-        shape = [0 if length == 0 else 1 for length in value.shape]
-        return np.ones(shape, value.dtype.newbyteorder("="))
-    return value
+        ones = np.ones(1, values_of(kind.operand).dtype)
+    else:
+        ones = np.ones([0 if n == 0 else 1 for n in value.shape], value.dtype.newbyteorder("="))
+    return Masked(ones, np.zeros(ones.shape, bool)) if kind.nullable else ones
 
 
 class _Builder:
@@ -117,7 +126,7 @@ class _Builder:
         return {output: _named(results[output], output or None) for output in outputs}
 
     def _piece(self, formula: _core.Formula, outputs: list[str]) -> Piece:
-        read = [name for name in formula.dependencies(outputs)[0] if name in self._values]
+        read = [name for name in formula.dependencies(outputs) if name in self._values]
         lazy = [name for name in read if is_dask(self._values[name])]
         fixed = {name: self._values[name] for name in read if not is_dask(self._values[name])}
         return Piece(self._recipe, outputs, lazy, fixed, self._settings)
@@ -132,7 +141,8 @@ class _Builder:
 
     def _try(self, formula: _core.Formula, piece: Piece) -> dict[str, Any]:
         samples = piece.inputs([self._samples[name] for name in piece.block_names])
-        return run(formula, samples, piece.outputs, ON_CPU)
+        results = run(formula, samples, piece.outputs, ON_CPU)
+        return {name: as_numpy(result) for name, result in results.items()}
 
     def _spread(self, piece: Piece) -> tuple[Any, list[Any]]:
         """The module that knows the piece's kind of collection, and those collections."""

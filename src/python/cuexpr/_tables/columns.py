@@ -8,25 +8,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._arrays.lookup import is_instance, is_plain
+from .._arrays.masked import Masked, as_numpy, values_of
 from .._arrays.plain_data import as_array, refuse_unknown
 from .._errors import Error
 from .._options import input_label
 
-Mask = NDArray[np.bool_]
-
 
 @dataclass
 class Column:
-    values: Any
-    missing: Mask | None = None
-    """None unless some value is missing."""
+    operand: Any
+    """A number or an array, which is `Masked` only if some value is missing."""
     library: str | None = None
     nullable: bool = False
     """Whether its type has a mask, be anything missing or not."""
     index: Any = None
+    fill_value: Any = None
 
 
 def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
@@ -47,25 +45,51 @@ def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
     return columns
 
 
-def wrap(values: Any, missing: Mask | None, columns: Mapping[str, Column], name: str | None) -> Any:
+def storage_of(out: Any) -> Any:
+    """What receives the values and the flags that are meant for `out`."""
+    if not isinstance(out, np.ma.MaskedArray):
+        return out
+    if out.hardmask:
+        raise Error("'out' has a hard mask, which a result cannot replace: call soften_mask()")
+    if np.ma.getmask(out) is np.ma.nomask:
+        out.mask = False
+    return Masked(out.data, np.ma.getmaskarray(out))
+
+
+def wants_bitmap(columns: Mapping[str, Column]) -> bool:
+    libraries = {column.library for column in columns.values()}
+    return libraries & {"pandas", "polars", "pyarrow"} == {"pyarrow"}
+
+
+def wrap(result: Any, columns: Mapping[str, Column], name: str | None) -> Any:
     """Makes a result the kind of column that the inputs are, where its shape allows."""
+    values = values_of(result)
     if not isinstance(values, np.ndarray | np.generic):
         return values
     by_library = {column.library: column for column in columns.values()}
-    nullable = any(column.nullable for column in columns.values())
     if values.ndim == 1:
         if "pandas" in by_library and len(by_library["pandas"].index) == values.size:
-            return _to_pandas(values, missing, nullable, by_library["pandas"].index, name)
+            nullable = any(column.nullable for column in columns.values())
+            return _to_pandas(result, nullable, by_library["pandas"].index, name)
         if "polars" in by_library:
-            series = sys.modules["polars"].Series(name or "", values)
-            return series if missing is None else series.scatter(np.flatnonzero(missing), None)
+            return _to_polars(result, name or "")
         if "pyarrow" in by_library:
-            return sys.modules["pyarrow"].array(values, mask=missing)
-    if missing is not None:
-        return np.ma.MaskedArray(values, missing)[()]
+            return _to_arrow(result)
     if values.ndim == 0:
-        return np.asarray(values)[()]
-    return np.ma.MaskedArray(values) if "numpy.ma" in by_library else values
+        return np.asanyarray(as_numpy(result))[()]
+    if result is values and "numpy.ma" not in by_library:
+        return values
+    return to_masked_array(result, columns)
+
+
+def to_masked_array(result: Any, columns: Mapping[str, Column]) -> Any:
+    """It has the fill value of the first masked input of its type."""
+    array = np.ma.asarray(as_numpy(result))
+    for column in columns.values():
+        if column.fill_value is not None and values_of(column.operand).dtype == array.dtype:
+            array.fill_value = column.fill_value
+            break
+    return array
 
 
 def _unwrap_one(label: str, value: Any) -> Column:
@@ -100,8 +124,8 @@ def _not_numbers(label: str, dtype: object) -> Error:
     )
 
 
-def _if_any(mask: Any) -> Mask | None:
-    return np.asarray(mask) if mask.any() else None
+def _masked_if_any(values: Any, mask: Any) -> Any:
+    return Masked(values, np.asarray(mask)) if mask.any() else values
 
 
 def _from_numpy(label: str, value: Any) -> Column:
@@ -110,7 +134,9 @@ def _from_numpy(label: str, value: Any) -> Column:
     if values.dtype.kind not in "biuf" and values.dtype.name != "bfloat16":
         raise _not_numbers(label, "text" if values.dtype.kind in "SUT" else values.dtype)
     if isinstance(value, np.ma.MaskedArray):
-        return Column(values, _if_any(np.ma.getmask(value)), "numpy.ma", nullable=True)
+        operand = _masked_if_any(values, np.ma.getmask(value))
+        # The constant `masked` has no fill value, and the default overflows a narrow type.
+        return Column(operand, "numpy.ma", True, fill_value=getattr(value, "_fill_value", None))
     return Column(values)
 
 
@@ -122,9 +148,9 @@ def _from_pandas(label: str, array: Any) -> Column:
         return replace(_from_arrow(label, array.__arrow_array__()), library=None)
     if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
         dtype = array.dtype.numpy_dtype
-        missing = _if_any(array.isna())
-        filling = {} if missing is None else {"na_value": dtype.type(0)}
-        return Column(array.to_numpy(dtype, **filling), missing, nullable=True)
+        if not (mask := array.isna()).any():
+            return Column(array.to_numpy(dtype), nullable=True)
+        return Column(Masked(array.to_numpy(dtype, na_value=dtype.type(0)), mask), nullable=True)
     if not isinstance(array, arrays.NumpyExtensionArray | arrays.SparseArray):
         raise refuse_unknown(label, type(array))
     return _from_numpy(label, np.asarray(array))
@@ -139,10 +165,10 @@ def _from_polars(label: str, series: Any) -> Column:
     if not is_number and dtype != polars.Boolean:
         raise _not_numbers(label, dtype)
     if series.null_count() == 0:
-        return Column(series.to_numpy(), None, "polars", nullable=True)
+        return Column(series.to_numpy(), "polars", nullable=True)
     # With nulls left in, to_numpy would round integers to floats.
     values = series.fill_null(False if dtype == polars.Boolean else 0).to_numpy()
-    return Column(values, series.is_null().to_numpy(), "polars", nullable=True)
+    return Column(Masked(values, series.is_null().to_numpy()), "polars", nullable=True)
 
 
 def _from_arrow(label: str, array: Any) -> Column:
@@ -155,22 +181,43 @@ def _from_arrow(label: str, array: Any) -> Column:
         raise _not_numbers(label, kind)
     if isinstance(array, arrow.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-    missing = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    bitmap, data = array.buffers()
     # The same memory without its validity bitmap, with which integers would become floats.
-    bare = arrow.Array.from_buffers(kind, len(array), [None, array.buffers()[1]], 0, array.offset)
-    return Column(bare.to_numpy(zero_copy_only=False), missing, "pyarrow", nullable=True)
+    bare = arrow.Array.from_buffers(kind, len(array), [None, data], 0, array.offset)
+    operand = bare.to_numpy(zero_copy_only=False)
+    if array.null_count:
+        operand = Masked(operand, np.frombuffer(bitmap, np.uint8), array.offset)
+    return Column(operand, "pyarrow", nullable=True)
 
 
-def _to_pandas(
-    values: Any, missing: Mask | None, nullable: bool, index: Any, name: str | None
-) -> Any:
+def _to_pandas(result: Any, nullable: bool, index: Any, name: str | None) -> Any:
     pandas = sys.modules["pandas"]
-    if nullable:
+    values = values_of(result)
+    if nullable or isinstance(result, Masked):
         arrays = pandas.arrays
         by_kind = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
-        mask = np.zeros(len(values), bool) if missing is None else missing
+        mask = np.ma.getmaskarray(as_numpy(result))
         if values.dtype.kind == "f":
             # In a nullable column, isna, dropna and fillna see only the mask.
-            mask = mask | np.isnan(values)
+            mask |= np.isnan(values)
         values = by_kind.get(values.dtype.kind, arrays.IntegerArray)(values, mask)
     return pandas.Series(values, index=index, name=name, copy=False)
+
+
+def _to_polars(result: Any, name: str) -> Any:
+    polars = sys.modules["polars"]
+    series = polars.Series(name, values_of(result))
+    if not isinstance(result, Masked):
+        return series
+    return polars.select(polars.when(~polars.Series(result.validity)).then(series)).to_series()
+
+
+def _to_arrow(result: Any) -> Any:
+    arrow = sys.modules["pyarrow"]
+    array = arrow.array(values_of(result))
+    if not isinstance(result, Masked):
+        return array
+    if result.bit_offset is None:
+        return arrow.array(result.values, mask=result.validity)
+    buffers = [arrow.py_buffer(result.validity), array.buffers()[1]]
+    return arrow.Array.from_buffers(array.type, len(array), buffers)

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .._arrays.call import Call
-from .columns import unwrap, wrap
-from .missing import masks_by_output, storage_of, union
+from .columns import storage_of, unwrap, wants_bitmap, wrap
 
 
 def evaluate_columns(
@@ -21,18 +18,10 @@ def evaluate_columns(
 ) -> dict[str, Any]:
     """The outputs by their `names`. `out` has the caller's arrays for some or all of them."""
     columns = unwrap(inputs)
-    masks = masks_by_output(formula, columns, names)
-    storage = {name: storage_of(out[name], has_missing=bool(masks[name])) for name in out}
-    values = {name: column.values for name, column in columns.items()}
-    results = Call(values, storage, stream).run(formula, names, options)
-
-    # An output may be an input too, so every mask is read before any is written.
-    missing = {name: union(masks[name], results[name]) for name in names}
-    for name in names:
-        if name not in out:
-            results[name] = wrap(results[name], missing[name], columns, name or None)
-            continue
-        results[name] = out[name]
-        if isinstance(out[name], np.ma.MaskedArray):
-            out[name].mask = False if missing[name] is None else missing[name]
-    return results
+    operands = {name: column.operand for name, column in columns.items()}
+    storage = {name: storage_of(array) for name, array in out.items()}
+    call = Call(operands, storage, stream, makes_bitmaps=wants_bitmap(columns))
+    return {
+        name: out[name] if name in out else wrap(result, columns, name or None)
+        for name, result in call.run(formula, names, options).items()
+    }

@@ -18,6 +18,8 @@ def is_dask(value: object) -> bool:
 
 
 def column_names(table: Any) -> list[Any]:
+    if is_instance(table, "xarray", "Dataset") or is_instance(table, "netCDF4", "Dataset"):
+        return list(table.variables)
     if isinstance(table, Mapping):
         return list(table)
     if isinstance(table, np.ndarray | np.void) and table.dtype.names is not None:
@@ -31,8 +33,8 @@ def column_names(table: Any) -> list[Any]:
     if is_instance(table, "dask.array", "Array") and table.dtype.names is not None:
         return list(table.dtype.names)
     raise TypeError(
-        "inputs must be a mapping, a structured array, or a pandas, Polars, Arrow or Dask table, "
-        f"not {type(table).__name__}"
+        "inputs must be a mapping, a structured array, a dataset, or a pandas, Polars, Arrow or "
+        f"Dask table, not {type(table).__name__}"
     )
 
 

@@ -1,0 +1,112 @@
+"""Matches xarray's arrays by their dimensions and coordinates, and labels the results."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._arrays.lookup import is_instance
+from .._errors import Error
+from .._options import Labels
+
+
+def is_labelled(value: object) -> bool:
+    return is_instance(value, "xarray", "DataArray")
+
+
+def with_coordinates(inputs: Any, names: Iterable[str]) -> Any:
+    """The inputs, with those of the `names` that the used arrays have as coordinates."""
+    if is_labelled(inputs):
+        inputs = {**inputs.coords, inputs.name: inputs}
+    if type(inputs) is not dict:
+        return inputs
+    names = list(names)
+    arrays = [inputs[name] for name in names if is_labelled(inputs.get(name))]
+    found = {}
+    for name in names:
+        owned = [] if name in inputs else [a[name] for a in arrays if name in a.coords]
+        # Indexes are compared when the arrays are aligned.
+        if owned and name not in owned[0].xindexes:
+            first = owned[0].variable
+            if not all(first.broadcast_equals(other.variable) for other in owned[1:]):
+                raise Error(f"the inputs differ in the coordinate {name!r}: pass the one you mean")
+        if owned:
+            found[name] = owned[0]
+    return inputs | found if found else inputs
+
+
+class Aligned:
+    """Some values, of which the arrays have an axis for every dimension and the same coordinates.
+
+    Each key of `values` names its value in messages, by way of `label`.
+    """
+
+    def __init__(self, values: Mapping[str, Any], label: Callable[[str], str] = str) -> None:
+        arrays = {key: value for key, value in values.items() if is_labelled(value)}
+        for key, value in values.items():
+            if key not in arrays and np.ndim(value) > 0:
+                raise Error(
+                    f"{label(key)} has no labels, so it cannot be matched with "
+                    f"{label(next(iter(arrays)))}: make it a DataArray"
+                )
+        self._arrays = dict(zip(arrays, _align(arrays, label), strict=True))
+        # The work goes in the largest array's order, which is likely that of its memory.
+        largest_first = sorted(self._arrays.values(), key=lambda array: -array.size)
+        self._order = _dimensions_of(largest_first)
+        self.values = {**values} | {
+            key: (array.variable.set_dims(self._order) if array.ndim else array).data
+            for key, array in self._arrays.items()
+        }
+
+    @property
+    def labels(self) -> Labels:
+        of_inputs = ((key, tuple(map(str, array.dims))) for key, array in self._arrays.items())
+        return tuple(map(str, self._order)), tuple(of_inputs)
+
+    def wrap(self, result: Any, dimensions: Sequence[str], name: str | None) -> Any:
+        """`result` has an axis for every dimension, or none, and only `dimensions` are its own."""
+        own = [each for each in self._order if str(each) in dimensions]
+        if np.ndim(result) > len(own):
+            result = result[tuple(slice(None) if each in own else 0 for each in self._order)]
+        merged = functools.reduce(
+            lambda known, array: known.coords.merge(array.coords), self._arrays.values()
+        )
+        coordinates = merged.coords.to_dataset()
+        coordinates = coordinates.drop_dims([each for each in coordinates.dims if each not in own])
+        array = sys.modules["xarray"].DataArray(_with_nan(result), coordinates.coords, own)
+        array.name = name
+        return array.transpose(*_dimensions_of(self._arrays.values()), missing_dims="ignore")
+
+
+def _dimensions_of(arrays: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(each for array in arrays for each in array.dims))
+
+
+def _align(arrays: Mapping[str, Any], label: Callable[[str], str]) -> Sequence[Any]:
+    """Labels in another order are sorted out. Dropping any would change what a reduction sees."""
+    try:
+        aligned: Sequence[Any] = sys.modules["xarray"].align(*arrays.values(), copy=False)
+    except ValueError as error:
+        raise Error(f"the labelled inputs don't match: {error}") from None
+    for (key, array), shared in zip(arrays.items(), aligned, strict=True):
+        for dimension, length in array.sizes.items():
+            if shared.sizes[dimension] != length:
+                raise Error(
+                    f"{label(key)} has {length} labels along {dimension!r}, of which the other "
+                    f"inputs share {shared.sizes[dimension]}: choose the ones to keep with "
+                    "xarray.align, or move them with reindex_like or interp_like"
+                )
+    return aligned
+
+
+def _with_nan(result: Any) -> Any:
+    """xarray has no masks. It takes NaN for a missing value, and so needs floats."""
+    if isinstance(getattr(result, "_meta", None), np.ma.MaskedArray):
+        return result.map_blocks(_filled, meta=_filled(result._meta))
+    return _filled(result) if isinstance(result, np.ma.MaskedArray) else result
+
+
+def _filled(block: Any) -> Any:
+    return np.ma.filled(block if block.dtype.kind == "f" else block.astype(float), np.nan)
