@@ -3,6 +3,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/tables/reading/cell_value.hpp"
+#include "cli/words.hpp"
 
 #include <cuexpr/error.hpp>
 #include <cuexpr/version.hpp>
@@ -34,6 +36,13 @@ const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
                                          {"last", io::ExtraCell::Last}};
 const Choices<Totals> totals{{"skip", Totals::Skip}, {"keep", Totals::Keep}};
 const Choices<io::Hash> hashes{{"comment", io::Hash::Comment}, {"data", io::Hash::Data}};
+
+/// Numbers may come as a list, unless its comma could be a decimal one.
+void add_markers(std::vector<std::string>& markers, const std::string& text) {
+  std::vector<std::string> items = split_names(text);
+  if (io::is_number_cell(text) || !std::ranges::all_of(items, io::is_number_cell)) items = {text};
+  markers.insert(markers.end(), items.begin(), items.end());
+}
 
 constexpr const char* main_examples = R"(Examples:
   cuexpr eval 'sin(x)/x' x=linspace:1:10:5
@@ -134,8 +143,9 @@ void add_output_options(CLI::App& command, Arguments& arguments, const std::stri
 
 void add_data_options(CLI::App& command, Arguments& arguments) {
   TableOptions& table = arguments.table;
-  command
-      .add_option("--missing", arguments.missing, "A cell or an element that stands for no value")
+  command.add_option("--missing", "A cell or an element that stands for no value")
+      ->each([&arguments](const std::string& text) { add_markers(arguments.missing, text); })
+      ->take_all()
       ->type_name("TEXT")
       ->allow_extra_args(false);
   add_text(command, "--where", "FORMULA", table.where, "Keep only the rows in which this is true");
@@ -145,7 +155,9 @@ void add_data_options(CLI::App& command, Arguments& arguments) {
   add_text(command, "--columns", "A,B", table.columns,
            "Names for its columns, if it has no header");
   add_text(command, "--encoding", "NAME", table.encoding, "Its encoding, if that is not UTF-8");
-  command.add_flag("--units", table.has_units, "The row under its header holds units, not data");
+  command.add_flag_function(
+      "--units,!--no-units", [&table](std::int64_t count) { table.has_units = count > 0; },
+      "Whether the row under its header holds units");
   add_choice(command, "--hash", table.hash, hashes, "What a line that starts with # is");
   add_choice(command, "--extra-cell", table.extra_cell, extra_cells,
              "Which has no partner, if the header is a cell short or long");

@@ -27,7 +27,7 @@ struct TableOptions {
   std::optional<std::string> columns;
   std::optional<std::string> encoding;
   std::optional<io::Hash> hash;
-  bool has_units = false;
+  std::optional<bool> has_units;
   bool append = false;
 };
 

@@ -44,6 +44,9 @@ TEST_CASE_FIXTURE(Saved, "each program's form gives the values of a clean table"
            "\n# Curve 0 of 1, 2 points\n# a b type\n 1.5  2  i\n\n-3 \t4  i\n\n",
            "     a           b\n   1.5D+00    0.2d1\n  -0.300D+01  4.\n",
            "# a is the first, b the \"second\na,b\n1.5,2\n#1,999\n# more\n-3,4\n#",
+           "# a b\n1.5,2\n-3,4\n",
+           "# a, b\n1.5 2\n-3 4\n",
+           "# by hand\n# Columns: a b\n1.5 2\n-3 4\n",
            "#a,b\n1.5,2\n-3,4\n",
            "# a and b\n# a,b\r\n1.5,2\r\n-3,4\r\n",
            "#,a,b\n1,1.5,2\n2,-3,4\n",
@@ -84,6 +87,14 @@ TEST_CASE_FIXTURE(Saved,
     check_refusal(table, "a", "--units");
     check_output(table, "a --units", "result\n1\n");
   }
+  check_refusal("# t y z\n# y in metres\n0 2 5\n", "y", "line 1 or line 2 may be the header");
+  check_refusal("grade,n\nA,1\n2,5\n", "n", "--no-units");
+  check_output("grade,n\nA,1\n2,5\n", "n --no-units", "result\n1\n5\n");
+  check_refusal("x\n1 100\n2 200\n", "x", "--delimiter spaces");
+  check_output("x\n1 100\n2 200\n", "x --delimiter spaces", "result\n100\n200\n");
+  check_output("x\n1 100\n2 200\n", "x --delimiter tab", "result\n1100\n2200\n");
+  check_output("x\n1 100\n2 20\n", "x", "result\n100\n20\n");
+  check_refusal("a b\n1 2\n3 4\n5 6 # odd\n", "a", "a line of its own");
   check_refusal("a b c\n1 2 3\n4   6\n", "c", "a gap needs NA");
   check_refusal("a,b\n1,1,5\n2,2,5\n", "b", "--extra-cell");
   check_refusal("a\n2\n1d5\n", "a", "not a number");
@@ -92,7 +103,7 @@ TEST_CASE_FIXTURE(Saved,
 TEST_CASE_FIXTURE(Saved, "--append keeps a table's form") {
   check_output("# a b\n1  NA\n2  3\n", "'c = a*b' --append", "# a b c\n1  NA NA\n2  3 6\n");
   check_output("a,b\ns,m\n2,3\n", "'c = a*b' --append", "a,b,c\ns,m,\n2,3,6\n");
-  check_output("\"a\"\n\"x y\" 2\n", "'c = a' --append -o /dev/stdout", "\"\" a c\n\"x y\" 2 2\n");
+  check_output("\"a\"\n\"x y\" 2\n", "'c = a' --append -o /dev/stdout", "\"a\" c\n\"x y\" 2 2\n");
   CHECK(eval("# top\na,b\n# u\ns,m\n2,3\n#4,5\n", "'c = a*b' --append -o t.txt").status == 0);
   CHECK(read("t.txt") == "# top\na,b,c\n# u\ns,m,\n2,3,6\n#4,5\n");
 }
@@ -102,6 +113,7 @@ TEST_CASE_FIXTURE(Saved, "markers are missing values") {
   check_output(table, "'sum(a*b)' --missing -9999 --missing '?'", "result\n4\n",
                "marker such as NA in 7 rows");
   check_refusal(table, "a", "--missing");
+  check_output("a\nNaN\n-9\n-99\n3\n", "'sum(a)' --missing nan,-9,-99", "result\n3\n");
   check_output("a,b\n2,1\nNA,1\n", "'coalesce(a, 0) + b'", "result\n3\n1\n");
   check_output("a,b\nNA,1\n", "'m = mean(a); n = count(a)' --outputs m,n", "m,n\n,0\n");
   check_output("n,b\n,2\n,3\n5,0\n1,0\n", "b --where 'n>2 or b==2'", "result\n2\n0\n",

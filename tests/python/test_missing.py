@@ -134,6 +134,15 @@ def test_netcdf_variables_have_their_masks_and_scales(tmp_path):
         packed[:] = np.ma.masked_equal([1.5, 0, 2.5], 0)
         assert cuexpr.evaluate("t - mean(t)", data).tolist() == [-0.5, None, 0.5]
         assert cuexpr.fit("k", {}, packed, {"k": 0}).values["k"] == pytest.approx(2)
+        data.createDimension("m", 3)
+        data.createVariable("grid", "f4", ("n", "m"))
+        with pytest.raises(cuexpr.Error, match="'n' of the input 't' would be paired with 'm'"):
+            cuexpr.evaluate("grid * t", data)
+
+
+def test_batch_keeps_the_fill_value():
+    x = np.ma.masked_equal([1.0, -9.0], -9)
+    assert cuexpr.Batch(["2*x"]).evaluate({"x": x}).filled().tolist() == [[2, -9]]
 
 
 def test_batches_and_fits_skip_missing_values(column):

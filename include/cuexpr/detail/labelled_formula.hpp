@@ -14,6 +14,7 @@ using Dimensions = std::vector<std::string>;
 struct Labels {
   Dimensions order;  ///< Every input's dimensions are among these.
   std::map<std::string, Dimensions> of_inputs;
+  Dimensions reordered;  ///< Those whose labels were not in one order in all the inputs.
 };
 
 struct LabelledFormula {

@@ -110,7 +110,8 @@ void BoundInputs::complete_from(const detail::DeclaredInputs& declared) {
       throw Error{
           ErrorKind::Type,
           fmt::format("the input {} is declared as {}, but has a block of {}",
-                      syntax::quoted(name(place)), name_of(whole.dtype), name_of(own.dtype))};
+                      syntax::quoted(name(place)), name_of(whole.dtype), name_of(own.dtype)),
+          "declare the type that its blocks have; xarray does so for a packed netCDF variable"};
     }
   }
 }

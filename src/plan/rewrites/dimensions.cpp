@@ -42,6 +42,17 @@ AxisSet named_axes(const compiler::Source& source, const detail::Labels& labels,
     if (axis.none()) refuse(fmt::format("there is no dimension {} here", syntax::quoted(name)));
     axes |= axis;
   }
+  if (!is_position(term.reducer)) return axes;
+  if (axes.none() && of_operand.count() > 1)
+    refuse("a position needs 'axis' and a dimension's name");
+  for (const std::string& name : labels.reordered) {
+    if ((axis_named(labels, name) & (axes.any() ? axes : of_operand)).none()) continue;
+    syntax::fail_at(source.text, term.span, ErrorKind::Shape,
+                    fmt::format("the inputs' labels along {} are in different orders, so a "
+                                "position there could be of either",
+                                syntax::quoted(name)),
+                    "put them in one order first, with reindex_like or sortby");
+  }
   return axes;
 }
 

@@ -98,9 +98,9 @@ void bind_formula(nb::module_& module) {
            })
       .def("labelled",
            [](const Formula& self, Names order, std::map<std::string, Names> of_inputs,
-              const Names& outputs) {
+              Names reordered, const Names& outputs) {
              const detail::LabelledFormula labelled{
-                 self, {std::move(order), std::move(of_inputs)}, outputs};
+                 self, {std::move(order), std::move(of_inputs), std::move(reordered)}, outputs};
              return std::pair{labelled.formula, labelled.of_outputs};
            })
       .def("results", &describe_results)

@@ -5,13 +5,22 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _core, _pickles
-from ._arrays.call import Call
-from ._arrays.masked import as_numpy
+from ._arrays.masked import Masked, as_numpy
 from ._errors import Error, FormulaError
 from ._fit import BatchFit, fit_options, unpack_fits
 from ._formula import Device
 from ._options import formula_options
-from ._rows import TARGET, VALUES, WEIGHTS, Names, call_on_rows, comparison, values_in_order
+from ._rows import (
+    TARGET,
+    VALUES,
+    WEIGHTS,
+    Names,
+    RowCall,
+    call_on_rows,
+    comparison,
+    values_in_order,
+)
+from ._tables.columns import to_masked_array
 
 _WORKING_BYTES = _core.default_working_bytes
 
@@ -103,7 +112,10 @@ class Batch:
         self._latest.info = call.perform(
             self._core.evaluate, output, call.others.get(VALUES), options
         )
-        return as_numpy(call.result("")) if out is None else out
+        if out is not None:
+            return out
+        result = call.result("")
+        return to_masked_array(result, call.columns) if isinstance(result, Masked) else result
 
     def loss(
         self,
@@ -175,6 +187,6 @@ class Batch:
 
     def _call(
         self, inputs: Any, compared: Mapping[str, Any], values: Any, out: Any, stream: Any
-    ) -> Call:
+    ) -> RowCall:
         values = values_in_order(values, self.parameters, len(self))
         return call_on_rows(self._names, inputs, stream, compared, values=values, out=out)

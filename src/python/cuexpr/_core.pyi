@@ -29,7 +29,12 @@ class Formula:
     def inputs_among(self, available: list[str], outputs: list[str], /) -> list[str]: ...
     def dependencies(self, outputs: list[str], /) -> list[str]: ...
     def labelled(
-        self, order: Sequence[str], of_inputs: dict[str, Sequence[str]], outputs: Sequence[str], /
+        self,
+        order: Sequence[str],
+        of_inputs: dict[str, Sequence[str]],
+        reordered: Sequence[str],
+        outputs: Sequence[str],
+        /,
     ) -> tuple[Formula, list[list[str]]]: ...
     def results(self, values: dict[str, Any], outputs: list[str], /) -> list[_Layout]: ...
     def evaluate(

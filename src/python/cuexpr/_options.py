@@ -10,8 +10,8 @@ from . import _core
 from ._errors import Error
 
 Number = bool | int | float
-Labels = tuple[tuple[str, ...], tuple[tuple[str, tuple[str, ...]], ...]]
-"""The order of all the dimensions, and each input with its own."""
+Labels = tuple[tuple[str, ...], tuple[tuple[str, tuple[str, ...]], ...], tuple[str, ...]]
+"""The order of all the dimensions, each input with its own, and those that had to be sorted out."""
 
 # A CUDA stream's handle is an int, and this one is the default stream. DLPack calls it 1.
 DEFAULT_STREAM = 0
@@ -68,7 +68,7 @@ def labelled_formula(
     formula: _core.Formula, labels: Labels, outputs: tuple[str, ...]
 ) -> tuple[_core.Formula, list[list[str]]]:
     """The formula for arrays that have an axis for every dimension, and its outputs' dimensions."""
-    return formula.labelled(labels[0], dict(labels[1]), outputs)
+    return formula.labelled(labels[0], dict(labels[1]), labels[2], outputs)
 
 
 def input_label(name: str) -> str:

@@ -10,7 +10,7 @@ from ._arrays.lookup import is_plain, library_of
 from ._arrays.masked import Masked, values_of
 from ._errors import Error
 from ._options import input_label
-from ._tables.columns import storage_of, unwrap_labelled
+from ._tables.columns import Column, storage_of, unwrap_labelled
 from ._tables.labelled import Aligned, is_labelled, with_coordinates
 from ._tables.reading import column_names, is_dask, read_columns
 
@@ -31,6 +31,11 @@ class Names:
         self.has_constants = bool(constants)
 
 
+class RowCall(Call):
+    columns: Mapping[str, Column]
+    """The inputs as they came, unless all were plain."""
+
+
 def call_on_rows(
     names: Names,
     table: Any,
@@ -39,7 +44,7 @@ def call_on_rows(
     *,
     values: Any = None,
     out: Any = None,
-) -> Call:
+) -> RowCall:
     """`compared` has any target and weights, which may be names of the table's columns."""
     table = with_coordinates({} if table is None else table, names.usable)
     present = {name: 0 for name in column_names(table) if isinstance(name, str)}
@@ -54,7 +59,8 @@ def call_on_rows(
     labelled |= {**compared, **{label: read[name] for label, name in named.items()}}
     if any(map(is_labelled, labelled.values())):
         labelled = Aligned(labelled).values
-    plain = _plain(labelled)
+    columns = _columns(labelled)
+    plain = labelled | {label: column.operand for label, column in columns.items()}
     # By the names alone, the library suggests one for a misspelt input, asks about one that looks
     # like a built-in constant, and refuses a parameter's.
     if all(name in present for name in names.needed) and not names.has_constants:
@@ -67,7 +73,9 @@ def call_on_rows(
     arrays = {
         label: v if library_of(values_of(v)) else np.asarray(v) for label, v in others.items()
     }
-    return Call(inputs, {} if out is None else {"": storage_of(out)}, stream, arrays)
+    call = RowCall(inputs, {} if out is None else {"": storage_of(out)}, stream, arrays)
+    call.columns = columns
+    return call
 
 
 def comparison(target: Any, weights: Any) -> dict[str, Any]:
@@ -104,16 +112,18 @@ def on_host(label: str, value: Any) -> np.ndarray[Any, Any]:
 
 
 def _complete(label: str, value: Any) -> Any:
-    plain = _plain({label: value.data if is_labelled(value) else value})[label]
+    plain = value.data if is_labelled(value) else value
+    if column := _columns({label: plain}).get(label):
+        plain = column.operand
     if isinstance(plain, Masked):
         raise Error(f"{label} is missing, or has values that are")
     return plain
 
 
-def _plain(labelled: dict[str, Any]) -> dict[str, Any]:
+def _columns(labelled: dict[str, Any]) -> dict[str, Column]:
     if all(map(is_plain, labelled.values())):
-        return labelled
+        return {}
     for label, value in labelled.items():
         if is_dask(value):
             raise Error(f"{label} is lazy, which a batch or a fit cannot take: compute it first")
-    return {label: column.operand for label, column in unwrap_labelled(labelled).items()}
+    return unwrap_labelled(labelled)

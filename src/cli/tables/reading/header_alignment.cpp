@@ -127,7 +127,8 @@ void align_header(TableLayout& layout, const std::string& path, std::optional<Ex
                   const std::vector<std::string>& wanted) {
   if (extra_cell == ExtraCell::Last) return;
   const RowShape shape = shape_of_first_rows(layout, path);
-  if (!extra_cell && !surely_has_row_names(layout, shape)) {
+  const bool is_from_r = surely_has_row_names(layout, shape);
+  if (!extra_cell && !is_from_r) {
     const HeaderLength length = suspected_length(layout, shape, wanted);
     if (length == HeaderLength::Fits) return;
     const bool is_short = length == HeaderLength::Short;
@@ -153,7 +154,7 @@ void align_header(TableLayout& layout, const std::string& path, std::optional<Ex
   } else {
     throw read_error(path, "its header has a cell for each column", "leave out --extra-cell");
   }
-  layout.is_realigned = true;
+  layout.is_realigned = !is_from_r;  // R knows its row names by the short header
 }
 
 }  // namespace cuexpr::io

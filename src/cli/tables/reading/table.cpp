@@ -56,7 +56,7 @@ Table::Table(const std::string& path, const TableSettings& settings,
   const std::string_view text =
       file_.bytes.substr(has_byte_order_mark() ? byte_order_mark.size() : 0);
   layout_ = find_layout(text, name_, settings, wanted);
-  find_units(layout_, name_, settings);
+  find_units(layout_, name_, settings, wanted);
   if (!settings.columns) align_header(layout_, name_, settings.extra_cell, wanted);
   find_footer(layout_);
   if (RecordReader first = rows(); !settings.hash && first.next()) {
@@ -157,6 +157,8 @@ void Table::check_odd_width(const RecordReader& row) const {
         "if each row starts with a row name, give --extra-cell first; otherwise a cell that holds "
         "the delimiter needs quotes";
   }
+  if (row.raw().find('#') != std::string_view::npos)
+    remedy = "a comment needs a line of its own, with '#' at its very start";
   throw read_error(
       name_,
       fmt::format("line {} has {} cell{}, but {} has {}", row.line(), cells.size(),

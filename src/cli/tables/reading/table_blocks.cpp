@@ -14,6 +14,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <future>
 #include <utility>
@@ -63,6 +64,7 @@ bool has_mark(const RecordReader& row, const std::vector<std::size_t>& positions
 bool Table::is_listed_as_missing(std::string_view cell, const CellValue& value) const {
   const auto is_equal = [&](const CellValue& listed) {
     const bool are_whole = listed.kind == value.kind && value.kind != CellValue::Kind::Real;
+    if (std::isnan(listed.real)) return std::isnan(value.real);
     return listed.real == value.real && (!are_whole || listed.integer == value.integer);
   };
   return (value.is_number() && std::ranges::any_of(missing_numbers_, is_equal)) ||
@@ -155,7 +157,11 @@ void Table::refuse_cell(std::int64_t row_index, std::size_t position) const {
   std::string hint;
   if (kind == CellValue::Kind::Text && !is_number_cell(cell)) {
     hint = "if it stands for a missing value, name it with --missing";
-    if (row_index == 0 && layout_.units.empty()) hint += "; if the row holds units, give --units";
+    if (row_index == 0 && layout_.raw_header.empty()) {
+      hint += "; if the row is a header, pass over it with --skip-rows";
+    } else if (row_index == 0 && layout_.units.empty()) {
+      hint += "; if the row holds units, give --units";
+    }
   }
   throw read_error(
       name_,

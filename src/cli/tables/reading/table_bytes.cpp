@@ -115,6 +115,10 @@ void refuse_other_formats(std::string_view bytes, const std::string& name) {
   for (const Format& format : other_formats) {
     if (bytes.starts_with(format.start)) refuse(format);
   }
+  constexpr std::size_t tar_mark = 257;
+  if (bytes.size() > tar_mark && bytes[tar_mark - 1] == 0 &&
+      bytes.substr(tar_mark).starts_with("ustar"))
+    refuse({"", "a tar archive", "pipe a member in: tar -xOf FILE NAME | cuexpr ... -i -"});
   // The first letters alone could be a heading.
   if (bytes.starts_with(bzip2.start) && bytes.size() > 4 && bytes.substr(4).starts_with("1AY&SY"))
     refuse(bzip2);

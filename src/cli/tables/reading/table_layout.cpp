@@ -38,6 +38,7 @@ struct HeaderCandidate {
   TableLayout layout;
   HeaderScore score;
   bool holds_numbers = false;
+  std::int64_t rival_line = 0;  // of a comment that fits as well, with a name in another column
 };
 
 HeaderCandidate candidate_at(const RecordReader& reader, const std::vector<std::string_view>& cells,
@@ -68,22 +69,30 @@ HeaderCandidate candidate_at(const RecordReader& reader, const std::vector<std::
   return candidate;
 }
 
-/// A comment as a header, with its `#` as the start of the first heading or without.
-std::optional<HeaderCandidate> comment_as_header(const RecordReader& comment, Dialect dialect,
-                                                 bool keeps_hash,
-                                                 const std::set<std::string>& wanted) {
+/// The ways to read a comment as a header. Its `#` may start the first heading, a label such as
+/// `Columns:` may come first, and numpy.savetxt lets its delimiter differ from the rows'.
+std::vector<HeaderCandidate> headers_in(const RecordReader& comment, Dialect dialect,
+                                        const std::set<std::string>& wanted) {
+  std::vector<HeaderCandidate> headers;
+  const auto add = [&](std::string_view text, Dialect form) {
+    RecordReader cells{text, {form.delimiter, form.is_aligned}, ""};
+    try {
+      if (!cells.next()) return;
+    } catch (const Error&) {
+      return;  // It is prose with a lone quote.
+    }
+    headers.push_back(candidate_at(comment, cells.cells(), wanted));
+    headers.back().score.is_no_comment = false;
+  };
   std::string_view text = comment.raw();
-  if (!keeps_hash) text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
-  dialect.has_comments = false;
-  RecordReader cells{text, dialect, ""};
-  try {
-    if (!cells.next()) return std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // It is prose with a lone quote.
-  }
-  HeaderCandidate candidate = candidate_at(comment, cells.cells(), wanted);
-  candidate.score.is_no_comment = false;
-  return candidate;
+  text.remove_prefix(std::min(text.find_first_not_of("# \t"), text.size()));
+  if (const std::size_t end = text.find(": "); end < text.find_first_of(" \t,;|"))
+    text.remove_prefix(end + 2);
+  if (!dialect.is_aligned) add(comment.raw(), dialect);
+  add(text, dialect);
+  const bool has_commas = text.find(',') != std::string_view::npos;
+  if (dialect.is_aligned == has_commas) add(text, has_commas ? Dialect{','} : Dialect{' ', true});
+  return headers;
 }
 
 /// The first rows in their order, and among them the last few comments above any numbers.
@@ -95,10 +104,8 @@ std::vector<HeaderCandidate> sample_rows(RecordReader reader, Dialect dialect, b
   bool takes_comments = true;
   const auto add_comments = [&] {
     for (const RecordReader& comment : std::exchange(comments, {})) {
-      for (const bool keeps_hash : {false, true}) {
-        if (auto header = comment_as_header(comment, dialect, keeps_hash, wanted))
-          rows.emplace_back(*std::move(header)).layout.has_title = has_title;
-      }
+      for (HeaderCandidate& header : headers_in(comment, dialect, wanted))
+        rows.emplace_back(std::move(header)).layout.has_title = has_title;
     }
   };
   std::size_t bytes = 0;
@@ -123,7 +130,20 @@ std::vector<HeaderCandidate> sample_rows(RecordReader reader, Dialect dialect, b
   return rows;
 }
 
-std::optional<HeaderCandidate> best_header(std::vector<HeaderCandidate> rows, bool is_first_row) {
+bool is_rival(const HeaderCandidate& other, const HeaderCandidate& header,
+              const std::set<std::string>& wanted) {
+  if (other.score.is_no_comment || !other.score.fits_rows ||
+      other.layout.header_line == header.layout.header_line) {
+    return false;
+  }
+  const auto agrees = [&](const std::string& name, const std::string& own) {
+    return name == own || !wanted.contains(loose_name(name));
+  };
+  return !std::ranges::equal(other.layout.headings, header.layout.headings, agrees);
+}
+
+std::optional<HeaderCandidate> best_header(std::vector<HeaderCandidate> rows, bool is_first_row,
+                                           const std::set<std::string>& wanted) {
   std::optional<HeaderCandidate> best;
   std::map<std::size_t, std::size_t> widths_below;
   std::size_t usual_width = 0;
@@ -137,18 +157,35 @@ std::optional<HeaderCandidate> best_header(std::vector<HeaderCandidate> rows, bo
     const bool is_data = row.holds_numbers && row.score.wanted_names == 0;
     if (row.layout.has_title && (is_first_row || is_data)) continue;
     // Among equals it is the first row, or the last comment.
-    if (!best || row.score > best->score || (row.score == best->score && !is_comment))
-      best = std::move(row);
+    if (!best || row.score > best->score || (row.score == best->score && !is_comment)) best = row;
+  }
+  if (!best || best->score.is_no_comment || !best->score.fits_rows) return best;
+  for (const HeaderCandidate& row : rows) {
+    if (is_rival(row, *best, wanted)) best->rival_line = row.layout.header_line;
   }
   return best;
 }
 
+/// Whether the rows are those of R's table of one column, with a name or a count before each value.
+bool has_row_names(const TableLayout& aligned, const std::string& path) {
+  if (aligned.raw_header.starts_with('"')) return aligned.body.starts_with('"');
+  bool may_be_grouped = true;
+  RecordReader row{aligned.body, aligned.dialect, path, aligned.body_line};
+  for (std::int64_t count = 1; count <= sampled_records && row.next(); ++count) {
+    if (row.cell(0) != std::to_string(count)) return false;
+    may_be_grouped &= is_number_cell(row.raw());
+  }
+  if (!may_be_grouped) return true;
+  throw read_error(path, "each row may be a row's number and a value, or one number in groups",
+                   "give --delimiter spaces for the first, or --delimiter tab for the second");
+}
+
 /// Spaces split any heading of two words, so they count only where no other delimiter will do.
-bool is_better_aligned(const HeaderCandidate& aligned, const HeaderCandidate& other) {
-  // R's table of one column has a quoted name before each value.
+bool is_better_aligned(const HeaderCandidate& aligned, const HeaderCandidate& other,
+                       const std::string& path) {
   const TableLayout& own = aligned.layout;
-  if (own.headings.size() == 1 && own.usual_width == 2 && own.raw_header.starts_with('"') &&
-      own.body.starts_with('"') && other.layout.usual_width == 1) {
+  if (own.headings.size() == 1 && own.usual_width == 2 && other.layout.usual_width == 1 &&
+      has_row_names(own, path)) {
     return aligned.score.wanted_names >= other.score.wanted_names;
   }
   const bool other_splits = other.score.is_split && other.layout.usual_width > 1;
@@ -245,15 +282,20 @@ TableLayout find_layout(std::string_view text, const std::string& path,
   std::optional<HeaderCandidate> best;
   for (std::size_t index = 0; index < dialects.size(); ++index) {
     const Dialect dialect = dialects[index];
-    auto header =
-        best_header(sample_rows(readers[index], dialect, is_first_row, loose_names), is_first_row);
+    auto header = best_header(sample_rows(readers[index], dialect, is_first_row, loose_names),
+                              is_first_row, loose_names);
     if (!header) continue;
     // Without a name to go by, any text is a table of one column under the wrong delimiter.
     if (header->score.wanted_names == 0 && !header->score.is_split) header->score.fits_rows = false;
     header->layout.dialect = dialect;
-    if (!best ||
-        (dialect.is_aligned ? is_better_aligned(*header, *best) : header->score > best->score))
+    if (!best || (dialect.is_aligned ? is_better_aligned(*header, *best, path)
+                                     : header->score > best->score))
       best = std::move(header);
+  }
+  if (best && best->rival_line != 0) {
+    const auto [first, last] = std::minmax(best->rival_line, best->layout.header_line);
+    throw read_error(path, fmt::format("line {} or line {} may be the header", first, last),
+                     "name the columns, as in --columns a,b,c");
   }
   if (best) {
     TableLayout& layout = best->layout;

@@ -28,17 +28,17 @@ struct TableSettings {
   std::optional<Hash> hash;
   std::optional<std::vector<std::string>> columns;  ///< The headings of a file that has none.
   std::vector<std::string> missing;                 ///< Further cells that stand for no value.
-  bool has_units = false;                           ///< The row under the header is no data.
-  bool may_round = false;  ///< A column of floats may round its large whole numbers.
-  int threads = 0;         ///< The most that parse; 0 for every core.
+  std::optional<bool> has_units;  ///< Whether the row under the header is no data.
+  bool may_round = false;         ///< A column of floats may round its large whole numbers.
+  int threads = 0;                ///< The most that parse; 0 for every core.
 };
 
 struct TableLayout {
   Dialect dialect;
   std::vector<std::string> headings;  ///< Unquoted and trimmed.
   std::string_view raw_header;        ///< Empty if the file has none.
-  bool is_realigned = false;  ///< The headings have been moved by one cell from `raw_header`.
-  std::string_view line_end;  ///< The header's.
+  bool is_realigned = false;          ///< `raw_header` is a cell off, and must be written anew.
+  std::string_view line_end;          ///< The header's.
   std::int64_t header_line = 1;
   bool has_title = false;       ///< Text above the header was passed over unasked.
   std::size_t usual_width = 0;  ///< The number of cells that most rows have.

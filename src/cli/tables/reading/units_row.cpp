@@ -1,7 +1,10 @@
 #include "cli/tables/reading/units_row.hpp"
 
+#include "cli/files/file_error.hpp"
 #include "cli/tables/reading/cell_value.hpp"
 #include "cli/tables/reading/records.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -93,12 +96,31 @@ bool holds_units(const RecordReader& first, RecordReader below) {
   return are_all_words && words.size() > 1;
 }
 
+/// Whether the wanted columns have a number in this row, and no text.
+bool serves_as_data(const RecordReader& row, const TableLayout& layout,
+                    const std::vector<std::string>& wanted) {
+  bool has_number = false;
+  for (std::size_t i = 0; i < layout.headings.size(); ++i) {
+    if (std::ranges::count(wanted, layout.headings[i]) == 0) continue;
+    if (is_text(row.cell(i))) return false;
+    has_number |= is_number_cell(row.cell(i));
+  }
+  return has_number;
+}
+
 }  // namespace
 
-void find_units(TableLayout& layout, const std::string& path, const TableSettings& settings) {
+void find_units(TableLayout& layout, const std::string& path, const TableSettings& settings,
+                const std::vector<std::string>& wanted) {
   RecordReader row{layout.body, layout.dialect, path, layout.body_line};
-  if (settings.columns && !settings.has_units) return;
-  if (!row.next() || (!settings.has_units && !holds_units(row, row))) return;
+  if (!settings.has_units.value_or(!settings.columns) || !row.next()) return;
+  if (!settings.has_units) {
+    if (!holds_units(row, row)) return;
+    if (serves_as_data(row, layout, wanted)) {
+      throw read_error(path, fmt::format("line {} may hold units, or data", row.line()),
+                       "say which with --units or --no-units");
+    }
+  }
   layout.units = layout.body.substr(0, layout.body.size() - row.rest().size());
   layout.units_line = row.line();
   layout.body = row.rest();

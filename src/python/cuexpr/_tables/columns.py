@@ -34,6 +34,7 @@ def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
 
 def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
     """Each key names its value in messages."""
+    _check_netcdf_dimensions(values)
     columns = {label: _unwrap_one(label, value) for label, value in values.items()}
     indexed = [label for label, column in columns.items() if column.library == "pandas"]
     for label in indexed[1:]:
@@ -43,6 +44,21 @@ def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
                 "label with align(), or pair them by position with to_numpy()"
             )
     return columns
+
+
+def _check_netcdf_dimensions(values: Mapping[str, Any]) -> None:
+    """They are plain arrays, so broadcasting must pair only dimensions of one name."""
+    owners: dict[int, tuple[str, str]] = {}
+    for label, value in values.items():
+        if not is_instance(value, "netCDF4", "Variable"):
+            continue
+        for axis, name in enumerate(reversed(value.dimensions)):
+            owner, paired = owners.setdefault(axis, (label, name))
+            if paired != name:
+                raise Error(
+                    f"the dimension {name!r} of {label} would be paired with {paired!r} of "
+                    f"{owner}: match by name with xarray.open_dataset, or by position with x[:]"
+                )
 
 
 def storage_of(out: Any) -> Any:

@@ -52,6 +52,12 @@ class Aligned:
                     f"{label(next(iter(arrays)))}: make it a DataArray"
                 )
         self._arrays = dict(zip(arrays, _align(arrays, label), strict=True))
+        self._reordered = {
+            str(name): None
+            for key, array in arrays.items()
+            for name, index in array.indexes.items()
+            if not index.equals(self._arrays[key].indexes[name])
+        }
         # The work goes in the largest array's order, which is likely that of its memory.
         largest_first = sorted(self._arrays.values(), key=lambda array: -array.size)
         self._order = _dimensions_of(largest_first)
@@ -63,7 +69,7 @@ class Aligned:
     @property
     def labels(self) -> Labels:
         of_inputs = ((key, tuple(map(str, array.dims))) for key, array in self._arrays.items())
-        return tuple(map(str, self._order)), tuple(of_inputs)
+        return tuple(map(str, self._order)), tuple(of_inputs), tuple(self._reordered)
 
     def wrap(self, result: Any, dimensions: Sequence[str], name: str | None) -> Any:
         """`result` has an axis for every dimension, or none, and only `dimensions` are its own."""
@@ -109,4 +115,12 @@ def _with_nan(result: Any) -> Any:
 
 
 def _filled(block: Any) -> Any:
-    return np.ma.filled(block if block.dtype.kind == "f" else block.astype(float), np.nan)
+    if block.dtype.kind == "f":
+        return np.ma.filled(block, np.nan)
+    present = np.ma.compressed(block)
+    if any(int(n) != int(float(n)) for n in present[np.abs(present.astype(float)) >= 2**53]):
+        raise Error(
+            "the result needs float64 for its missing values, which would round its large "
+            "integers: fill the gaps with coalesce, or cast with float64()"
+        )
+    return np.ma.filled(block.astype(float), np.nan)
