@@ -26,7 +26,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(cmake/ccache.cmake)
 include(cmake/cuda.cmake)
 include(cmake/compile_options.cmake)
+include(cmake/fortran.cmake)
 include(cmake/sleef.cmake)
+include(cmake/specialise.cmake)
 
 # An embedding project may bring its own of these two.
 if(NOT TARGET fmt::fmt-header-only)
@@ -69,6 +71,7 @@ if(CUEXPR_CUDA)
   add_subdirectory(kernels)
 endif()
 add_subdirectory(src)
+_cuexpr_add_fortran_module(${PROJECT_SOURCE_DIR}/include/cuexpr/cuexpr.f90)
 
 if(CUEXPR_BUILD_CLI)
   add_subdirectory(src/cli)

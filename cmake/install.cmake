@@ -7,7 +7,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cuexpr)
 get_target_property(library_type cuexpr TYPE)
 
 install(TARGETS cuexpr EXPORT cuexpr INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/cuexpr TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.cuh PATTERN kernels EXCLUDE)
+install(DIRECTORY include/cuexpr TYPE INCLUDE PATTERN kernels EXCLUDE)
 # Users' files instantiate the interpreter. In a checkout, include/cuexpr/kernels is a link to it.
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cuexpr FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 install(EXPORT cuexpr NAMESPACE cuexpr:: FILE cuexpr-targets.cmake DESTINATION ${package_dir})
@@ -19,6 +19,7 @@ endif()
 configure_file(cmake/cuexpr-config.cmake.in package/cuexpr-config.cmake @ONLY)
 write_basic_package_version_file(package/cuexpr-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
+install(FILES cmake/fortran.cmake cmake/specialise.cmake DESTINATION ${package_dir})
 
 if(CUEXPR_BUILD_CLI)
   if(library_type STREQUAL "SHARED_LIBRARY")

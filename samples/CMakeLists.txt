@@ -9,6 +9,8 @@ cuexpr_add_sample(quickstart.cpp)
 if(CUEXPR_CUDA)
   cuexpr_add_sample(ode_ensemble.cu)
   cuexpr_add_sample(stiff_ode.cu)
+  cuexpr_specialise(ode_ensemble)
+  cuexpr_specialise(stiff_ode)
   cuexpr_add_sample(custom_function.cu)
   cuexpr_add_sample(thrust_transform.cu)
 

@@ -33,7 +33,7 @@ using Distance = cuexpr::DeviceFunction<double, Kepler>;
 constexpr unsigned count = 10'000;
 constexpr double eccentricity = 0.4;
 
-__global__ void distances(Distance::View distance, const double* times, double* results) {
+__global__ void distances(Distance::Checked<2> distance, const double* times, double* results) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index < count) results[index] = distance(times[index], eccentricity);
 }
@@ -82,7 +82,8 @@ int main() try {
   require_close("on the GPU", from_arrays.to_host(), expected);
 
   const Distance distance{formula, {"t", "eccentricity"}};
-  distances<<<(count + 127) / 128, 128>>>(distance.view(), device_times.data(), from_kernel.data());
+  distances<<<(count + 127) / 128, 128>>>(distance.view<2>(), device_times.data(),
+                                          from_kernel.data());
   check(cudaGetLastError());
   require_close("in a kernel", from_kernel.to_host(), expected);
   return 0;

@@ -1,5 +1,6 @@
 // One adaptive Runge-Kutta kernel integrates many systems of ODEs, a thread each. Its right-hand
-// side is either a functor, fixed when this file is compiled, or text, read when it runs.
+// side is either a functor, fixed when this file is compiled, or text, read when it runs. The text
+// is timed both interpreted and specialised.
 //
 //   ode_ensemble [COUNT [FILE]]
 //
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <iterator>
 #include <stdexcept>
@@ -114,8 +116,9 @@ State oscillator_solution(State start, double damping, double frequency) {
           start.z * std::exp(std::sin(duration))};
 }
 
-cuexpr::DeviceFunction<double> compile(const std::string& text,
-                                       cuexpr::DeviceFunctionOptions options = {}) {
+using Function = cuexpr::DeviceFunction<double>;
+
+Function compile(const std::string& text, cuexpr::DeviceFunctionOptions options = {}) {
   options.outputs = {"dx", "dy", "dz"};
   return {cuexpr::Formula{text}, {"t", "x", "y", "z"}, options};
 }
@@ -124,26 +127,62 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
+template <class Work>
+double milliseconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  cuexpr::synchronize();
+  return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}
+      .count();
+}
+
+// A plain launch interprets a view, and cuexpr::launch moves to a specialised copy of the kernel.
 template <class RightHandSide>
-std::vector<State> solve(const char* name, RightHandSide right_hand_side,
-                         std::vector<State> states) {
+std::vector<State> solve(const char* name, RightHandSide f, std::vector<State> states,
+                         bool specialises = false) {
   if (cuexpr::gpus().empty()) {  // a view is callable on the host too
-    for (State& state : states) state = integrate(right_hand_side, state);
+    for (State& state : states) state = integrate(f, state);
     return states;
   }
+  constexpr unsigned block = 128;
+  const auto count = static_cast<unsigned>(states.size());
   cuexpr::DeviceArray<State> on_device{states};
-  const auto run = [&](unsigned count) {
-    constexpr unsigned block = 128;
-    integrate_all<<<count / block + 1, block>>>(right_hand_side, on_device.data(), count);
-    check(cudaGetLastError());
-    cuexpr::synchronize();
-  };
-  run(0);  // the first launch loads the kernel, which should not be timed
-  const auto start = std::chrono::steady_clock::now();
-  run(static_cast<unsigned>(states.size()));
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  std::printf("%-20s %9.2f ms\n", name, time.count());
+  double best = INFINITY;
+  for (int repeat = 0; repeat < 5; ++repeat) {
+    on_device.copy_from(states);
+    best = std::min(best, milliseconds_of([&] {
+                      if (specialises) {
+                        cuexpr::launch(integrate_all<RightHandSide>, {count / block + 1, block}, f,
+                                       on_device.data(), count);
+                      } else {
+                        integrate_all<<<count / block + 1, block>>>(f, on_device.data(), count);
+                        check(cudaGetLastError());
+                      }
+                    }));
+  }
+  std::printf("%-12s %9.2f ms\n", name, best);
   return on_device.to_host();
+}
+
+std::vector<State> solve_text(const Function& function, const std::vector<State>& starts) {
+  using View = Function::Checked<4, 3>;
+  const View f = function.view<4, 3>();
+  std::vector<State> ends = solve("Interpreted", f, starts);
+  if (cuexpr::gpus().empty()) return ends;
+
+  // Only for the timing's sake: launch would compile in the background.
+  cuexpr::LaunchInfo info;
+  const double wait =
+      milliseconds_of([&] { info = cuexpr::specialise(integrate_all<View>, f, nullptr, 0); });
+  if (!info.is_specialised) {
+    std::printf("It stays interpreted: %s\n", info.why_interpreted.c_str());
+    return ends;
+  }
+  const std::vector<State> again = solve("Specialised", f, starts, true);
+  std::printf("That was ready in %.0f ms\n", wait);
+  if (std::memcmp(again.data(), ends.data(), ends.size() * sizeof(State)) != 0)
+    throw std::runtime_error("the specialised kernel gave other bits");
+  return ends;
 }
 
 void require_close(const std::string& what, const std::vector<State>& found,
@@ -161,22 +200,24 @@ void require_close(const std::string& what, const std::vector<State>& found,
 }
 
 void compare_with_functor(const std::vector<State>& starts) {
+  std::printf("Lorenz systems\n");
   const Lorenz lorenz{10, 28, 8. / 3};
   const auto text = compile(
       lorenz_text,
       {.parameters = {{"sigma", lorenz.sigma}, {"rho", lorenz.rho}, {"beta", lorenz.beta}}});
-  const std::vector<State> expected = solve("Lorenz as a functor", lorenz, starts);
-  require_close("the functor", solve("Lorenz as text", text.view(), starts), expected);
+  const std::vector<State> expected = solve("Functor", lorenz, starts);
+  require_close("the functor", solve_text(text, starts), expected);
 }
 
 void compare_with_closed_form(const std::vector<State>& starts) {
   constexpr double damping = 0.3;
   auto text = compile(oscillator_text, {.parameters = {{"damping", damping}, {"frequency", 1}}});
   for (const double frequency : {2.0, 7.0}) {
+    std::printf("Oscillators of frequency %g\n", frequency);
     text.set_parameter("frequency", frequency);  // compiles nothing
     std::vector<State> expected = starts;
     for (State& state : expected) state = oscillator_solution(state, damping, frequency);
-    require_close("the closed form", solve("Oscillator as text", text.view(), starts), expected);
+    require_close("the closed form", solve_text(text, starts), expected);
   }
 }
 
@@ -184,7 +225,7 @@ void solve_file(const std::string& path, const std::vector<State>& starts) {
   std::ifstream file{path};
   if (!file) throw std::runtime_error("cannot read " + path);
   const auto text = compile(std::string(std::istreambuf_iterator<char>{file}, {}));
-  const std::vector<State> ends = solve("The file", text.view(), starts);
+  const std::vector<State> ends = solve_text(text, starts);
   if (std::any_of(ends.begin(), ends.end(), [](State end) { return std::isnan(end.x); })) {
     throw std::runtime_error("a system did not finish in " + std::to_string(most_steps) + " steps");
   }

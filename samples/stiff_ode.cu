@@ -1,9 +1,11 @@
 // A Rosenbrock kernel integrates many stiff systems of ODEs, a thread each. The equations are text,
-// and `diff` gives the Jacobian that an implicit method needs.
+// and `diff` gives the Jacobian that an implicit method needs. It is timed interpreted and
+// specialised, beside a functor with the Jacobian worked out beforehand.
 #include <cuda_runtime.h>
 #include <cuexpr/device.cuh>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <stdexcept>
@@ -31,6 +33,21 @@ struct System {
 };
 
 using Function = cuexpr::DeviceFunction<double>;
+using View = Function::Checked<size + 1, size + size * size>;
+
+struct Robertson {
+  __host__ __device__ void operator()(const double* in, double* out) const {
+    const double a = in[0], b = in[1], c = in[2], rate = in[3];
+    const double of_a[] = {1e4 * b * c - rate * a, -rate, 1e4 * c, 1e4 * b};
+    const double of_c[] = {3e7 * (b * b), 0, 6e7 * b, 0};
+    for (int i = 0; i <= size; ++i) {
+      const int first = i == 0 ? 0 : size - 1 + i, step = i == 0 ? 1 : size;
+      out[first] = of_a[i];
+      out[first + step] = -of_a[i] - of_c[i];
+      out[first + 2 * step] = of_c[i];
+    }
+  }
+};
 
 // One function gives the slopes and then the rows of their Jacobian, sharing the common parts.
 Function with_jacobian(std::string text) {
@@ -65,7 +82,8 @@ __host__ __device__ void solve(const double* jacobian, double scale, double* x) 
 }
 
 // The second-order method of Shampine and Reichelt, with a third-order estimate of its error.
-__host__ __device__ System integrate(const Function::View& f, System now) {
+template <class Slopes>
+__host__ __device__ System integrate(const Slopes& f, System now) {
   const double d = 1 / (2 + sqrt(2.0));
   double t = 0;
   double h = 1e-6;
@@ -107,13 +125,65 @@ __host__ __device__ System integrate(const Function::View& f, System now) {
   return {{NAN, NAN, NAN, NAN}, most_steps};
 }
 
-__global__ void integrate_all(Function::View f, System* systems, unsigned count) {
+template <class Slopes>
+__global__ void integrate_all(Slopes f, System* systems, unsigned count) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index < count) systems[index] = integrate(f, systems[index]);
 }
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error(what);
+}
+
+// `launch(blocks, threads, systems)` queues the kernel.
+template <class Launch>
+std::vector<System> solve_on_gpu(const char* name, const std::vector<System>& starts,
+                                 const Launch& launch) {
+  constexpr unsigned block = 128;
+  cuexpr::DeviceArray<System> systems{starts};
+  std::chrono::duration<double, std::milli> best = std::chrono::hours{1};
+  for (int repeat = 0; repeat < 5; ++repeat) {
+    systems.copy_from(starts);
+    const auto start = std::chrono::steady_clock::now();
+    launch(static_cast<unsigned>(starts.size() / block + 1), block, systems.data());
+    const cudaError_t status = cudaGetLastError();
+    require(status == cudaSuccess, cudaGetErrorString(status));
+    cuexpr::synchronize();
+    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+  }
+  std::printf("%-12s %9.2f ms\n", name, best.count());
+  return systems.to_host();
+}
+
+std::vector<System> solve_three_ways(View f, const std::vector<System>& starts) {
+  const auto count = static_cast<unsigned>(starts.size());
+  const auto plainly = [count](auto slopes) {
+    return [=](unsigned blocks, unsigned threads, System* systems) {
+      integrate_all<<<blocks, threads>>>(slopes, systems, count);
+    };
+  };
+  const std::vector<System> by_functor = solve_on_gpu("Functor", starts, plainly(Robertson{}));
+  std::vector<System> ends = solve_on_gpu("Interpreted", starts, plainly(f));
+  for (unsigned index = 0; index < count; ++index) {
+    require(std::abs(ends[index].values[0] - by_functor[index].values[0]) < 1e-5,
+            "the text differs from the functor");
+  }
+
+  // Only for the timing's sake: launch would compile in the background.
+  const cuexpr::LaunchInfo info = cuexpr::specialise(integrate_all<View>, f, nullptr, 0);
+  if (!info.is_specialised) {
+    std::printf("It stays interpreted: %s\n", info.why_interpreted.c_str());
+    return ends;
+  }
+  const std::vector<System> again =
+      solve_on_gpu("Specialised", starts, [&](unsigned blocks, unsigned threads, System* systems) {
+        cuexpr::launch(integrate_all<View>, {blocks, threads}, f, systems, count);
+      });
+  for (unsigned index = 0; index < count; ++index) {
+    require(std::equal(ends[index].values, ends[index].values + size, again[index].values),
+            "the specialised kernel gave other bits");
+  }
+  return ends;
 }
 
 }  // namespace
@@ -127,16 +197,12 @@ int main() try {
   }
 
   const Function function = with_jacobian(equations);
+  const View f = function.view<size + 1, size + size * size>();
   if (no_gpu.empty()) {
-    constexpr unsigned block = 128;
-    cuexpr::DeviceArray<System> on_device{systems};
-    integrate_all<<<count / block + 1, block>>>(function.view(), on_device.data(), count);
-    const cudaError_t status = cudaGetLastError();
-    require(status == cudaSuccess, cudaGetErrorString(status));
-    systems = on_device.to_host();
+    systems = solve_three_ways(f, systems);
   } else {
     std::printf("There is no GPU, so a few systems run on the CPU: %s\n", no_gpu.c_str());
-    for (System& system : systems) system = integrate(function.view(), system);
+    for (System& system : systems) system = integrate(f, system);
   }
 
   int steps = 0;

@@ -29,12 +29,13 @@ cuexpr_add_sources(calls
   plan/pass_builder.cpp plan/pieces.cpp plan/plan.cpp plan/planning.cpp plan/shapes.cpp plan/stages.cpp
   plan/binding/bound_inputs.cpp plan/binding/given_arrays.cpp plan/binding/input_names.cpp
   plan/binding/overlap.cpp
-  backend/bitmaps.cpp backend/choice.cpp backend/copying.cpp
+  backend/bitmaps.cpp backend/choice.cpp backend/copying.cpp backend/points.cpp
   backend/host/cpu_quota.cpp backend/host/memory.cpp backend/host/packing.cpp
   backend/host/partials.cpp backend/host/threads.cpp
   fit/fit.cpp fit/marquardt.cpp fit/normal_equations.cpp fit/problem.cpp fit/row_sums.cpp
-  api/about.cpp api/array_view.cpp api/bound_call.cpp api/cut_formula.cpp api/devices.cpp
-  api/formula.cpp api/labelled_formula.cpp api/point_programs.cpp
+  api/about.cpp api/array_view.cpp api/bound_call.cpp api/c_interface.cpp api/cut_formula.cpp
+  api/devices.cpp api/formula.cpp api/host_function.cpp api/kernel_calls.cpp
+  api/labelled_formula.cpp api/point_programs.cpp
   api/batch/batch.cpp api/batch/columns.cpp api/batch/fitting.cpp api/batch/parsed.cpp
   api/batch/programs.cpp api/batch/resident_inputs.cpp api/batch/state.cpp)
 

@@ -12,6 +12,7 @@
 #include <cuexpr/fit.hpp>
 #include <cuexpr/formula.hpp>
 #include <cuexpr/functions.hpp>
+#include <cuexpr/host_function.hpp>
 #include <cuexpr/options.hpp>
 #include <cuexpr/scalar.hpp>
 #include <cuexpr/version.hpp>

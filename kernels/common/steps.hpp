@@ -132,6 +132,8 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
   } else if constexpr (action == Action::Pair) {
     const Decoded second = cursor.take();
     run_hot<handler.first.op, handler.first.type, handler.first.form>(acc, tile, instruction);
+    // A user's file may be compiled with contraction, which would fuse the two.
+    if constexpr (Layout::lanes == 1) acc.redefine();
     run_hot<handler.second.op, handler.second.type, handler.second.form>(acc, tile, second);
   } else if constexpr (action == Action::Cold) {
     run_cold<Layout>(tile.slots, instruction.slots, static_cast<UInt32>(instruction.value));

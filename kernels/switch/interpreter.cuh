@@ -43,6 +43,7 @@ CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, Cursor cursor) {
 
 }  // namespace cuexpr::detail
 
+#ifdef __CUDACC__
 namespace cuexpr::kernels {
 
 /// What the kernels of warp_tiles.cuh call for each tile.
@@ -55,3 +56,4 @@ struct SwitchStrategy {
 };
 
 }  // namespace cuexpr::kernels
+#endif

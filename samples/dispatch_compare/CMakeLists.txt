@@ -2,10 +2,11 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(dispatch_compare
-  textbook.cu row_machines.cu same_bits.cu
+  own_kernel.cu textbook.cu row_machines.cu same_bits.cu
   chart.cpp contenders.cpp divergence.cpp main.cpp options.cpp report.cpp row_formulas.cpp
   strategies.cpp textbook_compiler.cpp)
 target_link_libraries(dispatch_compare PRIVATE cuexpr_suite CLI11::CLI11 fmt::fmt)
+cuexpr_specialise(dispatch_compare own_kernel.cu)
 
 # Optimising CLI11 takes long, and gains nothing.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -24,6 +24,7 @@ struct Style {
 constexpr std::array<Style, all_strategies.size()> styles{{
     {"#57606a", "M-1-5h2v10h-2z"},
     {"#009e73", "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0z"},
+    {"#56b4e9", "M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"},
     {"#0072b2", "M-4-4h8v8h-8z"},
     {"#e69f00", "M0-5.5l5.5 5.5l-5.5 5.5l-5.5-5.5z"},
     {"#d55e00", "M0-5l5.5 9.5h-11z"},
@@ -69,7 +70,7 @@ double y_of(std::size_t line) { return plot_top + (static_cast<double>(line) + 0
 
 /// Each strategy has its own height within a line, so that equal ratios don't hide each other.
 double y_of(std::size_t line, Strategy strategy) {
-  return y_of(line) + 3.5 * (static_cast<int>(strategy) - 3);
+  return y_of(line) + 3.2 * (static_cast<int>(strategy) - 3.5);
 }
 
 std::string grid(const Axis& axis, std::size_t lines) {
@@ -128,8 +129,9 @@ std::string chart_of(const Results& results) {
     if (!mean || strategy == baseline) continue;
     svg += mark(axis.x_of(*mean), y_of(mean_line, strategy), strategy);
     svg += mark(key_x, 76, strategy);
-    svg += text(key_x + 12, 76, fmt::format("{} {:.2f}×", name_of(strategy), *mean));
-    key_x += 150;
+    const std::string label = fmt::format("{} {:.2f}×", name_of(strategy), *mean);
+    svg += text(key_x + 12, 76, label);
+    key_x += 32 + 6.2 * static_cast<double>(label.size());
   }
   return svg + "</svg>\n";
 }

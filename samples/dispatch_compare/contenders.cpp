@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "own_kernel.hpp"
 #include "textbook.hpp"
 #include "timing.hpp"
 
@@ -86,6 +87,8 @@ bool start_jit() {
 std::vector<Contender> contenders_for(const Job& job, bool with_jit) {
   std::vector<Contender> contenders;
   if (with_jit) contenders.push_back(from_library(job, Strategy::Jit, cuexpr::Dispatch::Jit));
+  if (auto own = with_jit ? from_own_kernel(job) : std::nullopt)
+    contenders.push_back(*std::move(own));
   contenders.push_back(from_library(job, Strategy::Switch, cuexpr::Dispatch::Switch));
   contenders.push_back(from_library(job, Strategy::Pointers, cuexpr::Dispatch::Pointers));
   contenders.push_back(from_library(job, Strategy::Virtual, cuexpr::Dispatch::Virtual));

@@ -11,12 +11,13 @@ constexpr std::size_t most_rows = std::size_t{1} << 36U;  // One launch can cove
 constexpr const char* description =
     R"(Checks and times each way of running a formula on a GPU, in float32 and float64:
 
-  functor   compiled beforehand, as a template argument (the suite only)
-  jit       compiled at run time by NVRTC
-  switch    cuexpr's interpreter, with several rows a thread
-  pointers  the same bytecode, through a table of device functions
-  virtual   a tree of objects with a virtual evaluate
-  textbook  a stack machine with one row a thread
+  functor      compiled beforehand, as a template argument (the suite only)
+  jit          compiled at run time by NVRTC
+  specialised  a user's kernel, with a DeviceFunction compiled into it
+  switch       cuexpr's interpreter, with several rows a thread
+  pointers     the same bytecode, through a table of device functions
+  virtual      a tree of objects with a virtual evaluate
+  textbook     a stack machine with one row a thread
 
 Each variable of FORMULA is an array of random numbers from 0.2 to 1. Without a FORMULA it runs the
 benchmark suite, and then gives each row its own formula, to show what divergence costs.

@@ -30,12 +30,12 @@ void print_comparison(const Comparison& comparison, bool first) {
   if (first) {
     fmt::print("\n{} rows. A ratio is a time over that of {}.\n", comparison.rows,
                name_of(comparison.baseline()));
-    fmt::print("\n{:14} {:8} {:9} {:>9} {:>6} {:>7} {:>10} {:>9}", "formula", "type", "strategy",
+    fmt::print("\n{:14} {:8} {:11} {:>9} {:>6} {:>7} {:>10} {:>9}", "formula", "type", "strategy",
                "ms", "GB/s", "ratio", "set-up ms", "registers");
   }
   fmt::print("\n");
   for (const Timing& timing : comparison.timings) {
-    fmt::print("{:14} {:8} {:9} {:9.3f} {:6.0f} {:7.2f} {:10.3f} {:9}\n", comparison.name,
+    fmt::print("{:14} {:8} {:11} {:9.3f} {:6.0f} {:7.2f} {:10.3f} {:9}\n", comparison.name,
                cuexpr::name_of(comparison.dtype), name_of(timing.strategy), timing.milliseconds,
                gigabytes_a_second(comparison.bytes, timing.milliseconds), comparison.ratio(timing),
                timing.setup_milliseconds, timing.registers);
@@ -47,7 +47,7 @@ void print_means(std::span<const Comparison> comparisons) {
   fmt::print("\nGeometric mean of the ratios\n");
   for (const Strategy strategy : all_strategies) {
     if (const auto mean = mean_ratio(comparisons, strategy)) {
-      fmt::print("{:9} {:7.3f}\n", name_of(strategy), *mean);
+      fmt::print("{:11} {:7.3f}\n", name_of(strategy), *mean);
     }
   }
 }

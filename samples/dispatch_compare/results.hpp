@@ -12,14 +12,23 @@
 
 namespace compare {
 
-enum class Strategy : std::uint8_t { Functor, Jit, Switch, Pointers, Virtual, Textbook };
+enum class Strategy : std::uint8_t {
+  Functor,
+  Jit,
+  Specialised,
+  Switch,
+  Pointers,
+  Virtual,
+  Textbook
+};
 
-inline constexpr std::array all_strategies{Strategy::Functor, Strategy::Jit,
-                                           Strategy::Switch,  Strategy::Pointers,
-                                           Strategy::Virtual, Strategy::Textbook};
+inline constexpr std::array all_strategies{
+    Strategy::Functor,  Strategy::Jit,     Strategy::Specialised, Strategy::Switch,
+    Strategy::Pointers, Strategy::Virtual, Strategy::Textbook};
 
 constexpr std::string_view name_of(Strategy strategy) {
-  constexpr std::array names{"functor", "jit", "switch", "pointers", "virtual", "textbook"};
+  constexpr std::array names{"functor",  "jit",     "specialised", "switch",
+                             "pointers", "virtual", "textbook"};
   return names[static_cast<std::size_t>(strategy)];
 }
 

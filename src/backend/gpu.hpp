@@ -2,6 +2,7 @@
 // interface.
 #pragma once
 
+#include <cuexpr/detail/embed/kernel_call.hpp>
 #include <cuexpr/detail/stream_event.hpp>
 #include <cuexpr/devices.hpp>
 
@@ -32,6 +33,11 @@ class GpuBackend : public Backend {
   virtual void synchronize(Stream stream) const = 0;
   [[nodiscard]] virtual std::unique_ptr<detail::StreamEvent> record_event(int gpu,
                                                                           Stream stream) const = 0;
+
+  /// For users' kernels, as kernel_call.hpp describes.
+  [[nodiscard]] virtual LaunchInfo launch_if_specialised(const detail::KernelCall& call,
+                                                         const detail::KernelGrid& grid) const = 0;
+  [[nodiscard]] virtual LaunchInfo specialise_now(const detail::KernelCall& call) const = 0;
 
  protected:
   ~GpuBackend() = default;

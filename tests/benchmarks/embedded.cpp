@@ -1,5 +1,6 @@
 // The suite through DeviceFunction beside hand-written kernels, and a bound call beside a bare
 // launch.
+#include <array>
 #include <stdexcept>
 
 #include "benchmark_main.hpp"
@@ -10,8 +11,11 @@ namespace {
 
 constexpr std::size_t rows = std::size_t{1} << 27U;
 
+/// Interpreted with one point and with four, and then the same specialised.
+using Ratios = std::array<std::vector<double>, 4>;
+
 template <class T>
-void measure_suite(std::vector<double>& one_point, std::vector<double>& four_points) {
+void measure_suite(Ratios& ratios) {
   suite::Data<T> data{rows};
   for (const suite::Case& test : suite::cases()) {
     const cuexpr::Formula formula{test.formula};
@@ -22,10 +26,14 @@ void measure_suite(std::vector<double>& one_point, std::vector<double>& four_poi
       if (!data.result_is_right()) throw std::runtime_error{test.name + " gave a wrong result"};
       return suite::gpu_milliseconds(run) / hand;
     };
-    one_point.push_back(ratio(embedded_kernel<T, 1>(formula, data)));
-    four_points.push_back(ratio(embedded_kernel<T, 4>(formula, data)));
-    fmt::print("{:14} {:8} {:8.3f} {:9.2f} {:11.2f}\n", test.name,
-               cuexpr::name_of(cuexpr::dtype_of<T>), hand, one_point.back(), four_points.back());
+    const EmbeddedKernel one = embedded_kernel<T, 1>(formula, data);
+    const EmbeddedKernel four = embedded_kernel<T, 4>(formula, data);
+    const std::array runs{one.interpreted, four.interpreted, one.specialised, four.specialised};
+    fmt::print("{:14} {:8} {:8.3f}", test.name, cuexpr::name_of(cuexpr::dtype_of<T>), hand);
+    for (std::size_t index = 0; index < runs.size(); ++index)
+      fmt::print(" {:13.2f}", ratios.at(index).emplace_back(ratio(runs.at(index))));
+    fmt::print(" {:5.0f} {:5.0f}\n", 1e3 * one.seconds_to_specialise,
+               1e3 * four.seconds_to_specialise);
   }
 }
 
@@ -63,14 +71,17 @@ void measure_launches() {
 
 int main() {
   return suite::run_on_gpu([] {
-    fmt::print("{} rows; ratios to the hand-written kernel\n{:14} {:8} {:>8} {:>9} {:>11}\n", rows,
-               "formula", "type", "hand ms", "one point", "four points");
-    std::vector<double> one_point;
-    std::vector<double> four_points;
-    measure_suite<float>(one_point, four_points);
-    measure_suite<double>(one_point, four_points);
-    fmt::print("geometric means: {:.2f} and {:.2f}\n", suite::geometric_mean(one_point),
-               suite::geometric_mean(four_points));
+    fmt::print("{} rows; ratios to the hand-written kernel, by points a call\n", rows);
+    fmt::print(
+        "{:14} {:8} {:>8} interpreted 1 interpreted 4 specialised 1 specialised 4 ready in ms\n",
+        "formula", "type", "hand ms");
+    Ratios ratios;
+    measure_suite<float>(ratios);
+    measure_suite<double>(ratios);
+    fmt::print("{:32}", "geometric mean");
+    for (const std::vector<double>& column : ratios)
+      fmt::print(" {:13.2f}", suite::geometric_mean(column));
+    fmt::print("\n");
     measure_launches();
   });
 }

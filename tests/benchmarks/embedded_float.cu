@@ -1,9 +1,7 @@
 #include "embedded_kernels.cuh"
 
-template std::function<void()> embedded_kernel<float, 1>(const cuexpr::Formula&,
-                                                         suite::Data<float>&);
-template std::function<void()> embedded_kernel<float, 4>(const cuexpr::Formula&,
-                                                         suite::Data<float>&);
+template EmbeddedKernel embedded_kernel<float, 1>(const cuexpr::Formula&, suite::Data<float>&);
+template EmbeddedKernel embedded_kernel<float, 4>(const cuexpr::Formula&, suite::Data<float>&);
 
 namespace {
 __global__ void add_one(float* values) { values[threadIdx.x] += 1; }

@@ -6,6 +6,7 @@
 
 #include "embedded_kernels.hpp"
 #include "gpu_timing.hpp"
+#include "timing.hpp"
 
 template <class T, int Count>
 struct Columns {
@@ -27,7 +28,7 @@ __global__ void call_function(cuexpr::FunctionView<T> function, Columns<T, Count
 }
 
 template <class T, int Count>
-std::function<void()> embedded_kernel(const cuexpr::Formula& formula, suite::Data<T>& data) {
+EmbeddedKernel embedded_kernel(const cuexpr::Formula& formula, suite::Data<T>& data) {
   using Points = cuexpr::Points<T, Count>;
   std::vector<std::string> names{"a", "b", "c", "d"};
   names.resize(formula.variables().size());
@@ -37,10 +38,17 @@ std::function<void()> embedded_kernel(const cuexpr::Formula& formula, suite::Dat
     in.at[column] = reinterpret_cast<const Points*>(data.columns[column].data());
   auto* out = reinterpret_cast<Points*>(data.result.data());
   const std::size_t count = data.result.size() / Count;
-  return [=] {
-    constexpr unsigned threads = 256;
-    call_function<<<static_cast<unsigned>((count + threads - 1) / threads), threads>>>(
-        function->view(), in, out, count);
-    suite::check(cudaGetLastError());
-  };
+  constexpr unsigned threads = 256;
+  const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
+  const auto kernel = call_function<T, Count>;
+  const double seconds = suite::host_seconds(1, [&](int /*repeat*/) {
+    const cuexpr::LaunchInfo info = cuexpr::specialise(kernel, function->view(), in, out, count);
+    if (!info.is_specialised) throw std::runtime_error{info.why_interpreted};
+  });
+  return {[=] {
+            kernel<<<blocks, threads>>>(function->view(), in, out, count);
+            suite::check(cudaGetLastError());
+          },
+          [=] { cuexpr::launch(kernel, {blocks, threads}, function->view(), in, out, count); },
+          seconds};
 }

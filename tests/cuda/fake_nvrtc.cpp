@@ -63,6 +63,14 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) {
   return CUEXPR_REAL(nvrtcGetProgramLog)(program, log);
 }
 
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t* size) {
+  return CUEXPR_UNLESS_FAILING(CUEXPR_REAL(nvrtcGetPTXSize)(program, size));
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* ptx) {
+  return CUEXPR_UNLESS_FAILING(CUEXPR_REAL(nvrtcGetPTX)(program, ptx));
+}
+
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) {
   return CUEXPR_UNLESS_FAILING(CUEXPR_REAL(nvrtcGetCUBINSize)(program, size));
 }

@@ -24,8 +24,8 @@ void check_values(const DeviceArray<double>& array, const Doubles& expected) {
 }
 
 TEST_CASE("the examples that run on the host" * doctest::test_suite("host")) {
-  CHECK(value_at_origin("cos(x) + y + 2") == 3);
-  CHECK(soft_start().view()(0.05) == doctest::Approx(2.5));
+  CHECK(integrate("-y") == doctest::Approx(std::pow(0.999, 1000)));
+  CHECK(soft_start().view<1>()(0.05) == doctest::Approx(2.5));
   Doubles x{-1, 1, 3};
   with_ramp("ramp(x, 2)").evaluate({{"x", x}}, x);
   CHECK(x == Doubles{0, 0.5, 1});
@@ -37,24 +37,25 @@ TEST_CASE("the examples' kernels" * doctest::test_suite("gpu")) {
   simulate("-rate*y", y.data(), 2, nullptr);
   const double decay = std::pow(0.99 * 0.98, 50);
   check_values(y, {decay, 2 * decay});
+  CHECK(prepare(Function{Formula{"t - y"}, {"t", "y"}}) == "compiled");
 
   const DeviceArray<double> x{Doubles{0, 0.5, 1, 2}};
   DeviceArray<double> out(4);
   const Function system = pendulum();
-  slopes<<<1, 32>>>(system.view(), x.data(), out.data(), 2);
+  slopes<<<1, 32>>>(system.view<2, 2>(), x.data(), out.data(), 2);
   check_values(out, {0.5, 0, 2, -std::sin(1.0)});
 
   const Function square{Formula{"x^2"}, {"x"}};
   DeviceArray<double> table(5);
-  tabulate<<<1, 32>>>(square.view(), 0.5, table.data(), 5);
+  tabulate<<<1, 32>>>(square.view<1>(), 0.5, table.data(), 5);
   check_values(table, {0, 0.25, 1, 2.25, 4});
 
   const Boundaries boundaries = inlet_and_wall();
   const DeviceArray<int> kinds{std::vector{0, 0, 1, 1}};
-  ::apply<<<1, 32>>>(boundaries.view(), kinds.data(), 1.0, x.data(), out.data(), 4);
+  ::apply<<<1, 32>>>(boundaries.view<2>(), kinds.data(), 1.0, x.data(), out.data(), 4);
   check_values(out, {std::sin(1.0), 0.75 * std::sin(1.0), 0, 0});
 
-  find_forces<<<1, 32>>>(Particles{x.data(), out.data(), 4, square.view()});
+  find_forces<<<1, 32>>>(Particles{x.data(), out.data(), 4, square.view<1>()});
   check_values(out, {0, 0.25, 1, 4});
 }
 

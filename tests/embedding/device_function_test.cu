@@ -102,8 +102,11 @@ TEST_SUITE("host") {
   TEST_CASE("values spill within the frame, and beyond it are refused") {
     constexpr double sum = 41 * 42 / 2.0 - 1;
     CHECK(Function(Formula{all_live(40)}, {"x"}).view()(1) == sum + sum * sum);
-    check_refused(ErrorKind::Limit, {"live at once", "48"},
+    check_refused(ErrorKind::Limit, {"live at once", "48", "Capacity<1, 6"},
                   [] { Function(Formula{all_live(60)}, {"x"}); });
+    constexpr double more = 61 * 62 / 2.0 - 1;
+    const DeviceFunction<double, Capacity<1, 70>> roomy{Formula{all_live(60)}, {"x"}};
+    CHECK(roomy.view<1>()(1) == more + more * more);
   }
 
   TEST_CASE("mistakes are errors on the host") {
@@ -120,6 +123,13 @@ TEST_SUITE("host") {
                   [&] { static_cast<void>(function.view<3>()); });
     check_refused(ErrorKind::Argument, {"2 arguments, not 1"}, [&] { function.view()(1); });
     check_refused(ErrorKind::Argument, {"30 outputs"}, [] { mirror_system().view()(1); });
+    check_refused(ErrorKind::Argument, {"1 outputs, not 2"},
+                  [&] { static_cast<void>(function.view<2, 2>()); });
+    check_refused(ErrorKind::Argument, {"2 arguments, not 1"}, [&] {
+      const double in[1] = {};
+      double out[1];
+      function.view()(in, out);
+    });
   }
 
   TEST_CASE("headers that don't match the library are detected") {

@@ -5,34 +5,18 @@
 #include <vector>
 
 #include "api/refusal.hpp"
+#include "own_functions.cuh"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
-namespace {
-
-struct Twice {
-  static constexpr const char* name = "sin";  // hides the built-in
-  template <class T>
-  __host__ __device__ T operator()(T x) const {
-    return 2 * x;
-  }
-};
-
-struct Digits {
-  static constexpr const char* name = "digits";
-  template <class T>
-  __host__ __device__ T operator()(T a, T b, T c) const {
-    return 100 * a + 10 * b + c;
-  }
-};
-
-using OwnFunction = DeviceFunction<float, Twice, Digits>;
 
 Formula with_own(const char* text) {
   FormulaOptions options;
-  options.functions = function_set<Twice, Digits>();
+  options.functions = function_set<Twice, Digits, Bend>();
   return Formula{text, options};
 }
+
+namespace {
 
 template <class T>
 void check_arrays(Device device) {

@@ -43,14 +43,31 @@ function(check_commands name)
     string(JSON command GET "${entries}" ${index} command)
     if(command MATCHES "CMakeFiles/cuexpr\\.dir/")
       continue()
-    elseif(NOT command MATCHES "CMakeFiles/consumer\\.dir/")
+    elseif(NOT command MATCHES "CMakeFiles/(consumer|cuexpr_ptx_[^/]+)\\.dir/")
       message(FATAL_ERROR "more than the library is built: ${command}")
-    elseif(command MATCHES "-ffp-contract|--fmad|-Wno-|-DFMT_|-std=[a-z]+\\+\\+2|cmake_pch")
+    elseif(command MATCHES "-ffp-contract| --fmad|-Wno-|-DFMT_|-std=[a-z]+\\+\\+2|cmake_pch")
       message(FATAL_ERROR "${CMAKE_MATCH_0} reached the consumer: ${command}")
     elseif(command MATCHES "headers\\.cu" AND NOT command MATCHES "--jump-table-density=20")
       message(FATAL_ERROR "the consumer's kernels lack --jump-table-density=20: ${command}")
     endif()
   endforeach()
+endfunction()
+
+# Builds the sample in that language, with warnings as errors and any further CMake code, and checks
+# what it prints.
+function(run_sample language further)
+  set(sample ${work}/${language})
+  file(COPY ${source_dir}/samples/${language} DESTINATION ${work})
+  file(APPEND ${sample}/CMakeLists.txt "${further}")
+  run(${CMAKE_COMMAND} -S ${sample} -B ${sample}/build -G ${generator} --no-warn-unused-cli ${from_prefix}
+      -DCMAKE_CXX_COMPILER=${cxx_compiler} -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON
+      "-DCMAKE_C_FLAGS=-std=c99 -pedantic -Wall -Wextra -Werror"
+      "-DCMAKE_Fortran_FLAGS=-std=f2018 -fcheck=bounds -Wall -Wextra -Werror")
+  run(${CMAKE_COMMAND} --build ${sample}/build)
+  execute_process(COMMAND ${sample}/build/from_${language} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT output MATCHES "column 5\nIt needs t\nIt needs y\nOver an array: 9 8 7\nAt a point: -2\n$")
+    message(FATAL_ERROR "the sample printed:\n${output}")
+  endif()
 endfunction()
 
 # Installs `build`, and then moves it to `prefix`, which breaks any absolute path.
@@ -82,6 +99,10 @@ function(test_find_package)
   if(has_cuda)
     consume(installed_cuda cuda_consumer ${from_prefix} -DWANTED_VERSION=${version})
   endif()
+  run_sample(c "")
+  run_sample(fortran "add_executable(module_test ${CMAKE_CURRENT_LIST_DIR}/module_test.f90)
+                      target_link_libraries(module_test PRIVATE cuexpr::fortran)")
+  run(${work}/fortran/build/module_test)
 endfunction()
 
 function(test_add_subdirectory)

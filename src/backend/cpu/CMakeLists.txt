@@ -15,6 +15,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 set_source_files_properties(${loops} TARGET_DIRECTORY cuexpr PROPERTIES COMPILE_OPTIONS "${options}")
 
+target_sources(cuexpr PRIVATE points.cpp)
+set_source_files_properties(points.cpp TARGET_DIRECTORY cuexpr PROPERTIES COMPILE_OPTIONS
+  "-fno-math-errno;$<$<CONFIG:Release>:-O2>")
+
 if(TARGET cuexpr::sleef)
   target_link_libraries(cuexpr PRIVATE cuexpr::sleef)
   target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_SLEEF)

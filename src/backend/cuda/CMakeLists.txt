@@ -12,6 +12,8 @@ cuexpr_add_sources(cuda
   jit/payoff.cpp jit/source.cpp jit/statements.cpp jit/tiers.cpp jit/worker.cpp
   staging/buffers.cpp staging/copy_plan.cpp staging/staging.cpp staging/worker.cpp
   batch/batch_code.cpp)
+cuexpr_add_sources(specialise
+  specialise/function_source.cpp specialise/launches.cpp specialise/pasting.cpp specialise/ptx.cpp)
 target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_CUDA)
 target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 
@@ -23,7 +25,7 @@ foreach(name
     kernels/common/warp_fold.cuh kernels/common/warp_records.cuh
     kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh kernels/jit/transposed_frame.cuh
     kernels/jit/line_access.hpp kernels/jit/line_folds.cuh kernels/jit/line_frame.cuh
-    kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh)
+    kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh kernels/jit/pasted.cuh)
   set(path include/cuexpr/${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
   file(READ ${PROJECT_SOURCE_DIR}/${path} text)

@@ -12,6 +12,7 @@
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/plans.hpp"
 #include "backend/cuda/rates.hpp"
+#include "backend/cuda/specialise/launches.hpp"
 #include "backend/cuda/staging/staging.hpp"
 
 namespace cuexpr::cuda {
@@ -141,6 +142,14 @@ class CudaBackend final : public backend::GpuBackend {
   [[nodiscard]] std::unique_ptr<detail::StreamEvent> record_event(int gpu,
                                                                   Stream stream) const override {
     return make_event(gpu, stream);
+  }
+
+  [[nodiscard]] LaunchInfo launch_if_specialised(const detail::KernelCall& call,
+                                                 const detail::KernelGrid& grid) const override {
+    return cuda::launch_if_specialised(call, grid);
+  }
+  [[nodiscard]] LaunchInfo specialise_now(const detail::KernelCall& call) const override {
+    return cuda::specialise_now(call);
   }
 };
 

@@ -32,44 +32,49 @@ Program compile_in(DType dtype, const Source& source, const Signature& signature
               "use double, or leave out the casts to int64, uint64 and float64"};
 }
 
+/// Its slot if it has one. Otherwise it is loaded.
+detail::Slot slot_of(PointInput input) {
+  const int place = input.is_parameter ? detail::place_of_parameter(input.index) : input.index;
+  const int end = input.is_parameter ? detail::frame_slots : detail::frame_arguments;
+  return place >= 0 && place < end ? static_cast<detail::Slot>(place + 1) : detail::no_slot;
+}
+
+std::uint64_t address_of(PointInput input) {
+  return std::int64_t{input.is_parameter ? detail::place_of_parameter(input.index) : input.index};
+}
+
 }  // namespace
 
-std::vector<detail::Instruction> compile_for_points(
-    const Source& source, DType dtype, std::span<const std::optional<PointInput>> inputs,
-    std::span<const syntax::TermId> outputs) {
+PointCode compile_for_points(const Source& source, DType dtype,
+                             std::vector<std::optional<PointInput>> inputs,
+                             std::span<const syntax::TermId> outputs) {
   Signature signature;
   Arguments arguments;
   for (const std::optional<PointInput>& input : inputs) {
     signature.inputs.push_back({input ? InputType::Kind::Array : InputType::Kind::Absent, dtype});
-    arguments.inputs.push_back({input ? input->argument : 0});
+    arguments.inputs.push_back({input ? address_of(*input) : 0});
   }
   for (const syntax::TermId term : outputs) {
     signature.outputs.push_back({term, dtype});
     arguments.outputs.push_back({arguments.outputs.size()});
   }
   refuse_reductions(source, signature.outputs,
-                    "a device function sees one point, so it cannot have a reduction",
+                    "this function sees one point, so it cannot have a reduction",
                     "compute it beforehand, and pass it as a parameter");
-  const Program program = compile_in(dtype, source, signature);
+  Program program = compile_in(dtype, source, signature);
   const TypedFormula& typed = program.typed;
   arguments.uniforms = compute_uniforms(typed.graph, {}, typed.checks, source.text);
 
   std::vector<Fetch> in_frame;
   for (const NodeId id : program.order) {
     const Node& node = typed.graph[id];
-    if (node.kind != Node::Kind::Load || inputs[node.payload]->slot == detail::no_slot) continue;
-    in_frame.push_back(
-        {static_cast<std::uint32_t>(node.payload), 0, id, inputs[node.payload]->slot});
+    if (node.kind != Node::Kind::Load) continue;
+    if (const detail::Slot slot = slot_of(inputs[node.payload].value()); slot != detail::no_slot)
+      in_frame.push_back({static_cast<std::uint32_t>(node.payload), 0, id, slot});
   }
   const int cell_bytes = program.bytecode.cell_bytes;
   const Bytecode bytecode =
       assemble(select_steps(signature, typed, program.order, in_frame, cell_bytes), cell_bytes);
-  if (bytecode.slots + bytecode.spills > detail::frame_size) {
-    throw Error{
-        ErrorKind::Limit,
-        fmt::format("the formula has {} values live at once, and a device function's limit is {}",
-                    bytecode.slots + bytecode.spills, detail::frame_size)};
-  }
 
   std::vector<detail::Instruction> code(bytecode.code.size());
   link(bytecode, arguments, code.data());
@@ -77,7 +82,8 @@ std::vector<detail::Instruction> compile_for_points(
   // A lone result is returned in the accumulator, so a store that moves nothing there is needless.
   const auto store = code.end() - 2;
   if (outputs.size() == 1 && store->opcode % detail::entries_in_handler == 0) code.erase(store);
-  return code;
+  return {std::move(inputs), std::move(program), std::move(arguments.uniforms), std::move(code),
+          detail::frame_slots + bytecode.spills};
 }
 
 }  // namespace cuexpr::compiler

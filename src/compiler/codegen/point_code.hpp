@@ -1,4 +1,4 @@
-// Generates the bytecode of a DeviceFunction.
+// Generates the bytecode of a formula that is called a point at a time.
 #pragma once
 
 #include <cuexpr/dtype.hpp>
@@ -11,16 +11,34 @@
 
 namespace cuexpr::compiler {
 
-/// Where a call from a user's kernel has the value of a free name.
+/// Where a call has the value of a free name.
 struct PointInput {
-  detail::Slot slot = detail::no_slot;
-  std::size_t argument = 0;  ///< Its index in the caller's array, if it has no slot.
+  bool is_parameter = false;
+  int index = 0;  ///< Among the arguments, or among the parameters.
 };
 
-/// Linked instructions for embed/point_program.hpp. `inputs` has an entry for each free name,
-/// empty where the built-in constant is meant. Throws if the formula doesn't fit that machine.
-std::vector<detail::Instruction> compile_for_points(
-    const Source& source, DType dtype, std::span<const std::optional<PointInput>> inputs,
-    std::span<const syntax::TermId> outputs);
+struct PointCode {
+  /// One for each free name, and empty where the built-in constant is meant.
+  std::vector<std::optional<PointInput>> inputs;
+  Program program;
+  std::vector<Cell> uniforms;
+  std::vector<detail::Instruction> code;  ///< Linked, for embed/point_program.hpp.
+  int values = 0;                         ///< The cells of the frame that it needs.
+};
+
+/// The formulas of one DeviceFunction, DeviceFunctionArray or HostFunction.
+struct PointFunctions {
+  DType dtype{};
+  int arguments = 0;
+  int outputs = 0;
+  /// An array's last is the one that an index beyond the end selects.
+  std::vector<PointCode> members{};
+  std::vector<std::size_t> starts{};  ///< Of each one's instructions, among all of theirs.
+};
+
+/// Throws if the formula doesn't fit the machine of that type.
+PointCode compile_for_points(const Source& source, DType dtype,
+                             std::vector<std::optional<PointInput>> inputs,
+                             std::span<const syntax::TermId> outputs);
 
 }  // namespace cuexpr::compiler

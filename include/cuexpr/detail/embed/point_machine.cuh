@@ -18,7 +18,8 @@ struct PointLayout : TileLayout<Cell, Count, 1, 1> {
   }
 };
 
-/// Stands in for a Tile. An instruction's "address" is the index of an argument or of an output.
+/// Stands in for a Tile. An instruction's "address" is the index of an argument or of an output, or
+/// the negative place of a parameter.
 template <class Layout>
 struct PointTile {
   using Chunk = typename Layout::Chunk;
@@ -37,7 +38,9 @@ struct PointTile {
 
   template <Storage Kind>
   CUEXPR_INLINE void load(UInt64 index, Rows<Layout>& rows) const {
-    if constexpr (Kind == native) rows.read(static_cast<const Chunk*>(arguments) + index);
+    const auto place = static_cast<Int64>(index);
+    if constexpr (Kind == native)
+      rows.read((place < 0 ? slots : static_cast<const Chunk*>(arguments)) + place);
   }
   template <Storage Kind>
   CUEXPR_INLINE void store(UInt64 index, const Rows<Layout>& rows) const {

@@ -22,14 +22,15 @@ bool has_finished(cudaEvent_t event) {
 
 }  // namespace
 
-Kernel::Kernel(std::vector<char> cubin)
+Kernel::Kernel(std::vector<char> cubin, const char* name)
     : cubin_(std::move(cubin)), last_used_(std::chrono::steady_clock::now()) {
   const OutsideCapture outside;
   check(cudaLibraryLoadData(&library_, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "cudaLibraryLoadData");
   try {
-    check(cudaLibraryGetKernel(&entry_, library_, kernel_name), "cudaLibraryGetKernel");
-    registers_ = load_kernel(entry_);  // here, or else the first launch would wait for it
+    check(cudaLibraryGetKernel(&entry_, library_, name), "cudaLibraryGetKernel");
+    // This loads it, for which the first launch would otherwise wait.
+    check(cudaFuncGetAttributes(&attributes_, entry()), "cudaFuncGetAttributes");
   } catch (...) {
     cudaLibraryUnload(library_);
     throw;
@@ -97,6 +98,14 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                                1,
                                0,
                                {bytes.begin(), bytes.end()}});
+}
+
+void Kernel::allow_all_shared_memory() {
+  const OutsideCapture outside;
+  const int bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()) -
+                    static_cast<int>(attributes_.sharedSizeBytes);
+  check(cudaFuncSetAttribute(entry(), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "cudaFuncSetAttribute");
 }
 
 void Kernel::note_launch(Stream stream) {

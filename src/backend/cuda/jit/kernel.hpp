@@ -21,7 +21,7 @@ namespace cuexpr::cuda::jit {
 class Kernel : public std::enable_shared_from_this<Kernel> {
  public:
   /// Loads it on the current GPU.
-  explicit Kernel(std::vector<char> cubin);
+  explicit Kernel(std::vector<char> cubin, const char* name = kernel_name);
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
@@ -35,7 +35,12 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   /// Records that `stream` has a launch of it queued.
   void note_launch(Stream stream);
 
-  [[nodiscard]] int registers() const { return registers_; }
+  /// Lets its launches have as much dynamic shared memory as the GPU has.
+  void allow_all_shared_memory();
+
+  [[nodiscard]] const void* entry() const { return entry_; }
+  [[nodiscard]] int registers() const { return attributes_.numRegs; }
+  [[nodiscard]] int most_threads() const { return attributes_.maxThreadsPerBlock; }
   [[nodiscard]] std::chrono::steady_clock::time_point last_used() const { return last_used_; }
   /// Whether destroying it now would not wait.
   [[nodiscard]] bool is_idle();
@@ -47,7 +52,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   };
 
   std::vector<char> cubin_;  // CUDA may read it for as long as the library is loaded
-  int registers_ = 0;
+  cudaFuncAttributes attributes_{};
   cudaLibrary_t library_ = nullptr;
   cudaKernel_t entry_ = nullptr;
   std::atomic<std::chrono::steady_clock::time_point> last_used_;

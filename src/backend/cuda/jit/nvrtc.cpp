@@ -20,7 +20,7 @@ namespace {
 #define CUEXPR_NVRTC_FUNCTIONS(X) \
   X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) \
   X(nvrtcSetFlowCallback) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
-  X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+  X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
 // clang-format on
 
 struct Nvrtc {
@@ -37,7 +37,7 @@ struct Nvrtc {
 
 void* found(void* address) {
   if (address != nullptr) return address;
-  throw Error{ErrorKind::Device, fmt::format("the jit strategy needs NVRTC: {}", dlerror()),
+  throw Error{ErrorKind::Device, fmt::format("compiling needs NVRTC: {}", dlerror()),
               "install it, or give the library's path in CUEXPR_NVRTC"};
 }
 
@@ -69,6 +69,35 @@ int is_stopped(void* stop, void* /*reserved*/) {
   return static_cast<std::stop_token*>(stop)->stop_requested() ? 1 : 0;
 }
 
+/// Gives PTX for an architecture such as "compute_90", and machine code for one such as "sm_90".
+std::vector<char> run_compiler(const std::string& source, std::string_view architecture,
+                               bool contracts, const std::stop_token& stop) {
+  const Nvrtc& api = nvrtc();
+  nvrtcProgram program = nullptr;
+  api.check(api.nvrtcCreateProgram(&program, source.c_str(), "formula.cu", std::size(header_texts),
+                                   header_texts, header_names),
+            "nvrtcCreateProgram");
+  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner{
+      &program, api.nvrtcDestroyProgram};
+
+  std::stop_token token = stop;
+  api.check(api.nvrtcSetFlowCallback(program, is_stopped, &token), "nvrtcSetFlowCallback");
+  const std::string flag = fmt::format("--gpu-architecture={}", architecture);
+  const std::array options{flag.c_str(), contracts ? "--fmad=true" : "--fmad=false", "--std=c++17",
+                           "-default-device"};
+  const nvrtcResult result = api.nvrtcCompileProgram(program, options.size(), options.data());
+  if (result != NVRTC_SUCCESS) api.check(result, "nvrtcCompileProgram", log_of(program));
+
+  const bool is_ptx = architecture.starts_with("compute");
+  std::size_t size = 0;
+  api.check((is_ptx ? api.nvrtcGetPTXSize : api.nvrtcGetCUBINSize)(program, &size),
+            is_ptx ? "nvrtcGetPTXSize" : "nvrtcGetCUBINSize");
+  std::vector<char> code(size);
+  api.check((is_ptx ? api.nvrtcGetPTX : api.nvrtcGetCUBIN)(program, code.data()),
+            is_ptx ? "nvrtcGetPTX" : "nvrtcGetCUBIN");
+  return code;
+}
+
 }  // namespace
 
 bool may_compile_unasked() {
@@ -84,27 +113,26 @@ bool may_compile_unasked() {
 
 std::vector<char> compile_to_cubin(const std::string& source, int compute_capability,
                                    const std::stop_token& stop) {
-  const Nvrtc& api = nvrtc();
-  nvrtcProgram program = nullptr;
-  api.check(api.nvrtcCreateProgram(&program, source.c_str(), "formula.cu", std::size(header_texts),
-                                   header_texts, header_names),
-            "nvrtcCreateProgram");
-  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner{
-      &program, api.nvrtcDestroyProgram};
-
-  std::stop_token token = stop;
-  api.check(api.nvrtcSetFlowCallback(program, is_stopped, &token), "nvrtcSetFlowCallback");
   // Without contraction, as the interpreter is built. Fast mode's is written into the graph.
-  const std::string architecture = fmt::format("--gpu-architecture=sm_{}", compute_capability);
-  const std::array options{architecture.c_str(), "--fmad=false", "--std=c++17", "-default-device"};
-  const nvrtcResult result = api.nvrtcCompileProgram(program, options.size(), options.data());
-  if (result != NVRTC_SUCCESS) api.check(result, "nvrtcCompileProgram", log_of(program));
+  return run_compiler(source, fmt::format("sm_{}", compute_capability), false, stop);
+}
 
-  std::size_t size = 0;
-  api.check(api.nvrtcGetCUBINSize(program, &size), "nvrtcGetCUBINSize");
-  std::vector<char> cubin(size);
-  api.check(api.nvrtcGetCUBIN(program, cubin.data()), "nvrtcGetCUBIN");
-  return cubin;
+std::string compile_to_ptx(const std::string& source, std::string_view target, bool contracts,
+                           const std::stop_token& stop) {
+  const std::string architecture = fmt::format("compute{}", target.substr(target.find('_')));
+  return run_compiler(source, architecture, contracts, stop).data();
+}
+
+// NVRTC takes no PTX but inline assembly, which it passes on unread. So the module goes between the
+// end of one empty kernel and the start of another. The driver's own assembler would stall other
+// threads' launches, and nvJitLink's makes slower, relocatable code.
+std::vector<char> assemble(std::string_view ptx, std::string_view target,
+                           const std::stop_token& stop) {
+  return run_compiler(fmt::format("extern \"C\" __global__ void cuexpr_before() {{\n"
+                                  "asm volatile(R\"cuexpr_ptx(ret; }}\n{}.entry cuexpr_after() {{\n"
+                                  ")cuexpr_ptx\");\n}}\n",
+                                  ptx),
+                      target, false, stop);
 }
 
 }  // namespace cuexpr::cuda::jit

@@ -3,6 +3,7 @@
 
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cuexpr::cuda::jit {
@@ -15,5 +16,13 @@ bool may_compile_unasked();
 /// `stop` is requested meanwhile.
 std::vector<char> compile_to_cubin(const std::string& source, int compute_capability,
                                    const std::stop_token& stop = {});
+
+/// The same to PTX, for a target such as "sm_90a", and with contraction allowed or not.
+std::string compile_to_ptx(const std::string& source, std::string_view target, bool contracts,
+                           const std::stop_token& stop = {});
+
+/// Machine code from the functions and variables of a PTX module, with no contraction of its own.
+std::vector<char> assemble(std::string_view ptx, std::string_view target,
+                           const std::stop_token& stop = {});
 
 }  // namespace cuexpr::cuda::jit

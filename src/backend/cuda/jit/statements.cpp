@@ -18,7 +18,7 @@ const char* type_name(detail::Type type) {
 }
 
 std::string Statements::write(const compiler::Program& program, const Load& load,
-                              std::span<const std::uint32_t> uniforms) {
+                              std::span<const std::uint32_t> uniforms, const After& after) {
   const compiler::Graph& graph = program.typed.graph;
   program_ = &program;
   uniforms_ = uniforms;
@@ -27,9 +27,11 @@ std::string Statements::write(const compiler::Program& program, const Load& load
   for (std::uint32_t place = 0; place < program.order.size(); ++place) {
     const NodeId id = program.order[place];
     places_[id] = place;
-    const std::string value =
+    std::string value =
         graph[id].kind == Node::Kind::Load ? load(graph[id], place) : call(graph[id]);
+    if (seal_ != nullptr) value = fmt::format("{}({})", seal_, value);
     text += fmt::format("      const {} v{} = {};\n", type_name(graph.type_of(id)), place, value);
+    if (after) text += after(id);
   }
   return text;
 }
@@ -40,6 +42,8 @@ std::string Statements::call(const Node& node) {
   constexpr int least_called_cost_if_large = 9;
   std::string operands;
   for (const NodeId id : node.inputs()) operands += (operands.empty() ? "" : ", ") + operand(id);
+  if (detail::is_user_op(node.op))
+    return fmt::format("own_operation<{}>({})", detail::user_function_of(node.op), operands);
   const detail::Operation& operation = detail::operation(node.op);
   const bool is_large = program_->cost > most_unrolled_cost;
   if (operation.cost < (is_large ? least_called_cost_if_large : least_called_cost)) {

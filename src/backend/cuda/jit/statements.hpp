@@ -26,13 +26,18 @@ class Statements {
   /// Gives the expression for a Load node, which is at `place` in the order.
   using Load = std::function<std::string(const compiler::Node& node, std::uint32_t place)>;
 
-  /// The values that the statements read are added to `source`.
-  explicit Statements(KernelSource& source) : source_(source) {}
+  /// Gives any statements that follow a node's own.
+  using After = std::function<std::string(compiler::NodeId id)>;
+
+  /// The values that the statements read are added to `source`. Each operation's result goes
+  /// through the function `seal`, if one is named.
+  explicit Statements(KernelSource& source, const char* seal = nullptr)
+      : source_(source), seal_(seal) {}
 
   /// A kernel with several programs gives `uniforms`, the index of each of this one's among all of
   /// theirs. One index is then one value, so the compiler sees what the programs have in common.
   std::string write(const compiler::Program& program, const Load& load,
-                    std::span<const std::uint32_t> uniforms = {});
+                    std::span<const std::uint32_t> uniforms = {}, const After& after = {});
   /// A node of the program that was written last.
   std::string operand(compiler::NodeId id);
   std::string value_of(compiler::Argument argument);
@@ -47,6 +52,7 @@ class Statements {
   std::string half_for(compiler::Argument argument);
 
   KernelSource& source_;
+  const char* seal_;
   const compiler::Program* program_ = nullptr;
   std::span<const std::uint32_t> uniforms_;
   std::vector<std::uint32_t> places_;
