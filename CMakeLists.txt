@@ -30,17 +30,11 @@ include(cmake/fortran.cmake)
 include(cmake/sleef.cmake)
 include(cmake/specialise.cmake)
 
-# An embedding project may bring its own of these two.
+# An embedding project may bring its own.
 if(NOT TARGET fmt::fmt-header-only)
   find_package(fmt 9 QUIET)
   if(NOT fmt_FOUND)
     message(FATAL_ERROR "cuexpr needs fmt 9 or later. On Debian or Ubuntu: apt-get install libfmt-dev")
-  endif()
-endif()
-if(NOT TARGET Eigen3::Eigen)
-  find_package(Eigen3 QUIET NO_MODULE)
-  if(NOT Eigen3_FOUND)
-    message(FATAL_ERROR "cuexpr needs Eigen 3.4 or later. On Debian or Ubuntu: apt-get install libeigen3-dev")
   endif()
 endif()
 find_package(Threads REQUIRED)

@@ -1,4 +1,4 @@
-# Puts SLEEF in a wheel, beside the module, with its licence and Eigen's.
+# Puts SLEEF in a wheel, beside the module, with its licence.
 
 if(CUEXPR_LINKS_SLEEF)
   set(CUEXPR_SLEEF_LICENSE /usr/share/doc/libsleef-dev/copyright CACHE FILEPATH "SLEEF's licence")
@@ -13,7 +13,3 @@ if(CUEXPR_LINKS_SLEEF)
   install(FILES ${CUEXPR_SLEEF_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
           RENAME sleef.txt COMPONENT python)
 endif()
-
-set(CUEXPR_EIGEN_LICENSE /usr/share/doc/libeigen3-dev/copyright CACHE FILEPATH "Eigen's licence")
-install(FILES ${CUEXPR_EIGEN_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
-        RENAME eigen.txt COMPONENT python OPTIONAL)

@@ -32,12 +32,15 @@ cuexpr_add_sources(calls
   backend/bitmaps.cpp backend/choice.cpp backend/copying.cpp backend/points.cpp
   backend/host/cpu_quota.cpp backend/host/memory.cpp backend/host/packing.cpp
   backend/host/partials.cpp backend/host/threads.cpp
-  fit/fit.cpp fit/marquardt.cpp fit/normal_equations.cpp fit/problem.cpp fit/row_sums.cpp
   api/about.cpp api/array_view.cpp api/bound_call.cpp api/c_interface.cpp api/cut_formula.cpp
   api/devices.cpp api/formula.cpp api/host_function.cpp api/kernel_calls.cpp
   api/labelled_formula.cpp api/point_programs.cpp
-  api/batch/batch.cpp api/batch/columns.cpp api/batch/fitting.cpp api/batch/parsed.cpp
+  api/batch/batch.cpp api/batch/columns.cpp api/batch/parsed.cpp
   api/batch/programs.cpp api/batch/resident_inputs.cpp api/batch/state.cpp)
+
+cuexpr_add_sources(fits
+  fit/fit.cpp fit/fit_along.cpp fit/fit_axes.cpp fit/model.cpp fit/problem.cpp fit/solving.cpp
+  fit/terms.cpp api/batch/fitting.cpp)
 
 add_subdirectory(backend/cpu)
 add_subdirectory(backend/cuda)
@@ -46,10 +49,3 @@ add_subdirectory(backend/cuda)
 if(BUILD_SHARED_LIBS)
   target_link_options(cuexpr PRIVATE LINKER:-z,nodelete)
 endif()
-
-# Eigen is compiled in, so that users of the installed library don't need it. Its matrices here are
-# too small to gain from more optimising, which would take seconds.
-target_sources(cuexpr PRIVATE fit/small_solve.cpp)
-target_link_libraries(cuexpr PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-set_source_files_properties(fit/small_solve.cpp TARGET_DIRECTORY cuexpr PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

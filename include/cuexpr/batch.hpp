@@ -48,7 +48,7 @@ using ParameterValues = std::optional<ArrayView>;
 struct LossOptions {
   Loss kind = Loss::Mse;
   /// Makes the mean a weighted one. A row of weight 0 is left out, whatever it holds. A negative
-  /// weight is an error, or on a GPU, where the call doesn't wait to see it, makes every loss +inf.
+  /// weight is an error, so a call with weights on a GPU waits until it has read them.
   std::optional<ArrayView> weights{};
 };
 

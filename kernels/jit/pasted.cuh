@@ -2,6 +2,7 @@
 // those of detail/embed/call_sites.cuh.
 #pragma once
 
+#include <cuexpr/detail/embed/site_cell.cuh>
 #include <cuexpr/kernels/jit/frame.cuh>
 
 namespace cuexpr::detail {
@@ -37,7 +38,7 @@ __device__ __forceinline__ T parameter() {
 
 template <int Index, class T>
 __device__ __forceinline__ void give_output(T value) {
-  asm volatile("mov.b64 cuexpr_output%1, %0;" : : "l"(to_cell<UInt64>(value)), "n"(Index));
+  asm volatile("mov.b64 cuexpr_output%1, %0;" : : "l"(site_cell(value)), "n"(Index));
 }
 
 /// The user's functor number `Index`, whose code is pasted at the mark.
@@ -48,8 +49,7 @@ __device__ __forceinline__ T own_operation(T a, T b = 0, T c = 0) {
       "mov.b64 cuexpr_operand0, %1;\n\tmov.b64 cuexpr_operand1, %2;\n\t"
       "mov.b64 cuexpr_operand2, %3;\n\t//cuexpr operation %4 %5\n\tmov.b64 %0, cuexpr_operand0;"
       : "=l"(cell)
-      : "l"(to_cell<UInt64>(a)), "l"(to_cell<UInt64>(b)), "l"(to_cell<UInt64>(c)), "n"(Index),
-        "n"(sizeof(T)));
+      : "l"(site_cell(a)), "l"(site_cell(b)), "l"(site_cell(c)), "n"(Index), "n"(sizeof(T)));
   return from_cell<T>(cell);
 }
 

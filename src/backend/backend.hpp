@@ -20,6 +20,8 @@
 
 namespace cuexpr::backend {
 
+struct ManyFits;
+
 /// A plan with everything compiled and uploaded. It is the body of a BoundCall.
 class PreparedPlan {
  public:
@@ -62,6 +64,12 @@ class Context {
   [[nodiscard]] virtual std::unique_ptr<PreparedBatch> prepare(
       std::span<const compiler::BatchProgram> entries, std::int64_t rows, int threads) const = 0;
 
+  /// Runs or queues them, and adds them to `progress`.
+  virtual void run(const ManyFits& fits, const CallOptions& options,
+                   host::Progress& progress) const = 0;
+  /// Whether that wants the fits side by side in its arrays, and not each one's points.
+  [[nodiscard]] virtual bool reads_across_fits(std::int64_t points) const = 0;
+
   /// Uninitialised memory at `place()`, which is freed in the order of the options' stream.
   [[nodiscard]] virtual std::shared_ptr<void> allocate(std::size_t bytes,
                                                        const CallOptions& options) const = 0;
@@ -81,6 +89,7 @@ struct Workload {
   std::vector<Runs> runs{};
   bool are_independent = false;  ///< Whether threads can each take whole runs.
   double copied_bytes = 0;
+  bool compiles = false;  ///< Whether a GPU would first have to compile a kernel for it.
 };
 
 /// What a call asks of the device that it is opened for.

@@ -24,7 +24,8 @@ add_subdirectory(plot)
 add_executable(cuexpr_cli
   bindings.cpp command_line.cpp main.cpp notes.cpp number.cpp overwriting.cpp request.cpp
   commands/eval.cpp commands/eval_table.cpp commands/explain.cpp commands/fit.cpp
-  commands/fit_report.cpp commands/listings.cpp commands/plot.cpp
+  commands/fit_arguments.cpp commands/fit_files.cpp commands/fit_report.cpp commands/listings.cpp
+  commands/plot.cpp
   arrays/missing_markers.cpp arrays/preview.cpp arrays/result_files.cpp arrays/slabs.cpp
   tables/table_inputs.cpp tables/table_rows.cpp tables/table_text.cpp tables/table_totals.cpp
   tables/whole_results.cpp)

@@ -31,6 +31,11 @@ const Choices<Dispatch> dispatches{{"auto", Dispatch::Auto},
                                    {"pointers", Dispatch::Pointers},
                                    {"virtual", Dispatch::Virtual},
                                    {"jit", Dispatch::Jit}};
+const Choices<FitLoss> losses{{"linear", FitLoss::Linear},
+                              {"huber", FitLoss::Huber},
+                              {"soft_l1", FitLoss::SoftL1},
+                              {"cauchy", FitLoss::Cauchy},
+                              {"poisson", FitLoss::Poisson}};
 const Choices<DType> dtypes{{"float32", DType::Float32}, {"float64", DType::Float64}};
 const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
                                          {"last", io::ExtraCell::Last}};
@@ -77,7 +82,8 @@ constexpr const char* fit_examples =
 
 Examples:
   cuexpr fit 'a*exp(-k*t)' -i decay.csv --target counts --start a=100,k=0.5
-  cuexpr fit 'm*x + b' -i runs.csv --target y --weights '1/sigma^2' --start m=1,b=0 -o line.csv
+  cuexpr fit 'm*x + b' -i runs.csv --target y --sigma sigma --start m=1,b=0 -o line.csv
+  cuexpr fit 'a*exp(-k*t)' t=t.npy y=frames.npy --target y --axis 2 --start a=9,k=1 -o maps.npz
   cuexpr fit @peak.txt x=x.npy y=y.npy --target y --start height=1,centre=0,width=1)";
 
 constexpr const char* explain_examples = R"(Names that are not given are float64 arrays.
@@ -175,6 +181,27 @@ void add_fit_options(CLI::App& command, FitArguments& fit) {
       ->required();
   add_text(command, "--weights", "FORMULA", fit.weights,
            "A factor for each row's squared residual, such as 1/sigma^2");
+  add_text(command, "--sigma", "FORMULA", fit.sigma,
+           "Each row's standard deviation, for absolute errors");
+  command.add_option("--bounds", fit.bounds, "Limits on parameters; either end may be left out")
+      ->type_name("A=0:1,B=0:")
+      ->allow_extra_args(false);
+  add_choice(command, "--loss", fit.options.loss, losses,
+             "What to minimise, in place of the squares");
+  command
+      .add_option("--loss-scale", fit.options.loss_scale,
+                  "The residual beyond which a row is an outlier")
+      ->type_name("NUMBER");
+  add_text(command, "--axis", "N,M", fit.axes,
+           "Fit along these axes, at each position of the others");
+  add_text(command, "--residuals", "FILE", fit.residuals_file,
+           "Also write the fitted values and the residuals");
+  add_text(command, "--plot", "FILE.png", fit.plot_file, "Also draw the fit over the data");
+  command.add_flag("--details", fit.has_details,
+                   "Add chi-square, bounds and covariances to a table");
+  command
+      .add_option("--tolerance", fit.options.tolerance, "The relative change that counts as none")
+      ->type_name("NUMBER");
   command
       .add_option("--max-iterations", fit.options.max_iterations, "The most passes over the rows")
       ->type_name("N")
@@ -205,7 +232,8 @@ void add_commands(CLI::App& app, Arguments& arguments, bool& is_achieved) {
   add_formula_arguments(fitter, arguments, "NAME=SOURCE for names that are not columns");
   add_text(fitter, "-i", "FILE", arguments.input_file,
            "Take names from a .npz, CSV or TSV file; - is standard input");
-  add_output_options(fitter, arguments, "FILE", "Write a .csv, .tsv or .txt file");
+  add_output_options(fitter, arguments, "FILE",
+                     "Write a .csv, .tsv or .txt file, or with --axis a .npz");
   add_fit_options(fitter, arguments.fit);
   add_data_options(fitter, arguments);
   add_device_options(fitter, arguments.call_options);

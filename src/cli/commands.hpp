@@ -33,8 +33,14 @@ struct TableOptions {
 
 struct FitArguments {
   std::string target;
-  std::vector<std::string> start;  ///< Each a list of NAME=NUMBER.
+  std::vector<std::string> start;   ///< Each a list of NAME=NUMBER.
+  std::vector<std::string> bounds;  ///< Each a list of NAME=LOWER:UPPER.
   std::optional<std::string> weights;
+  std::optional<std::string> sigma;
+  std::optional<std::string> axes;
+  std::optional<std::string> residuals_file;
+  std::optional<std::string> plot_file;
+  bool has_details = false;
   FitOptions options;
 };
 
@@ -58,7 +64,11 @@ void eval(const Arguments& arguments);
 /// For `eval` with a CSV or TSV file.
 void eval_table(const Arguments& arguments);
 void plot(const Arguments& arguments);
-/// Returns whether it converged.
+/// A plot's title: the formula on one line, without its comments.
+std::string title_of(const Formula& formula);
+/// Returns `path`, or throws if it is not that of a PNG file.
+const std::string& picture_path(const std::string& path);
+/// Returns whether it converged, or any of many did.
 bool fit(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void list_functions();

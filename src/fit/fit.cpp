@@ -11,57 +11,39 @@
 #include "backend/backend.hpp"
 #include "backend/copying.hpp"
 #include "backend/host/progress.hpp"
-#include "fit/marquardt.hpp"
-#include "fit/normal_equations.hpp"
+#include "fit/model.hpp"
 #include "fit/problem.hpp"
-#include "fit/row_sums.hpp"
+#include "fit/solving.hpp"
 #include "plan/shapes.hpp"
 
 namespace cuexpr {
 namespace fitting {
 namespace {
 
-void check_start(const StartValues& start, const Inputs& inputs) {
-  if (start.empty()) {
-    throw Error{ErrorKind::Argument, "no parameter to fit is given", "give each a start value"};
-  }
-  check_parameter_count(start.size());
+backend::Solver solver_from(const StartValues& start, const FitOptions& options, DType arithmetic) {
+  backend::Solver solver{{static_cast<int>(start.size())}, settings_of(options, arithmetic)};
+  int index = 0;
   for (const auto& [name, value] : start) {
-    const auto refuse = [quoted = syntax::quoted(name)](std::string_view fault) {
-      throw Error{ErrorKind::Argument, fmt::format("the parameter {} {}", quoted, fault)};
-    };
-    if (std::ranges::count(start, name, &StartValues::value_type::first) > 1) {
-      refuse("is given twice");
-    }
-    if (std::ranges::count(inputs, name, &Input::name) > 0) refuse("is also given as an input");
-    if (!std::isfinite(value)) refuse(fmt::format("starts at {}, which is not finite", value));
+    check_finite_start(name, value);
+    Start{name, value, options}.give_to(solver, index++);
   }
+  return solver;
 }
 
-/// A view's distinct elements: each axis that only repeats them is cut to a length of 1.
-ArrayView without_repeats(const ArrayView& array) {
-  Shape shape = array.shape();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (array.strides()[axis] == 0 && shape[axis] > 1) shape[axis] = 1;
-  }
-  return {array.data(), array.dtype(), shape, array.place(), array.strides()};
+/// From the outputs that ModelOutputs calls `fault`.
+std::optional<FitFault> fault_in(std::span<const double> found,
+                                 std::span<const std::string> parameters) {
+  if (found[0] == 0) return std::nullopt;
+  const std::array whole{"the target", "the formula's value", "the loss"};
+  const std::size_t index = whole.size() + parameters.size() - static_cast<std::size_t>(found[0]);
+  return FitFault{index < whole.size()
+                      ? whole.at(index)
+                      : "the derivative by " + syntax::quoted(parameters[index - whole.size()]),
+                  static_cast<std::int64_t>(found[1])};
 }
 
 bool needs_upload(const ArrayView& array) {
   return array.place() == Place::Host && !array.shape().empty() && array.size() > 0;
-}
-
-/// The result points into `plan`.
-backend::Workload workload_of(const RowSums& sums, const plan::Plan& plan) {
-  backend::Workload work;
-  for (const plan::Pass& pass : plan.passes) {
-    work.runs.push_back({&pass.program(), pass.rows(), usual_iterations});
-  }
-  for (const plan::GivenArray& array : sums.arrays()) {
-    const ArrayView distinct = without_repeats(*array.view);
-    work.copied_bytes += static_cast<double>(distinct.size() * size_of(distinct.dtype()));
-  }
-  return work;
 }
 
 /// Points the inputs at copies on the GPU, which it returns. If there is no room for them all, it
@@ -98,13 +80,19 @@ std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const backend::Cont
 
 FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& target,
               const StartValues& start, const FitOptions& fit_options, const CallOptions& options) {
-  fitting::check_options(fit_options);
-  fitting::check_start(start, inputs);
-  const fitting::ComparedRows rows{inputs, target, fit_options.weights, options};
-  fitting::RowSums sums{formula, rows.inputs, rows.comparison, start};
+  std::vector<std::string> names(start.size());
+  std::ranges::transform(start, names.begin(), &StartValues::value_type::first);
+  fitting::check_options(fit_options, names);
+  fitting::ComparedRows rows{inputs, target, fit_options.weights, options, fit_options.sigma};
+  rows.apply_sigma(options);
+  fitting::Model model{formula, rows.inputs, rows.comparison, names,
+                       fitting::objective_of(fit_options)};
+  backend::Solver solver =
+      fitting::solver_from(start, fit_options, model.formula().options().dtype.value());
   plan::Plan one_pass;
   const std::unique_ptr<backend::Context> context = backend::open_for(
-      sums.arrays(), options, [&] { return fitting::workload_of(sums, one_pass = sums.plan()); });
+      model.arrays(), options, [&] { return model.workload(one_pass = model.plan()); });
+  rows.check_values(fit_options.loss, options);
 
   host::Progress progress{options, static_cast<double>(fit_options.max_iterations)};
   progress.report();
@@ -116,17 +104,20 @@ FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& tar
   };
   std::vector<backend::OwnedArray> copies;
   if (context->place() == Place::Device)
-    copies = fitting::upload_once(sums.inputs(), *context, options);
+    copies = fitting::upload_once(model.inputs(), *context, options);
 
-  std::vector<double> values(start.size());
-  std::ranges::transform(start, values.begin(), &StartValues::value_type::second);
-  fitting::Marquardt solver{values, sums.problem(pass_options), fit_options};
-  while (!solver.done()) {
+  const auto pass = [&](std::span<const std::string> outputs) {
+    return model.at(solver, outputs, *context, pass_options);
+  };
+  const std::vector<double> totals = pass(model.outputs().totals);
+  solver.take_totals({totals[0], totals[1], totals[2], totals[3]});
+  for (; !solver.done(); progress.add(1)) {
     progress.report();
-    solver.take(sums.at(solver.trial(), *context, pass_options));
-    progress.add(1);
+    solver.take(model.sums_at(solver, *context, pass_options).data());
   }
-  FitResult result = solver.result();
+  FitResult result = fitting::result_of(solver, static_cast<int>(names.size()));
+  if (result.status == FitStatus::NotFinite)
+    result.fault = fitting::fault_in(pass(model.outputs().fault), names);
   if (result.missing_rows < target.size()) return result;
   throw Error{ErrorKind::Value, "there is nothing to fit, since every row has a missing value"};
 }

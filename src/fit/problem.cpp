@@ -2,49 +2,109 @@
 
 #include <cuexpr/error.hpp>
 
-#include <limits>
+#include <fmt/format.h>
 
 #include "plan/shapes.hpp"
 
 namespace cuexpr::fitting {
+namespace {
 
-void check_weights(const ArrayView& weights, const CallOptions& options) {
+bool holds_for(const char* test, const ArrayView& array, const CallOptions& options) {
+  bool holds = false;
+  Formula{test}.evaluate({{"x", array}}, {&holds, {}, Place::Host}, beside(array, options));
+  return holds;
+}
+
+Input array_or_one(const char* name, const std::optional<ArrayView>& array) {
+  return array ? Input{name, *array} : Input{name, 1.0};
+}
+
+}  // namespace
+
+ComparedRows::ComparedRows(const Inputs& given_inputs, const ArrayView& given_target,
+                           const std::optional<ArrayView>& given_weights,
+                           const CallOptions& options, const std::optional<ArrayView>& given_sigma)
+    : bitmaps(options),
+      inputs(bitmaps.of_inputs(given_inputs)),
+      target(bitmaps.of_input(given_target)),
+      weights(bitmaps.of_input(given_weights)),
+      sigma(bitmaps.of_input(given_sigma)) {
+  bitmaps.unpack(options.stream);
+}
+
+void ComparedRows::apply_sigma(const CallOptions& options) {
+  if (!sigma) return;
+  const std::optional<Shape> shape =
+      plan::broadcast_shapes(sigma->shape(), weights ? weights->shape() : Shape{});
+  if (!shape || (!plan::broadcasts_to(*shape, target.shape()) &&
+                 !plan::broadcasts_to(target.shape(), *shape))) {
+    throw Error{ErrorKind::Shape,
+                fmt::format("sigma has the shape {}, but the target has {}",
+                            shape_text(sigma->shape()), shape_text(target.shape()))};
+  }
+  if (!holds_for("all(coalesce(x > 0, 1))", *sigma, options))
+    throw Error{ErrorKind::Value, "a sigma is zero, negative or NaN"};
+  const CallOptions there =
+      beside(weights && weights->place() == Place::Device ? *weights : *sigma, options);
+  std::vector<plan::GivenArray> arrays{{{}, &*sigma, false, "array of sigmas"}};
+  if (weights) arrays.push_back({{}, &*weights, false, "array of weights"});
+  const auto context = backend::open_for(arrays, there, {});
+  ArrayView divided = made.emplace_back(DType::Float64, *shape, *context, there).view();
+  if (sigma->has_validity() || (weights && weights->has_validity()))
+    divided = divided.with_mask(made.emplace_back(DType::Bool, *shape, *context, there).view());
+  divide_weights(weights, sigma, divided, there);
+  weights = divided;
+}
+
+CallOptions beside(const ArrayView& array, const CallOptions& options) {
+  const bool on_gpu = array.place() == Place::Device ||
+                      (array.mask() != nullptr && array.mask()->place() == Place::Device);
+  return backend::side_options(options, on_gpu ? Device::Gpu : Device::Cpu);
+}
+
+void ComparedRows::check_values(FitLoss loss, const CallOptions& options) const {
+  if (loss == FitLoss::Poisson && !weights)
+    refuse_negative(target, "a count in the target", options);
+  if (!weights) return;
   bool are_usable = false;
   bool any_counts = false;
   Formula{"v = coalesce(w, 0); usable = all(0 <= v < inf); counts = any(v)"}.evaluate(
-      {{"w", weights}},
+      {{"w", *weights}},
       {{"usable", {&are_usable, {}, Place::Host}}, {"counts", {&any_counts, {}, Place::Host}}},
-      options);
+      beside(*weights, options));
   if (!are_usable) throw Error{ErrorKind::Value, "a weight is negative, infinite or NaN"};
   if (!any_counts)
-    throw Error{ErrorKind::Value, weights.has_validity() ? "every weight is zero or missing"
-                                                         : "every weight is zero"};
+    throw Error{ErrorKind::Value, weights->has_validity() ? "every weight is zero or missing"
+                                                          : "every weight is zero"};
 }
 
-Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& weights,
-                       const Shape& rows, DType arithmetic, bool may_miss,
-                       const CallOptions& options) {
-  Problem problem;
-  problem.epsilon = arithmetic == DType::Float32 ? std::numeric_limits<float>::epsilon()
-                                                 : std::numeric_limits<double>::epsilon();
-  if (weights) check_weights(*weights, options);
-  if (may_miss) return problem;
+void refuse_negative(const ArrayView& array, const char* one, const CallOptions& options) {
+  if (holds_for("any(coalesce(x < 0, 0))", array, options))
+    throw Error{ErrorKind::Value, fmt::format("{} is negative", one)};
+}
+
+void divide_weights(const std::optional<ArrayView>& weights, const std::optional<ArrayView>& sigma,
+                    const ArrayView& output, const CallOptions& options) {
+  static const Formula& dividing =
+      *new Formula{"w == 0 ? 0 : sigma > 0 ? w/square(sigma) : nan", {DType::Float64}};
+  dividing.evaluate({array_or_one("w", weights), array_or_one("sigma", sigma)}, output, options);
+}
+
+detail::fit::Totals<double> totals_of(const plan::Comparison& comparison, const Shape& rows,
+                                      FitLoss loss, const CallOptions& options) {
+  detail::fit::Totals<double> totals;
   const auto scalar = [](double& value) { return ArrayView{&value, {}, Place::Host}; };
-  const ArrayView y = plan::broadcast_view(target, rows);
-  if (!weights) {
-    problem.rows = problem.total_weight = static_cast<double>(y.size());
-    Formula{"sum(y*y)", {DType::Float64}}.evaluate({{"y", y}}, scalar(problem.target_squares),
-                                                   options);
-    return problem;
-  }
-  const Formula sums{"rows = sum(w != 0); total = sum(w); squares = sum(w != 0 ? w*y*y : 0)",
+  const Formula sums{fmt::format("v = 0 ? y : w; rows = sum(v != 0); weight = sum(v);"
+                                 "squares = sum(v != 0 ? v*{} : 0)",
+                                 loss == FitLoss::Poisson ? "y" : "y*y"),
                      {DType::Float64}};
-  sums.evaluate({{"y", y}, {"w", plan::broadcast_view(*weights, rows)}},
-                {{"rows", scalar(problem.rows)},
-                 {"total", scalar(problem.total_weight)},
-                 {"squares", scalar(problem.target_squares)}},
-                options);
-  return problem;
+  sums.evaluate(
+      {{"y", plan::broadcast_view(comparison.target, rows)}, array_or_one("w", comparison.weights)},
+      {{"rows", scalar(totals.rows)},
+       {"weight", scalar(totals.weight)},
+       {"squares", scalar(totals.target_squares)}},
+      options);
+  return totals;
 }
 
 }  // namespace cuexpr::fitting

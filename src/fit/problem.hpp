@@ -1,41 +1,51 @@
-// The rows and the checks that single fits and batches of fits share.
+// The rows and the checks that losses and all kinds of fit share.
 #pragma once
 
-#include <cuexpr/formula.hpp>
+#include <cuexpr/fit.hpp>
 
 #include <optional>
+#include <vector>
 
 #include "backend/bitmaps.hpp"
-#include "fit/marquardt.hpp"
+#include "backend/copying.hpp"
+#include "backend/fitting.hpp"
 
 namespace cuexpr::fitting {
 
 /// The arrays of a loss or a fit, with masks in place of their bitmaps.
 struct ComparedRows {
   ComparedRows(const Inputs& given_inputs, const ArrayView& given_target,
-               const std::optional<ArrayView>& given_weights, const CallOptions& options)
-      : bitmaps(options),
-        inputs(bitmaps.of_inputs(given_inputs)),
-        target(bitmaps.of_input(given_target)),
-        weights(bitmaps.of_input(given_weights)) {
-    bitmaps.unpack(options.stream);
-  }
+               const std::optional<ArrayView>& given_weights, const CallOptions& options,
+               const std::optional<ArrayView>& given_sigma = {});
+
+  /// Divides the weights by the square of any sigma, in memory of its own. Throws unless every
+  /// sigma is positive.
+  void apply_sigma(const CallOptions& options);
+  /// Throws unless all weights are finite, none is negative and some are positive, and for negative
+  /// counts.
+  void check_values(FitLoss loss, const CallOptions& options) const;
 
   backend::Bitmaps bitmaps;
   Inputs inputs;
   ArrayView target;
   std::optional<ArrayView> weights;
+  std::optional<ArrayView> sigma;
   plan::Comparison comparison{target, weights};
+  std::vector<backend::OwnedArray> made;
 };
 
-/// Throws unless all are finite, none is negative and some are positive.
-void check_weights(const ArrayView& weights, const CallOptions& options);
+/// The options for a small step over one array, on the device that has it.
+CallOptions beside(const ArrayView& array, const CallOptions& options);
 
-/// Reads the target and the weights, which both broadcast to `rows`. `arithmetic` is Float32 or
-/// Float64. Throws for weights that no fit can use. If `may_miss`, the totals are left to the first
-/// pass.
-Problem survey_problem(const ArrayView& target, const std::optional<ArrayView>& weights,
-                       const Shape& rows, DType arithmetic, bool may_miss,
-                       const CallOptions& options);
+/// Throws if any is negative. It says that `one` of them is.
+void refuse_negative(const ArrayView& array, const char* one, const CallOptions& options);
+
+/// Writes the weights, or 1, over the square of sigma, or 1. That is NaN unless sigma is positive.
+void divide_weights(const std::optional<ArrayView>& weights, const std::optional<ArrayView>& sigma,
+                    const ArrayView& output, const CallOptions& options);
+
+/// Of a target and weights without missing values, which both broadcast to `rows`.
+detail::fit::Totals<double> totals_of(const plan::Comparison& comparison, const Shape& rows,
+                                      FitLoss loss, const CallOptions& options);
 
 }  // namespace cuexpr::fitting

@@ -19,5 +19,7 @@ inline constexpr std::size_t outputs = 4'096;
 inline constexpr std::size_t dimensions = 32;
 /// Of a fit. Its pass has about half their square in outputs.
 inline constexpr std::size_t parameters = 64;
+/// Of many fits, each of which keeps about their square in numbers.
+inline constexpr std::size_t parameters_of_many = 32;
 
 }  // namespace cuexpr::limits

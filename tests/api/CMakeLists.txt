@@ -3,8 +3,8 @@ cuexpr_test_program(api_tests
   integers_test.cpp missing_test.cpp refusals_test.cpp)
 cuexpr_add_test(api api_tests --test-suite-exclude=gpu)
 
-# A sanitizer's shadow memory alone would exceed the cap.
-cuexpr_test_program(limits_tests limits_test.cpp)
+# A sanitizer's shadow memory alone would exceed the cap, and it has its own operator new.
+cuexpr_test_program(limits_tests allocations_test.cpp limits_test.cpp)
 cuexpr_add_test(limits limits_tests)
 set_tests_properties(limits PROPERTIES LABELS capped)
 

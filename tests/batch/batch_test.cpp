@@ -43,12 +43,7 @@ TEST_CASE("losses, weighted or not") {
     CHECK(rig.losses(batch, inputs, y, {Loss::Mse, weights}) == Doubles{3, 0, 7, 12});
     CHECK(rig.losses(batch, inputs, y, {Loss::Mae, weights}) == Doubles{1.5, 0, 2, 3});
     const LossOptions negative{Loss::Mse, rig.array({-9, 1, 1, 1})};
-    if (y.place() == Place::Device) {
-      CHECK(rig.losses(batch, inputs, y, negative) == Doubles(4, inf));
-    } else {
-      check_refused(ErrorKind::Value, {"negative"},
-                    [&] { rig.losses(batch, inputs, y, negative); });
-    }
+    check_refused(ErrorKind::Value, {"negative"}, [&] { rig.losses(batch, inputs, y, negative); });
     const double two = 2;
     const ArrayView scalar{&two, {}, Place::Host};
     CHECK(rig.losses(Batch{{"x"}}, inputs, scalar, {Loss::Mae, scalar}) == Doubles{1});

@@ -171,11 +171,10 @@ def measure(job: Job, dtype: str, module: Any) -> list[float]:
     interpreted, compiled, auto = call(dispatch="switch"), call(dispatch="jit"), call()
     check(interpreted(), peer(**inputs), module)
     assert (interpreted() == compiled()).all(), "the tiers differ"
-    settled = time.perf_counter() + 2
+    # A pass may be compiled before the kernel that joins it with others, so wait for both.
+    settled = time.perf_counter() + 0.6
     while time.perf_counter() < settled:
         auto()
-        if cuexpr.last_call().dispatch == "jit":
-            break
     times = [gpu_milliseconds(each) for each in (lambda: peer(**inputs), interpreted, compiled)]
     return [*times, min(times[1:]), gpu_milliseconds(auto)]
 

@@ -1,4 +1,5 @@
 // What `fit` reads, prints and exits with.
+#include <cmath>
 #include <sstream>
 #include <vector>
 
@@ -45,6 +46,30 @@ TEST_CASE("fit prints values, standard errors and the loss at full precision") {
   CHECK(contains(shell.output_of(FitShell::command("'`=m`' --start =m=1")), "\n'=m,"));
 }
 
+TEST_CASE("fit takes sigma, bounds and a loss, and gives details") {
+  const FitShell shell;
+  const std::string mean = FitShell::command("m --start m=1 --details ");
+  shell.check_column(mean + "--sigma s", "standard_error", {std::sqrt(1 / 7.0)});
+  shell.check_column(mean + "--sigma 2", "covariance_m", {1});
+  shell.check_column(mean + "--sigma 2", "chi_square", {17 / 4.0});
+  shell.check_column(mean + "--loss poisson", "covariance_m", {3.5 / 4});
+  shell.check_column(mean + "--bounds m=-1:2", "value", {2});
+  shell.check_column(mean + "--bounds m=:2 --loss huber --loss-scale 2", "loss",
+                     {(1 + 8 + 12) / 4.0});
+  CHECK(contains(shell.run(mean + "--bounds m=:2").output, ",converged,26,3,true,"));
+  CHECK(contains(shell.run(mean + "--bounds m=2 2>&1").output, "NAME=LOWER:UPPER"));
+}
+
+TEST_CASE("fit writes residuals and a picture, and never over its input") {
+  const FitShell shell{"x,net y\n0,1\n1,\n2,5\n3,7\n"};
+  const std::string line = FitShell::command("'2*x + b' --start b=1 ");
+  CHECK(shell.run(line + "-o o.csv --residuals r.csv --plot p.png && cat r.csv").output ==
+        "x,net y,fitted,residual\n0,1,1,0\n1,,3,\n2,5,5,0\n3,7,7,0\n");
+  CHECK(contains(shell.output_of("head -c 4 p.png"), "PNG"));
+  CHECK(contains(shell.run(line + "--residuals t.csv 2>&1").output, "would be lost"));
+  CHECK(contains(shell.run(line + "--residuals r.csv -o ./r.csv 2>&1").output, "the same file"));
+}
+
 TEST_CASE("fit takes weights, --where, arrays and archives") {
   const FitShell shell;
   shell.check_column(FitShell::command("m --start m=0 --weights 1/s^2"), "value", {32.0 / 7});
@@ -87,7 +112,8 @@ TEST_CASE("a fit that fails says why, and exits with 3") {
   CHECK(contains(cut.errors, "after 2 iterations"));
   CHECK(cut.output.ends_with(",not converged\n"));
   shell.write("o.csv", "earlier");
-  shell.check_error(FitShell::command("'log(a)*x' --start a=-1 -o o.csv"), 3, "the loss is NaN");
+  shell.check_error(FitShell::command("'log(a)*x' --start a=-1 -o o.csv"), 3,
+                    "formula's value is NaN or infinite at the start values, in row 1");
   CHECK(shell.read("o.csv") == "earlier");
 }
 

@@ -37,7 +37,8 @@ TEST_CASE("the examples' kernels" * doctest::test_suite("gpu")) {
   simulate("-rate*y", y.data(), 2, nullptr);
   const double decay = std::pow(0.99 * 0.98, 50);
   check_values(y, {decay, 2 * decay});
-  CHECK(prepare(Function{Formula{"t - y"}, {"t", "y"}}) == "compiled");
+  CHECK(prepare(Function{Formula{"t - y"}, {"t", "y"}}).find("cuexpr_specialise") !=
+        std::string::npos);
 
   const DeviceArray<double> x{Doubles{0, 0.5, 1, 2}};
   DeviceArray<double> out(4);

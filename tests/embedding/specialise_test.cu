@@ -64,6 +64,16 @@ __global__ void by_choice(Function::View even, Function::View odd, const Functio
   out[threadIdx.x] = chosen(in[threadIdx.x]);
 }
 
+// nvcc reaches this view's fields through a register, and not by its parameter's name.
+__global__ void by_count(Function::View f, const double* in, double* out) {
+  const double x = in[threadIdx.x];
+  switch (f.argument_count()) {
+    case 1: out[threadIdx.x] = f(x); break;
+    case 2: out[threadIdx.x] = f(x, 2); break;
+    default: out[threadIdx.x] = f(x, 2, 3);
+  }
+}
+
 __global__ void by_points(OwnFunction::Checked<2> f, const float* in, float* out) {
   const auto* points = reinterpret_cast<const Points<float, 4>*>(in) + 2 * threadIdx.x;
   reinterpret_cast<Points<float, 4>*>(out)[threadIdx.x] = f(points[0], points[1]);
@@ -284,6 +294,13 @@ TEST_CASE_TEMPLATE("a view that is chosen in the kernel, or comes from memory", 
       {"by_choice", std::vector<double>(threads), 1, Interpreter::Kept}, by_choice, even.view(),
       odd.view(), stored.data());
   if (!got.empty()) CHECK((got[0] == 3 && got[1] == 2 && got[2] == 1));
+}
+
+TEST_CASE_TEMPLATE("the number of arguments may be known only at run time", Where, OnHost, OnGpu) {
+  if (!can_run<Where>()) return;
+  const Function function{Formula{"x*y - 1"}, {"x", "y"}};
+  check_specialised<Where, double>({"by_count", assorted<double>(threads)}, by_count,
+                                   function.view());
 }
 
 TEST_CASE_TEMPLATE("own operations, on several points", Where, OnHost, OnGpu) {

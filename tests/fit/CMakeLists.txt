@@ -1,5 +1,7 @@
 cuexpr_test_program(fit_tests calls_test.cpp solver_test.cpp)
 cuexpr_add_test(fit fit_tests --test-suite-exclude=gpu)
 if(CUEXPR_CUDA)
+  target_sources(fit_tests PRIVATE kernel_test.cpp)
+  target_link_libraries(fit_tests PRIVATE CUDA::cudart_static)
   cuexpr_add_test(fit.gpu fit_tests --test-suite=gpu)
 endif()

@@ -5,7 +5,7 @@
 
 #include "api/refusal.hpp"
 #include "fit/data.hpp"
-#include "fit/row_sums.hpp"
+#include "fit/model.hpp"
 #include "support/gpu.hpp"
 
 namespace cuexpr::testing {
@@ -69,8 +69,11 @@ TEST_CASE("an iteration is one pass over the rows, whatever shape a derivative h
   for (const std::string model : {"a*x + b", "a + b", "a*exp(b*x)", "a*x + floor(b)"}) {
     for (const auto& weights : {std::optional<ArrayView>{}, std::optional<ArrayView>{curve.x}}) {
       const ArrayView target{curve.y};
-      const fitting::RowSums sums{
-          Formula{model}, {{"x", curve.x}}, {target, weights}, {{"a", 1}, {"b", 1}}};
+      const fitting::Model sums{Formula{model},
+                                {{"x", curve.x}},
+                                {target, weights},
+                                std::vector<std::string>{"a", "b"},
+                                {}};
       const plan::Plan plan = sums.plan();
       REQUIRE(plan.passes.size() == 2);
       CHECK(plan.passes[0].rows() == 100);

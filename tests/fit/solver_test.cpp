@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "fit/data.hpp"
-#include "fit/marquardt.hpp"
 
 namespace cuexpr::testing {
 namespace {
@@ -123,14 +122,6 @@ TEST_CASE("the limit and the tolerance end a fit early") {
   const FitResult loose = run({.tolerance = 1e-2});
   CHECK(loose.converged());
   CHECK(loose.iterations < run({}).iterations);
-}
-
-TEST_CASE("without parameters, one pass gives the loss") {
-  fitting::Marquardt solver{{}, {4, 4, std::numeric_limits<double>::epsilon(), 1}, {}};
-  solver.take(std::vector{10.0});
-  REQUIRE(solver.done());
-  CHECK(solver.result().converged());
-  CHECK(solver.result().loss == 2.5);
 }
 
 }  // namespace

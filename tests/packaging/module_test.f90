@@ -44,7 +44,7 @@ program module_test
   call system%call([0d0, 3d0, 5d0], slopes, status)
   call expect(status == cuexpr_argument_error, "a freed function")
 
-  call formula%parse("1"//new_line("a")//"2 + )", status)
+  call formula%parse("a = 1"//new_line("a")//"a + )", status)
   call expect(status == cuexpr_syntax_error .and. cuexpr_error_line() == 2, "a mistake's line")
   call expect(size(formula%variables(status)) == 0, "a formula that failed to parse")
   call expect(status == cuexpr_argument_error, "its status")

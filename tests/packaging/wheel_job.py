@@ -27,7 +27,6 @@ np.testing.assert_allclose(losses, [0, 1], atol=1e-14)
 
 line = cuexpr.fit("k*a + c", {"a": a}, b, {"k": 1, "c": 0})
 np.testing.assert_allclose(list(line.values.values()), [10, -5])
-assert "MPL" in distribution.read_text("licenses/eigen.txt")
 
 if has_sleef:
     # The machine that built the wheel has a SLEEF of its own, which would hide a missing one.

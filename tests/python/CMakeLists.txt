@@ -1,7 +1,7 @@
 # A test for each file, so that CTest can run them side by side.
-file(GLOB test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(file IN LISTS test_files)
-  string(REGEX REPLACE "^test_(.*)\\.py$" "python.\\1" name ${file})
+  string(REGEX REPLACE "^.*test_(.*)\\.py$" "python.\\1" name ${file})
   add_test(NAME ${name}
     COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${name} PROPERTIES LABELS python

@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+import cuexpr
 from array_libraries import LIBRARIES, load
+from fit_kinds import fit_along_axis, fit_along_axis_on_gpu, fit_in_batch
 
 # JAX would take most of the GPU's memory from the other libraries.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -23,3 +25,9 @@ settings.load_profile("seeded")
 def library(request):
     """Each array library in turn, on each device."""
     return load(request.param)
+
+
+@pytest.fixture(params=[cuexpr.fit, fit_in_batch, fit_along_axis, fit_along_axis_on_gpu])
+def fit(request):
+    """Each kind of fit in turn."""
+    return request.param

@@ -259,3 +259,40 @@ def test_dask_arrays():
         assert_allclose(cuexpr.evaluate(text, lazy).compute(), expected, rtol=1e-14, strict=True)
     with pytest.raises(cuexpr.Error, match="only by a scalar"):
         cuexpr.evaluate("diff(sum(x^2), x)", lazy).compute()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("text", "x", "slope"),
+    [
+        ("diff(sqrt(k*x), k)", 0, 0),
+        ("diff(cbrt(x*k*n + x/k), k)", 0, 0),
+        ("diff((x/k)^n, k)", 0, 0),
+        ("diff((x/k)^n, n)", 0, 0),
+        ("diff(log(k*x), k)", 0, 0),
+        ("diff(exp(-k/x), k)", 0, 0),
+        ("diff(sqrt(k*x) + 3*k, k)", 0, 3),
+        ("diff(sqrt(where(k > 1, k*x, k)), k)", 0, 0),
+        ("diff(1/(1 + exp(-x)), x)", -800, 0),
+        ("diff(1/(1 + exp(-k*x)), k)", -354.5, 0),
+        ("diff((1 + exp(-x))^-2, x)", -800, 0),
+        ("diff(1/(1 + (k/x)^n), k)", 0, 0),
+        ("diff(1/(1 + (k/x)^n), n)", 0, 0),
+        ("diff(x/(1 + sqrt(x)), x)", 0, 1),
+        ("diff(std(k*x), k)", 5, 0),
+        ("diff(diff(sin(k*x), k), x)", 0, 1),
+        ("diff(diff(exp(k*x), k), x)", 0, 1),
+        ("diff(sqrt(k*x), x)", 0, np.inf),
+        ("diff(sqrt(x)*sqrt(x), x)", 0, np.nan),
+        ("diff(sqrt(x)^2, x)", 0, np.nan),
+        ("diff(1/(1 + k/x), x)", 0, np.nan),
+        ("diff((1 + x^-1)^-1, x)", 0, np.nan),
+        ("diff(exp(-(log(x) - k)^2), k)", 0, 0),
+        ("diff(exp(-exp(x)), x)", 800, 0),
+        ("diff(sqrt(x*x), x)", 0, np.nan),
+        ("diff(exp(log(x)), x)", 0, np.nan),
+    ],
+)
+def test_a_part_that_does_not_vary_has_no_slope(text, x, slope, dtype):
+    found = cuexpr.evaluate(text, {"x": np.full(2, x, dtype), "k": 2.0, "n": 0.5})
+    assert_allclose(found, slope, atol=1e-300)

@@ -31,6 +31,8 @@ def write_inputs(folder):
     arrays = {"nir": t + 2, "red": t + 1, "gain": t, "x": t - 2, "y": np.exp(-((t - 2) ** 2))}
     for name, values in arrays.items():
         np.save(folder / name, values + noise)
+    np.save(folder / "times", t)
+    np.save(folder / "frames", np.arange(1, 7).reshape(2, 3, 1) * np.exp(-0.7 * t))
     np.save(folder / "grid", [1.0, -9999.0])
     np.savez(folder / "run", t=t.reshape(7, 3))
     texts = {

@@ -58,7 +58,7 @@ void write_losses(const ArrayView& sums, const batch::Columns& columns,
   } else if (weights && columns.table().types()[batch::weights_column].kind ==
                             compiler::InputType::Kind::Array) {
     inputs.emplace_back("weights", resident.rows_of(batch::weights_column, weights->dtype()));
-    total = "sum(weights >= 0 ? float64(weights) : nan)";
+    total = "sum(float64(weights))";
   } else if (weights) {
     inputs.emplace_back("weights", *weights);
     total = "(rows * float64(weights))";
@@ -142,8 +142,7 @@ BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const Array
   const fitting::ComparedRows rows{inputs, target, loss_options.weights, options};
   const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
   check_batch_output(output, {std::ssize(texts())});
-  if (rows.weights && rows.weights->place() == Place::Host)
-    fitting::check_weights(*rows.weights, backend::side_options(options, Device::Cpu));
+  rows.check_values(FitLoss::Linear, options);
   const batch::Goal goal =
       loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
   const auto programs = state_->programs(goal, columns.result_type(), columns, options);

@@ -7,8 +7,8 @@
 
 #include "api/batch/state.hpp"
 #include "backend/host/threads.hpp"
-#include "fit/marquardt.hpp"
 #include "fit/problem.hpp"
+#include "fit/solving.hpp"
 
 namespace cuexpr {
 namespace batch {
@@ -17,28 +17,29 @@ namespace {
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t solvers_in_grain = 64;
 
-DType least_precise(const Parsed& parsed, const Columns& columns) {
-  const bool has_narrow = std::ranges::any_of(columns.arrays(), [](const auto& array) {
-    return array.view->dtype() >= DType::Float16 && array.view->dtype() != DType::Float64;
-  });
-  return parsed.options.formula.dtype.value_or(has_narrow ? DType::Float32 : DType::Float64);
-}
-
 class Fits {
  public:
+  /// Without `totals`, each formula's come with its sums.
   Fits(const Parsed& parsed, const Programs& programs, std::vector<double> start,
-       const fitting::Problem& problem, const FitOptions& options)
+       const std::optional<detail::fit::Totals<double>>& totals, const FitOptions& options)
       : programs_(programs),
         parameters_(parsed.options.parameters.size()),
-        values_(std::move(start)) {
+        start_(std::move(start)),
+        has_own_totals_(!totals) {
+    const detail::fit::Settings settings = fitting::settings_of(
+        options, fitting::options_for_fitting(parsed.options.formula).dtype.value());
     solvers_.reserve(parsed.size());
-    std::vector<double> own;
     for (std::uint32_t formula = 0; formula < parsed.size(); ++formula) {
-      own.clear();
-      for (const std::uint32_t parameter : programs[formula].fitted) {
-        own.push_back(values_[formula * parameters_ + parameter]);
+      const std::vector<std::uint32_t>& fitted = programs[formula].fitted;
+      backend::Solver& solver =
+          solvers_.emplace_back(backend::AnySize{static_cast<int>(fitted.size())}, settings);
+      int index = 0;
+      for (const std::uint32_t parameter : fitted) {
+        fitting::Start{parsed.options.parameters[parameter],
+                       start_[formula * parameters_ + parameter], options}
+            .give_to(solver, index++);
       }
-      solvers_.emplace_back(own, problem, options);
+      if (totals) solver.take_totals(*totals);
       active_.push_back(formula);
     }
   }
@@ -49,7 +50,7 @@ class Fits {
   std::vector<BatchError> pass(const Columns& columns, const ResidentInputs& resident,
                                host::Progress& progress) {
     Loaded loaded = resident.load(
-        programs_.launch_of(active_, columns.table().cells(), values_, resident.threads()));
+        programs_.launch_of(active_, columns.table().cells(), {}, resident.threads(), solvers_));
     std::vector<double> sums(loaded.launch.outputs);
     backend::copy_array(resident.sum(loaded, progress).view(), sums, resident.side_options());
     host::share_out(
@@ -63,42 +64,47 @@ class Fits {
           }
         });
     std::erase_if(active_, [this](std::uint32_t formula) { return solvers_[formula].done(); });
+    is_first_pass_ = false;
     return std::move(loaded.launch.skipped);
   }
 
   [[nodiscard]] FitResult result(std::size_t formula) const {
-    const FitResult own = solvers_[formula].result();
-    const std::span line = std::span{values_}.subspan(formula * parameters_, parameters_);
-    FitResult all{
-        {line.begin(), line.end()},
-        std::vector(parameters_, unknown),
-        own.status == FitStatus::NotFinite ? std::numeric_limits<double>::infinity() : own.loss,
-        own.status,
-        own.iterations,
-        own.missing_rows};
     const std::vector<std::uint32_t>& fitted = programs_[formula].fitted;
-    for (std::size_t index = 0; index < fitted.size(); ++index) {
-      all.values[fitted[index]] = own.values[index];
-      all.standard_errors[fitted[index]] = own.standard_errors[index];
+    const FitResult own = fitting::result_of(solvers_[formula], static_cast<int>(fitted.size()));
+    const std::span line = std::span{start_}.subspan(formula * parameters_, parameters_);
+    FitResult all = own;
+    all.values.assign(line.begin(), line.end());
+    all.standard_errors.assign(parameters_, unknown);
+    all.covariance.assign(parameters_ * parameters_, unknown);
+    all.at_bound.assign(parameters_, false);
+    if (own.status == FitStatus::NotFinite)
+      all.loss = all.chi_square = std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < fitted.size(); ++i) {
+      all.values[fitted[i]] = own.values[i];
+      all.standard_errors[fitted[i]] = own.standard_errors[i];
+      all.at_bound[fitted[i]] = own.at_bound[i];
+      for (std::size_t k = 0; k < fitted.size(); ++k)
+        all.covariance[fitted[i] * parameters_ + fitted[k]] = own.covariance[i * fitted.size() + k];
     }
     return all;
   }
 
  private:
   void take(std::uint32_t formula, std::span<const double> sums) {
-    fitting::Marquardt& solver = solvers_[formula];
-    solver.take(sums);
-    if (solver.done()) return;
-    const std::vector<std::uint32_t>& fitted = programs_[formula].fitted;
-    for (std::size_t index = 0; index < fitted.size(); ++index) {
-      values_[formula * parameters_ + fitted[index]] = solver.trial()[index];
+    backend::Solver& solver = solvers_[formula];
+    if (has_own_totals_ && is_first_pass_) {
+      const std::span totals = sums.last(detail::fit::total_count);
+      solver.take_totals({totals[0], totals[1], totals[2], totals[3]});
     }
+    solver.take(sums.data());
   }
 
   const Programs& programs_;
   std::size_t parameters_;
-  std::vector<double> values_;  // a line for each formula, at which the next pass is made
-  std::vector<fitting::Marquardt> solvers_;
+  std::vector<double> start_;  // a line for each formula
+  bool has_own_totals_;
+  bool is_first_pass_ = true;
+  std::vector<backend::Solver> solvers_;
   std::vector<std::uint32_t> active_;
 };
 
@@ -107,20 +113,23 @@ class Fits {
 
 BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayView& start,
                     const FitOptions& fit_options, const CallOptions& options) const {
-  fitting::check_options(fit_options);
   const batch::Parsed& parsed = state_->parsed();
-  const fitting::ComparedRows rows{inputs, target, fit_options.weights, options};
+  fitting::check_options(fit_options, parsed.options.parameters);
+  fitting::ComparedRows rows{inputs, target, fit_options.weights, options, fit_options.sigma};
+  rows.apply_sigma(options);
   const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
-  const auto programs =
-      state_->programs(batch::Goal::NormalEquations, columns.result_type(), columns, options);
+  rows.check_values(fit_options.loss, options);
+  const auto programs = state_->programs(batch::Goal::Fit, DType::Float64, columns, options,
+                                         fitting::objective_of(fit_options));
   std::vector<double> values = batch::read_values(parsed, start, options);
 
   const batch::ResidentInputs resident{columns, *programs, fitting::usual_iterations, nullptr,
                                        options};
-  const fitting::Problem problem = fitting::survey_problem(
-      rows.target, rows.weights, columns.shape(), batch::least_precise(parsed, columns),
-      columns.may_miss(), resident.side_options());
-  batch::Fits fits{parsed, *programs, std::move(values), problem, fit_options};
+  std::optional<detail::fit::Totals<double>> totals;
+  if (!columns.may_miss())
+    totals = fitting::totals_of(rows.comparison, columns.shape(), fit_options.loss,
+                                resident.side_options());
+  batch::Fits fits{parsed, *programs, std::move(values), totals, fit_options};
 
   // How many passes there will be is unknown, so the caller hears of the formulas that are done.
   CallOptions telling;

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "api/batch/faults.hpp"
 #include "backend/host/threads.hpp"
 #include "compiler/types/promotion.hpp"
-#include "fit/normal_equations.hpp"
 #include "plan/binding/input_names.hpp"
 #include "plan/rewrites/missing.hpp"
 
@@ -32,7 +30,11 @@ void require_inputs(const Parsed& parsed, const compiler::Source& source, const 
 }  // namespace
 
 Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads)
-    : parsed_(parsed), purpose_(std::move(purpose)), compiled_(parsed.size(), threads) {
+    : parsed_(parsed),
+      purpose_(std::move(purpose)),
+      options_(purpose_.goal == Goal::Fit ? fitting::options_for_fitting(parsed.options.formula)
+                                          : parsed.options.formula),
+      compiled_(parsed.size(), threads) {
   shared_slots_ =
       std::ranges::max(purpose_.types, {}, &compiler::InputType::shared_slot).shared_slot;
   stand_in_ = compile(not_a_number(), {}, inputs);
@@ -73,8 +75,7 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
   signature.inputs.resize(compiled.columns.size());
   std::ranges::transform(compiled.columns, signature.inputs.begin(),
                          [this](std::uint32_t column) { return purpose_.types[column]; });
-  compiled.program =
-      compiler::compile({text, expression, parsed_.options.formula}, std::move(signature));
+  compiled.program = compiler::compile({text, expression, options_}, std::move(signature));
   return compiled;
 }
 
@@ -104,7 +105,7 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
     return expression.add_name({});
   };
   TermId target = read(target_column);
-  if (!compiler::is_float(purpose_.types[target_column].dtype)) {
+  if (purpose_.goal != Goal::Fit && !compiler::is_float(purpose_.types[target_column].dtype)) {
     target = apply(purpose_.dtype == DType::Float32 ? Op::ToFloat32 : Op::ToFloat64, target);
   }
   std::optional<TermId> weight;
@@ -113,16 +114,27 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
   }
 
   std::vector<TermId> terms;
-  if (purpose_.goal == Goal::NormalEquations) {
-    std::vector<TermId> parameters;
+  if (purpose_.goal == Goal::Fit) {
+    fitting::ComparedTerms compared{target, weight, {}, 0, purpose_.may_miss};
     for (const TermId id : compiler::names_under(expression, expression.result)) {
       const std::uint32_t column = compiled.columns[expression.terms[id].operands[0]];
       if (!parsed_.is_parameter(column)) continue;
-      parameters.push_back(id);
+      compared.from_solver.push_back(id);
       compiled.fitted.push_back(column - first_parameter_column);
     }
-    terms = fitting::add_normal_equations(expression, text, target, weight, parameters,
-                                          purpose_.may_miss);
+    compared.parameters = compiled.fitted.size();
+    for (const auto input : fitting::solver_inputs(compared.parameters, purpose_.objective)) {
+      // The solver's other numbers have the type of a parameter.
+      const TermId name = input.kind == backend::SolverInput::Kind::Trial
+                              ? compared.from_solver[input.i]
+                              : compared.from_solver.emplace_back(read(first_parameter_column));
+      compiled.from_solver.emplace_back(expression.terms[name].operands[0], input);
+    }
+    const fitting::FitTerms added =
+        fitting::add_fit_terms(expression, text, compared, purpose_.objective);
+    terms = added.sums;
+    // Each formula then has rows of its own.
+    if (purpose_.may_miss) terms.insert(terms.end(), added.totals.begin(), added.totals.end());
   } else {
     if (purpose_.may_miss) weight = fitting::add_weight_of_present(expression, target, weight);
     const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
@@ -130,11 +142,7 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
     terms = {weight ? apply(Op::Where, *weight, apply(Op::Multiply, *weight, error),
                             expression.add_literal(0.0, {}))
                     : error};
-    if (purpose_.may_miss) {
-      const TermId is_negative = apply(Op::Less, *weight, expression.add_literal(0.0, {}));
-      const TermId nan = expression.add_literal(std::numeric_limits<double>::quiet_NaN(), {});
-      terms.push_back(apply(Op::Where, is_negative, nan, *weight));
-    }
+    if (purpose_.may_miss) terms.push_back(*weight);
   }
   for (TermId& term : terms) {
     term = expression.add({Term::Kind::Reduction, {}, {term}, {}, syntax::Reducer::Sum});
@@ -144,17 +152,20 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
 
 BatchLaunch Programs::launch_of(std::span<const std::uint32_t> formulas,
                                 std::span<const compiler::Cell> cells,
-                                std::span<const double> values, int threads) const {
+                                std::span<const double> values, int threads,
+                                std::span<const backend::Solver> solvers) const {
   constexpr std::size_t grain = 256;
   const std::size_t parameters = parsed_.options.parameters.size();
   const auto bind_program = [&](const Compiled& compiled, std::uint32_t formula,
                                 compiler::Cell* room) {
     std::vector<compiler::Cell> given(compiled.columns.size());
     std::ranges::transform(compiled.columns, given.begin(), [&](std::uint32_t column) {
-      if (!parsed_.is_parameter(column)) return cells[column];
+      if (!parsed_.is_parameter(column) || !solvers.empty()) return cells[column];
       return std::bit_cast<compiler::Cell>(
           values[formula * parameters + column - first_parameter_column]);
     });
+    for (const auto& [place, input] : compiled.from_solver)
+      given[place] = std::bit_cast<compiler::Cell>(input.in(solvers[formula]));
     const compiler::TypedFormula& typed = compiled.program.typed;
     const std::vector<compiler::Cell> uniforms =
         compiler::compute_uniforms(typed.graph, given, typed.checks, parsed_.texts[formula]);

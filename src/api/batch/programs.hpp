@@ -11,12 +11,13 @@
 #include "api/batch/parsed.hpp"
 #include "backend/backend.hpp"
 #include "compiler/batch_arguments.hpp"
+#include "fit/terms.hpp"
 
 namespace cuexpr::batch {
 
 /// Flags are 1 where a value is missing. All after those are summed over the rows, and where some
 /// may be missing, the sum of errors is followed by that of the weights.
-enum class Goal : std::uint8_t { Values, Flags, SquaredErrors, AbsoluteErrors, NormalEquations };
+enum class Goal : std::uint8_t { Values, Flags, SquaredErrors, AbsoluteErrors, Fit };
 
 /// Everything about a call that changes the programs.
 struct Purpose {
@@ -25,6 +26,7 @@ struct Purpose {
   std::vector<compiler::InputType> types;
   std::vector<std::string> lookalikes{};  ///< Inputs that a built-in constant may be a slip for.
   bool may_miss = false;
+  fitting::Objective objective{};
 
   bool operator==(const Purpose&) const = default;
 };
@@ -32,7 +34,9 @@ struct Purpose {
 struct Compiled {
   compiler::Program program;
   std::vector<std::uint32_t> columns;
-  std::vector<std::uint32_t> fitted;  ///< The parameters in its normal equations, in their order.
+  std::vector<std::uint32_t> fitted;  ///< The parameters that a fit changes, in its solver's order.
+  /// The inputs that the solver gives, each with its place among the program's.
+  std::vector<std::pair<std::uint32_t, backend::SolverInput>> from_solver;
 };
 
 /// Programs that are ready to run.
@@ -50,11 +54,12 @@ class Programs {
 
   const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
 
-  /// A entry for each of `formulas`, given each column's cell and each formula's line of values.
-  /// One that these values make bad has one output, which is NaN.
+  /// An entry for each of `formulas`, given each column's cell and each formula's line of values,
+  /// or for a fit its solver. One that these values make bad has one output, which is NaN.
   [[nodiscard]] BatchLaunch launch_of(std::span<const std::uint32_t> formulas,
                                       std::span<const compiler::Cell> cells,
-                                      std::span<const double> values, int threads) const;
+                                      std::span<const double> values, int threads,
+                                      std::span<const backend::Solver> solvers = {}) const;
 
   /// Of that many passes, without the copies.
   [[nodiscard]] backend::Workload workload(std::int64_t rows, int passes) const;
@@ -69,6 +74,7 @@ class Programs {
 
   const Parsed& parsed_;
   Purpose purpose_;
+  FormulaOptions options_;
   int shared_slots_ = 0;
   Compiled stand_in_;
   PerFormula<Compiled> compiled_;

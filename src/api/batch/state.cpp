@@ -8,9 +8,11 @@ namespace cuexpr::detail {
 
 std::shared_ptr<const batch::Programs> BatchState::programs(batch::Goal goal, DType dtype,
                                                             const batch::Columns& columns,
-                                                            const CallOptions& options) const {
-  const batch::Purpose purpose{goal, dtype, columns.table().types(), columns.table().lookalikes(),
-                               columns.may_miss()};
+                                                            const CallOptions& options,
+                                                            fitting::Objective objective) const {
+  const batch::Purpose purpose{
+      goal,     dtype, columns.table().types(), columns.table().lookalikes(), columns.may_miss(),
+      objective};
   return programs_.get(purpose, [&] {
     return std::make_shared<batch::Programs>(parsed_, purpose, columns.inputs(),
                                              backend::checked_threads(options.threads));

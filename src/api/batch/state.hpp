@@ -25,9 +25,9 @@ class BatchState {
   [[nodiscard]] const batch::Parsed& parsed() const { return parsed_; }
 
   /// From a small cache, or compiled now.
-  [[nodiscard]] std::shared_ptr<const batch::Programs> programs(batch::Goal goal, DType dtype,
-                                                                const batch::Columns& columns,
-                                                                const CallOptions& options) const;
+  [[nodiscard]] std::shared_ptr<const batch::Programs> programs(
+      batch::Goal goal, DType dtype, const batch::Columns& columns, const CallOptions& options,
+      fitting::Objective objective = {}) const;
 
   /// Every formula, ready to run on these inputs. It is the last call's if nothing has changed
   /// since.

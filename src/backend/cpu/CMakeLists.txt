@@ -1,6 +1,7 @@
 cuexpr_add_sources(calls
   bands.cpp batches.cpp cpu_backend.cpp instruction_set.cpp partition.cpp passes.cpp rates.cpp
   tile_machine.cpp)
+cuexpr_add_sources(fits fits/many_fits.cpp)
 
 set(loops loops.cpp peaks.cpp reducer.cpp tile_folds.cpp transfers.cpp vector_maths.cpp)
 target_sources(cuexpr PRIVATE ${loops})

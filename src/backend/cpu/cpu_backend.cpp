@@ -5,6 +5,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/batches.hpp"
+#include "backend/cpu/fits/many_fits.hpp"
 #include "backend/cpu/partition.hpp"
 #include "backend/cpu/passes.hpp"
 #include "backend/cpu/rates.hpp"
@@ -77,6 +78,12 @@ class CpuContext final : public backend::Context {
       int /*threads*/) const override {
     return std::make_unique<KeptBatch>(entries);
   }
+
+  void run(const backend::ManyFits& fits, const CallOptions& options,
+           host::Progress& progress) const override {
+    run_fits(fits, host::thread_count(options.threads), progress);
+  }
+  [[nodiscard]] bool reads_across_fits(std::int64_t /*points*/) const override { return false; }
 
   [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes,
                                                const CallOptions& /*options*/) const override {

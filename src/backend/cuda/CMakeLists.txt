@@ -12,7 +12,7 @@ cuexpr_add_sources(cuda
   jit/payoff.cpp jit/source.cpp jit/statements.cpp jit/tiers.cpp jit/worker.cpp
   staging/buffers.cpp staging/copy_plan.cpp staging/staging.cpp staging/worker.cpp
   batch/batch_code.cpp)
-cuexpr_add_sources(specialise
+cuexpr_add_sources(specialise jit/fits.cpp
   specialise/function_source.cpp specialise/launches.cpp specialise/pasting.cpp specialise/ptx.cpp)
 target_compile_definitions(cuexpr PRIVATE CUEXPR_HAS_CUDA)
 target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -20,6 +20,8 @@ target_link_libraries(cuexpr PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 # Generated kernels include the same definitions that the interpreter is built from. They are
 # embedded when CMake configures, so that the linter finds them without a build.
 foreach(name
+    detail/embed/site_cell.cuh detail/fit/factor.hpp detail/fit/marquardt.hpp
+    kernels/jit/fit_frame.cuh kernels/jit/fit_job.hpp
     detail/ops/fast_math.hpp detail/ops/folding.hpp detail/ops/functions.hpp detail/ops/math.hpp
     detail/ops/portability.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
     kernels/common/warp_fold.cuh kernels/common/warp_records.cuh

@@ -10,6 +10,7 @@
 
 #include "backend/cuda/batch/batch_code.hpp"
 #include "backend/cuda/device/runtime.hpp"
+#include "backend/cuda/jit/fits.hpp"
 #include "backend/cuda/plans.hpp"
 #include "backend/cuda/rates.hpp"
 #include "backend/cuda/specialise/launches.hpp"
@@ -79,6 +80,15 @@ class CudaContext final : public backend::Context {
     return upload_batch(entries, rows, threads);
   }
 
+  void run(const backend::ManyFits& fits, const CallOptions& options,
+           host::Progress& progress) const override {
+    jit::run_fits(fits, options.stream);
+    progress.add(fits.count);
+  }
+  [[nodiscard]] bool reads_across_fits(std::int64_t points) const override {
+    return jit::has_thread_for_each_fit(points);
+  }
+
   [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes,
                                                const CallOptions& options) const override {
     const auto buffer = std::make_shared<detail::DeviceBuffer>(working_memory(bytes, options));
@@ -109,8 +119,9 @@ class CudaBackend final : public backend::GpuBackend {
     for (const auto& [program, rows, count] : work.runs) {
       instructions += count * static_cast<double>(rows) * static_cast<double>(program->cost);
     }
-    return seconds_to_start + seconds_to_copy(work.copied_bytes, threads) +
-           instructions / instructions_a_second;
+    const double seconds = seconds_to_start + seconds_to_copy(work.copied_bytes, threads) +
+                           instructions / instructions_a_second;
+    return work.compiles ? seconds + jit::seconds_to_compile_fits(work) : seconds;
   }
 
   [[nodiscard]] std::unique_ptr<backend::Context> open(const backend::Demand& demand,

@@ -2,10 +2,11 @@
 #include "cli/arrays/formats/npz.hpp"
 #include "cli/arrays/result_files.hpp"
 #include "cli/commands.hpp"
+#include "cli/commands/fit_arguments.hpp"
+#include "cli/commands/fit_files.hpp"
 #include "cli/commands/fit_report.hpp"
 #include "cli/console.hpp"
 #include "cli/files/scratch.hpp"
-#include "cli/number.hpp"
 #include "cli/overwriting.hpp"
 #include "cli/request.hpp"
 #include "cli/tables/table_inputs.hpp"
@@ -18,53 +19,79 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 #include <set>
 
 namespace cuexpr::cli {
 namespace {
 
-StartValues parse_start(const std::vector<std::string>& lists) {
-  StartValues start;
-  for (const std::string& list : lists) {
-    for (const std::string& word : split(list, ',')) {
-      const std::size_t first = word.find_first_not_of(' ');
-      const std::size_t equals = word.rfind('=');
-      std::optional<Scalar> number;
-      if (equals != std::string::npos && first < equals) {
-        number = parse_number(word.substr(equals + 1));
-      }
-      if (!number) {
-        throw Error(ErrorKind::Argument, fmt::format("--start takes NAME=NUMBER, not '{}'", word),
-                    "write it as in --start a=1,k=0.5");
-      }
-      start.emplace_back(
-          word.substr(first, equals - first),
-          std::visit([](auto x) { return static_cast<double>(x); }, number->value()));
+/// The formulas of --weights and --sigma.
+struct RowFormulas {
+  explicit RowFormulas(const FitArguments& asked) {
+    const FormulaOptions exact{.dtype = DType::Float64, .unbounded_integers = true};
+    if (asked.weights) all.push_back(&weights.emplace(*asked.weights, exact));
+    if (asked.sigma) all.push_back(&sigma.emplace(*asked.sigma, exact));
+  }
+
+  std::optional<Formula> weights;
+  std::optional<Formula> sigma;
+  std::vector<const Formula*> all;
+};
+
+/// The files that a fit writes. They are opened before the work, so that a bad path doesn't waste
+/// it.
+struct FitFiles {
+  FitFiles(const Arguments& arguments, const std::vector<Binding>& start)
+      : result(arguments.output_file ? io::OutputFile{*arguments.output_file}
+                                     : io::OutputFile::standard_output()) {
+    if (arguments.fit.residuals_file) residuals.emplace(*arguments.fit.residuals_file);
+    if (arguments.fit.plot_file) picture.emplace(picture_path(*arguments.fit.plot_file));
+    Arguments with_start = arguments;
+    for (const Binding& binding : start) {
+      if (const auto* file = std::get_if<NpyFile>(&binding.source))
+        with_start.bindings.push_back(
+            fmt::format("{}={}{}", binding.name, file->path, file->key ? ":" + *file->key : ""));
+    }
+    protect_inputs(result, with_start);
+    if (residuals) protect_inputs(*residuals, with_start);
+    if (picture) protect_inputs(*picture, with_start);
+    if (residuals && arguments.output_file &&
+        std::filesystem::weakly_canonical(std::filesystem::absolute(residuals->path())) ==
+            std::filesystem::weakly_canonical(std::filesystem::absolute(result.path()))) {
+      throw Error(ErrorKind::Argument, "-o and --residuals name the same file");
     }
   }
-  return start;
-}
 
-/// What the model, the target and the weights read. Built-in constants are among them.
-std::set<std::string> names_to_load(const Formula& model, const std::string& target,
-                                    const std::optional<Formula>& weights,
-                                    const StartValues& start) {
-  std::set<std::string> names = model.dependencies().names;
-  for (const auto& [name, value] : start) names.erase(name);
-  if (weights) names.merge(weights->dependencies().names);
-  names.insert(target);
-  return names;
-}
-
-/// The built-in constants in use, which need no column.
-std::set<std::string> constants_of(const Formula& model, const std::optional<Formula>& weights) {
-  std::set<std::string> names;
-  for (std::string& name : model.constants_used()) names.insert(std::move(name));
-  if (weights) {
-    for (std::string& name : weights->constants_used()) names.insert(std::move(name));
+  /// Writes the others, and then commits all.
+  void finish(const FittedModel& model) {
+    if (residuals) write_residuals(model, *residuals, output_format(residuals->path()));
+    if (picture) plot_fit(model, title_of(model.formula), *picture);
+    result.commit();
+    if (residuals) residuals->commit();
+    if (picture) picture->commit();
   }
-  return names;
+
+  io::OutputFile result;
+  std::optional<io::OutputFile> residuals;
+  std::optional<io::OutputFile> picture;
+};
+
+void check_arguments(const Arguments& arguments) {
+  const FitArguments& asked = arguments.fit;
+  const ResultFormat format = output_format(arguments.output_file);
+  if (format == ResultFormat::Npy || (format == ResultFormat::Npz && !asked.axes)) {
+    throw Error(ErrorKind::Argument,
+                asked.axes ? "many fits have several results" : "fit writes text",
+                asked.axes ? "end -o in .npz, .csv or .tsv" : "end -o in .csv or .tsv");
+  }
+  if (asked.residuals_file) check_output_count(output_format(asked.residuals_file), 2);
+  if (asked.axes && asked.plot_file)
+    throw Error(ErrorKind::Argument, "--plot draws one fit, so it cannot go with --axis");
+  if (asked.target.empty() || asked.target.find_first_of("`\r\n") != std::string::npos) {
+    throw Error(ErrorKind::Argument, "--target takes a name as it is, without backticks");
+  }
+  if (!reads_table(arguments)) refuse_table_options(arguments.table);
 }
 
 LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& arguments,
@@ -83,7 +110,8 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& argumen
 }
 
 LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
-                          const std::set<std::string>& constants, const StartValues& start,
+                          const std::set<std::string>& constants,
+                          const std::vector<std::string>& parameters,
                           const NameCheck& check_names) {
   std::vector<std::string> wanted;
   std::ranges::copy_if(names, std::back_inserter(wanted),
@@ -95,7 +123,7 @@ LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string
 
   report_skipped_lines(table);
   report_row_notes(table);
-  for (const auto& [name, value] : start) {
+  for (const std::string& name : parameters) {
     if (!table.table.has_column(name)) continue;
     note(fmt::format("the parameter '{}' hides the column of that name", name));
   }
@@ -116,67 +144,136 @@ ArrayView find_target(const Inputs& inputs, const std::string& name) {
               fmt::format("give a table or a .npz file after -i, or {}=FILE.npy", name));
 }
 
+/// What the model, the target, the weights and sigma read.
+LoadedInputs load_data(const Arguments& arguments, const Formula& model, const RowFormulas& others,
+                       const std::vector<std::string>& parameters) {
+  const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
+  std::set<std::string> names = model.dependencies().names;
+  // A parameter that is also bound is kept, so that the library refuses it.
+  for (const std::string& name : parameters) {
+    if (std::ranges::count(bindings, name, &Binding::name) == 0) names.erase(name);
+  }
+  names.insert(arguments.fit.target);
+  for (const Formula* formula : others.all) names.merge(formula->dependencies().names);
+
+  std::vector<const Formula*> formulas = others.all;
+  formulas.push_back(&model);
+  std::set<std::string> constants;
+  for (const Formula* formula : formulas)
+    std::ranges::move(formula->constants_used(), std::inserter(constants, constants.end()));
+  const auto check_names = [&](std::vector<std::string> offered) {
+    offered.insert(offered.end(), parameters.begin(), parameters.end());
+    for (const Formula* formula : formulas) refuse_doubtful_constants(*formula, {""}, offered);
+  };
+  return reads_table(arguments) ? load_columns(arguments, names, constants, parameters, check_names)
+                                : load_arrays(bindings, arguments, names, check_names);
+}
+
+/// `loaded` gets its memory.
+ArrayView compute_rows(const Formula& formula, LoadedInputs& loaded, const CallOptions& options) {
+  const ResultInfo needed = formula.result(loaded.inputs);
+  const auto allocate = [&](DType dtype) {
+    io::HostArray array = io::scratch_array(dtype, needed.shape);
+    loaded.owners.push_back(array.owner);
+    return array.view;
+  };
+  ArrayView view = allocate(DType::Float64);
+  if (needed.may_be_missing) view = view.with_mask(allocate(DType::Bool));
+  formula.evaluate(loaded.inputs, view, options);
+  return view;
+}
+
+/// The same text, with the arithmetic that a fit gives it.
+Formula as_fitted(const Formula& model) {
+  FormulaOptions options = model.options();
+  options.unbounded_integers |= !options.dtype;
+  options.dtype = options.dtype.value_or(DType::Float64);
+  return Formula{model.text(), options};
+}
+
+bool fit_once(const Arguments& arguments, const Inputs& inputs, FittedModel fitted,
+              const std::vector<Binding>& guesses, const FitOptions& options, FitFiles& files) {
+  StartValues start;
+  for (const auto& [name, source] : guesses)
+    start.emplace_back(name, as_double(std::get<Scalar>(source)));
+  const FitResult result =
+      cuexpr::fit(fitted.formula, inputs, fitted.target, start, options, fitted.options);
+  if (result.missing_rows > 0)
+    note(fmt::format("{} with a missing value left out", rows_text(result.missing_rows)));
+  if (result.status != FitStatus::NotFinite) {
+    const ResultFormat format = output_format(arguments.output_file);
+    files.result.write(fit_text(start, result, format, arguments.fit));
+    for (std::size_t i = 0; i < start.size(); ++i) {
+      fitted.values.emplace_back(start[i].first, result.values[i]);
+      if (result.at_bound[i] && format != ResultFormat::Preview)
+        note(fmt::format("'{}' is at a bound", start[i].first));
+    }
+    files.finish(fitted);
+  }
+  if (!result.converged()) report("error", why_not_converged(start, result, options).c_str());
+  return result.converged();
+}
+
+bool fit_many(const Arguments& arguments, const Inputs& inputs, FittedModel fitted,
+              const std::vector<Binding>& guesses, const FitOptions& options, FitFiles& files) {
+  const std::vector<int> axes = parse_axes(*arguments.fit.axes);
+  const LoadedInputs start = load_inputs(guesses);
+  std::vector<std::string> names(start.inputs.size());
+  std::ranges::transform(start.inputs, names.begin(), &Input::name);
+  const Shape shape = shape_of_fits(fitted.target.shape(), axes);
+  ManyResults results{names, shape, *fitted.formula.options().dtype};
+  {
+    ProgressLine line;
+    CallOptions telling = fitted.options;
+    telling.progress = [&](double done) {
+      line.show_share(done);
+      return true;
+    };
+    fit_along(fitted.formula, inputs, fitted.target, axes, start.inputs, results.arrays(), options,
+              telling);
+  }
+  results.write(files.result, output_format(arguments.output_file));
+  fitted.values = results.values_for(fitted.target.shape().size(), axes);
+  files.finish(fitted);
+
+  const std::int64_t converged = results.count_of(FitStatus::Converged);
+  if (converged == element_count(shape)) return true;
+  report(
+      converged > 0 ? "note" : "error",
+      fmt::format(
+          "{} of {} fits converged; {} are singular, {} have not converged, and {} are not finite",
+          converged, element_count(shape), results.count_of(FitStatus::Singular),
+          results.count_of(FitStatus::NotConverged), results.count_of(FitStatus::NotFinite))
+          .c_str());
+  return converged > 0;
+}
+
 }  // namespace
 
 bool fit(const Arguments& arguments) {
   const FitArguments& asked = arguments.fit;
-  const ResultFormat format = output_format(arguments.output_file);
-  if (format == ResultFormat::Npy || format == ResultFormat::Npz) {
-    throw Error(ErrorKind::Argument, "fit writes text", "end -o in .csv or .tsv");
-  }
-  if (asked.target.empty() || asked.target.find_first_of("`\r\n") != std::string::npos) {
-    throw Error(ErrorKind::Argument, "--target takes a name as it is, without backticks");
-  }
-  const bool has_table = reads_table(arguments);
-  if (!has_table) refuse_table_options(arguments.table);
-  const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
-  const StartValues start = parse_start(asked.start);
-  const Formula model{formula_text(arguments.formula), arguments.formula_options};
-  std::optional<Formula> weighting;
-  if (asked.weights)
-    weighting.emplace(*asked.weights,
-                      FormulaOptions{.dtype = DType::Float64, .unbounded_integers = true});
-  std::set<std::string> names = names_to_load(model, asked.target, weighting, start);
-  for (const auto& [name, value] : start) {
-    // Kept, so that the library refuses it.
-    if (std::ranges::count(bindings, name, &Binding::name) > 0) names.insert(name);
-  }
-
-  // Opened before the work, so that a bad path doesn't waste it.
-  io::OutputFile file = arguments.output_file ? io::OutputFile{*arguments.output_file}
-                                              : io::OutputFile::standard_output();
-  protect_inputs(file, arguments);
-  const auto check_names = [&](std::vector<std::string> offered) {
-    for (const auto& [name, value] : start) offered.push_back(name);
-    refuse_doubtful_constants(model, {""}, offered);
-    if (weighting) refuse_doubtful_constants(*weighting, {""}, offered);
-  };
-  const LoadedInputs loaded =
-      has_table ? load_columns(arguments, names, constants_of(model, weighting), start, check_names)
-                : load_arrays(bindings, arguments, names, check_names);
-  const ArrayView target = find_target(loaded.inputs, asked.target);
+  check_arguments(arguments);
+  const std::vector<Binding> start = parse_start(asked.start, asked.axes.has_value());
+  std::vector<std::string> parameters(start.size());
+  std::ranges::transform(start, parameters.begin(), &Binding::name);
   FitOptions options = asked.options;
-  std::optional<io::HostArray> weights;
-  std::optional<io::HostArray> mask;
-  if (weighting) {
-    const ResultInfo needed = weighting->result(loaded.inputs);
-    ArrayView view = weights.emplace(io::scratch_array(DType::Float64, needed.shape)).view;
-    if (needed.may_be_missing)
-      view = view.with_mask(mask.emplace(io::scratch_array(DType::Bool, needed.shape)).view);
-    weighting->evaluate(loaded.inputs, view, arguments.call_options);
-    options.weights = view;
-  }
+  parse_bounds(asked.bounds, options);
+  const Formula model{formula_text(arguments.formula), arguments.formula_options};
+  const RowFormulas others{asked};
 
-  const FitResult result =
-      cuexpr::fit(model, loaded.inputs, target, start, options, arguments.call_options);
-  if (result.missing_rows > 0)
-    note(fmt::format("{} with a missing value left out", rows_text(result.missing_rows)));
-  if (result.status != FitStatus::NotFinite) {
-    file.write(fit_text(start, result, format));
-    file.commit();
-  }
-  if (!result.converged()) report("error", why_not_converged(start, result, options).c_str());
-  return result.converged();
+  FitFiles files{arguments, start};
+  LoadedInputs loaded = load_data(arguments, model, others, parameters);
+  FittedModel fitted{
+      as_fitted(model),      {}, {}, asked.target, find_target(loaded.inputs, asked.target),
+      arguments.call_options};
+  std::ranges::copy_if(loaded.inputs, std::back_inserter(fitted.data),
+                       [used = model.dependencies().names](const Input& input) {
+                         return used.contains(input.name);
+                       });
+  if (others.weights) options.weights = compute_rows(*others.weights, loaded, fitted.options);
+  if (others.sigma) options.sigma = compute_rows(*others.sigma, loaded, fitted.options);
+  return (asked.axes ? fit_many : fit_once)(arguments, loaded.inputs, std::move(fitted), start,
+                                            options, files);
 }
 
 }  // namespace cuexpr::cli

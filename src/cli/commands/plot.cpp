@@ -34,18 +34,6 @@ struct PlotJob {
   Shape grid;
 };
 
-const std::string& picture_path(const Arguments& arguments) {
-  if (!arguments.output_file) {
-    throw Error(ErrorKind::Argument, "plot needs a file to write", "add -o FILE.png");
-  }
-  if (extension_of(*arguments.output_file) != ".png") {
-    throw Error(ErrorKind::Argument,
-                fmt::format("'{}' is not the name of a PNG file", *arguments.output_file),
-                "end it in .png");
-  }
-  return *arguments.output_file;
-}
-
 void check_counts(const PlotJob& plot_job) {
   const std::size_t outputs = plot_job.request.outputs.size();
   if (plot_job.axes.size() == 2 && outputs > 1) {
@@ -168,7 +156,8 @@ bool needs_semicolon(std::string_view before, std::string_view after, bool ends_
          !is_joining(before.back()) && (starts_negated || !is_joining(after.front()));
 }
 
-/// The formula on one line, without its comments.
+}  // namespace
+
 std::string title_of(const Formula& formula) {
   std::string title;
   for (const std::string& line : split(formula.text(), '\n')) {
@@ -183,10 +172,17 @@ std::string title_of(const Formula& formula) {
   return title;
 }
 
-}  // namespace
+const std::string& picture_path(const std::string& path) {
+  if (extension_of(path) == ".png") return path;
+  throw Error(ErrorKind::Argument, fmt::format("'{}' is not the name of a PNG file", path),
+              "end it in .png");
+}
 
 void plot(const Arguments& arguments) {
-  const std::string& path = picture_path(arguments);
+  if (!arguments.output_file) {
+    throw Error(ErrorKind::Argument, "plot needs a file to write", "add -o FILE.png");
+  }
+  const std::string& path = picture_path(*arguments.output_file);
   const PlotJob plot_job = prepare_plot(arguments);
   const std::string title = arguments.title.value_or(title_of(plot_job.request.formula));
 

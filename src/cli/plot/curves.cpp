@@ -47,7 +47,9 @@ bool crosses_pole(double from, double to) {
   return (low < 0 && high > 0.6) || (high > 1 && low < 0.4);
 }
 
-std::vector<Stroke> trace(std::span<const double> values, const Box& box, const Axis& upwards) {
+/// The samples run between two shares of the horizontal axis.
+std::vector<Stroke> trace(std::span<const double> values, const Box& box, const Axis& upwards,
+                          double first = 0, double last = 1) {
   std::vector<Stroke> strokes;
   const auto intervals = static_cast<double>(values.size() - 1);
   double previous = NAN;
@@ -59,7 +61,7 @@ std::vector<Stroke> trace(std::span<const double> values, const Box& box, const 
     const double height = std::clamp(upwards.share_of(values[index]), -1e3, 1e3);
     if (std::isnan(previous) || crosses_pole(previous, height)) strokes.emplace_back();
     const double along = intervals == 0 ? 0.5 : static_cast<double>(index) / intervals;
-    strokes.back().push_back(place_in(box, along, height));
+    strokes.back().push_back(place_in(box, std::lerp(first, last, along), height));
     previous = height;
   }
   return strokes;
@@ -70,6 +72,24 @@ void draw_curve(Canvas& canvas, const std::vector<Stroke>& strokes, const Box& b
   for (const Stroke& stroke : strokes) {
     if (stroke.size() == 1) canvas.draw({stroke}, dot_width, colour, box);
   }
+}
+
+/// At most one for each pixel, however many rows there are.
+std::vector<Stroke> dots_of(const Scatter& points, const Box& box, const Axis& across,
+                            const Axis& upwards) {
+  std::vector<bool> is_taken(std::size_t{Canvas::width} * Canvas::height);
+  std::vector<Stroke> dots;
+  for (std::size_t row = 0; row < points.x.size(); ++row) {
+    const double along = across.share_of(points.x[row]);
+    const double height = upwards.share_of(points.y[row]);
+    if (!(along >= 0 && along <= 1 && height >= 0 && height <= 1)) continue;
+    const Point dot = place_in(box, along, height);
+    auto taken =
+        is_taken[static_cast<std::size_t>(dot.y) * Canvas::width + static_cast<std::size_t>(dot.x)];
+    if (!taken) dots.push_back({dot});
+    taken = true;
+  }
+  return dots;
 }
 
 void draw_grid(Canvas& canvas, const Box& box, const Axis& across, const Axis& upwards) {
@@ -121,6 +141,30 @@ Limits draw_curves(Canvas& canvas, std::string_view title, const Axis& across,
   draw_frame(canvas, box, title, across, upwards);
   if (has_legend) draw_legend(canvas, box, curves);
   return limits;
+}
+
+void draw_fit(Canvas& canvas, std::string_view title, const std::string& across_name,
+              const Scatter& data, const Scatter& fit, bool is_curve) {
+  const Limits reach = finite_limits(data.x);
+  Limits limits = finite_limits(data.y);
+  limits.include(readable_limits(fit.y, fit.y.size()));
+  const Axis across = value_axis(across_name, reach).padded(0.03);
+  const Axis upwards = value_axis("", limits).padded(0.05);
+  const std::vector<Curve> names{{data.name, {}}, {fit.name, {}}};
+  const Box box = data_box(margin_for(upwards), legend_width(names));
+
+  draw_grid(canvas, box, across, upwards);
+  const double width = data.x.size() > 500 ? dot_width / 2 : dot_width;
+  canvas.draw(dots_of(data, box, across, upwards), width, curve_colours[0], box);
+  if (is_curve) {
+    draw_curve(canvas,
+               trace(fit.y, box, upwards, across.share_of(reach.low), across.share_of(reach.high)),
+               box, curve_colours[1]);
+  } else {
+    canvas.draw(dots_of(fit, box, across, upwards), 0.7 * width, curve_colours[1], box);
+  }
+  draw_frame(canvas, box, title, across, upwards);
+  draw_legend(canvas, box, names);
 }
 
 }  // namespace cuexpr::plot

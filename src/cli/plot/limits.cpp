@@ -68,6 +68,15 @@ void Limits::include(const Limits& other) {
   is_integral &= other.is_integral;
 }
 
+Limits finite_limits(std::span<const double> values) {
+  Limits limits;
+  for (const double value : values) {
+    if (std::isfinite(value))
+      limits.include({value, value, false, false, value == std::trunc(value)});
+  }
+  return limits;
+}
+
 Limits readable_limits(std::span<const double> values, std::size_t row_length) {
   Limits limits;
   for (const double value : values) {

@@ -19,6 +19,8 @@ struct Limits {
   void include(const Limits& other);
 };
 
+Limits finite_limits(std::span<const double> values);
+
 /// Covers every finite value but those near a pole, which would flatten the rest. `values` are
 /// samples of a function, in rows of `row_length`.
 Limits readable_limits(std::span<const double> values, std::size_t row_length);

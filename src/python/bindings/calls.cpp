@@ -17,6 +17,8 @@ constexpr std::array<std::string_view, 3> device_names{"auto", "gpu", "cpu"};
 constexpr std::array<std::string_view, 5> dispatch_names{"auto", "switch", "pointers", "virtual",
                                                          "jit"};
 constexpr std::array<std::string_view, 2> loss_names{"mse", "mae"};
+constexpr std::array<std::string_view, 5> fit_loss_names{"linear", "huber", "soft_l1", "cauchy",
+                                                         "poisson"};
 
 thread_local Tier last;
 
@@ -51,6 +53,10 @@ CallOptions call_options(std::string_view device, std::string_view dispatch, int
 }
 
 Loss loss_named(std::string_view name) { return choose<Loss>("loss", name, loss_names); }
+
+FitLoss fit_loss_named(std::string_view name) {
+  return choose<FitLoss>("loss", name, fit_loss_names);
+}
 
 Interruptible::Interruptible(CallOptions& options) {
   // The time is kept here, since a call of many passes copies its options for each.

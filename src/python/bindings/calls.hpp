@@ -28,6 +28,7 @@ FormulaOptions formula_options(const nanobind::dict& constants,
 CallOptions call_options(std::string_view device, std::string_view dispatch, int threads,
                          std::int64_t working_bytes);
 Loss loss_named(std::string_view name);
+FitLoss fit_loss_named(std::string_view name);
 
 /// Releases the GIL for a scope, in which a signal handler that raises stops a long call that has
 /// these options.

@@ -1,4 +1,4 @@
-// Binds `fit`, and packs the results of fits for Python.
+// Binds `fit` and `fit_along`, and packs the results of fits for Python.
 #pragma once
 
 #include <cuexpr/cuexpr.hpp>
@@ -7,18 +7,26 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace cuexpr::python {
 
-/// Flat arrays of the values, standard errors, losses, statuses and iterations, as bytearrays.
-nanobind::tuple pack_fits(std::span<const FitResult> results);
+/// Each field of the results, by name, as a bytearray of doubles.
+nanobind::dict pack_fits(std::span<const FitResult> results);
 
+/// The packed result, and its fault as what and which row, or None.
 nanobind::tuple fit_formula(const Formula& formula, const nanobind::dict& inputs,
                             nanobind::handle target, const StartValues& start,
                             const FitOptions& fit_options, CallOptions options,
                             std::uintptr_t stream);
 
-/// The options borrow their weights, which the caller keeps alive.
+/// `results` has an array for each of the FitArrays, by name.
+void fit_many(const Formula& formula, const nanobind::dict& inputs, nanobind::handle target,
+              const std::vector<int>& axes, const nanobind::dict& start,
+              const nanobind::dict& results, const FitOptions& fit_options, CallOptions options,
+              std::uintptr_t stream);
+
+/// The options borrow their arrays, which the caller keeps alive.
 void bind_fit_options(nanobind::module_& module);
 
 }  // namespace cuexpr::python

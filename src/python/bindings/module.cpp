@@ -106,6 +106,7 @@ void bind_formula(nb::module_& module) {
       .def("results", &describe_results)
       .def("evaluate", &evaluate)
       .def("fit", &fit_formula)
+      .def("fit_along", &fit_many)
       .def("warm_up", &warm_up)
       .def("explain", [](const Formula& self, const nb::dict& values, const Names& outputs) {
         return self.explain(read_inputs(values), outputs);

@@ -4,7 +4,8 @@ from . import _core
 from ._batch import Batch
 from ._devices import gpus, last_call
 from ._errors import Error, FormulaError
-from ._fit import BatchFit, FitResult, fit
+from ._fit import fit
+from ._fit_results import BatchFit, FitResult, ManyFits
 from ._formula import Formula, evaluate
 
 __version__: str = _core.version
@@ -16,6 +17,7 @@ __all__ = [
     "FitResult",
     "Formula",
     "FormulaError",
+    "ManyFits",
     "__version__",
     "evaluate",
     "fit",

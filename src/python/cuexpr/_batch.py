@@ -7,7 +7,8 @@ from typing import Any, Literal
 from . import _core, _pickles
 from ._arrays.masked import Masked, as_numpy
 from ._errors import Error, FormulaError
-from ._fit import BatchFit, fit_options, unpack_fits
+from ._fit_options import Bounds, FitLoss, Search, read_bounds
+from ._fit_results import BatchFit, unpack_fits
 from ._formula import Device
 from ._options import formula_options
 from ._rows import (
@@ -152,7 +153,11 @@ class Batch:
         target: Any,
         start: Any,
         *,
+        bounds: Bounds | None = None,
         weights: Any = None,
+        sigma: Any = None,
+        loss: FitLoss = "linear",
+        loss_scale: float = 1.0,
         max_iterations: int = _core.default_max_iterations,
         tolerance: float | None = None,
         device: Device = "auto",
@@ -164,12 +169,13 @@ class Batch:
         if start is None:
             raise Error("start must give the parameters' first guesses")
         options = _core.CallOptions(device, "auto", threads, working_bytes)
-        call = self._call(inputs, comparison(target, weights), start, None, stream)
+        call = self._call(inputs, comparison(target, weights, sigma), start, None, stream)
+        search = Search(max_iterations, tolerance, loss, loss_scale)
         self._latest.info, packed = call.perform(
             self._core.fit,
             call.others[TARGET],
             call.others[VALUES],
-            fit_options(call, max_iterations, tolerance),
+            search.for_core(call.others, *read_bounds(bounds)),
             options,
         )
         return unpack_fits(packed, len(self), len(self._names.parameters))

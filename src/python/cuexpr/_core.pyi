@@ -52,7 +52,19 @@ class Formula:
         options: CallOptions,
         stream: int,
         /,
-    ) -> _Fits: ...
+    ) -> tuple[_Fits, tuple[str, int] | None]: ...
+    def fit_along(
+        self,
+        inputs: dict[str, Any],
+        target: Any,
+        axes: list[int],
+        start: dict[str, Any],
+        results: dict[str, Any],
+        fit_options: FitOptions,
+        options: CallOptions,
+        stream: int,
+        /,
+    ) -> None: ...
     def explain(self, values: dict[str, Any], outputs: list[str], /) -> str: ...
 
 class Shortcut:
@@ -65,10 +77,23 @@ class BatchInfo:
     def skipped(self) -> dict[int, FormulaError]: ...
 
 class FitOptions:
-    def __init__(self, weights: Any, max_iterations: int, tolerance: float | None, /) -> None: ...
+    def __init__(
+        self,
+        weights: Any,
+        sigma: Any,
+        lower: dict[str, Any],
+        upper: dict[str, Any],
+        max_iterations: int,
+        tolerance: float | None,
+        loss: str,
+        loss_scale: float,
+        /,
+    ) -> None: ...
 
-# Flat arrays of values, standard errors, losses, statuses and iterations.
-_Fits = tuple[bytearray, bytearray, bytearray, bytearray, bytearray]
+def shape_of_fits(target: tuple[int, ...], axes: list[int], /) -> tuple[int, ...]: ...
+
+# Each field of some results, as doubles.
+_Fits = dict[str, bytearray]
 
 class Batch:
     def __init__(

@@ -1,6 +1,7 @@
 """Brings the arguments of a batch or a fit, tables and lists included, down to plain arrays."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ._tables.reading import column_names, is_dask, read_columns
 
 TARGET = "the target"
 WEIGHTS = "the array of weights"
+SIGMA = "the array of sigmas"
 VALUES = "the array of the parameters' values"
 
 
@@ -36,6 +38,59 @@ class RowCall(Call):
     """The inputs as they came, unless all were plain."""
 
 
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Which of a call's arrays, all known by their labels, are the formulas' inputs."""
+
+    used: list[str]
+    others: list[str]
+    offered: dict[str, int]
+    """Further names, by which alone the library suggests one for a misspelt input, asks about one
+    that looks like a built-in constant, and refuses a parameter's."""
+
+    def call(
+        self, arrays: Mapping[str, Any], stream: Any, values: Any = None, out: Any = None
+    ) -> RowCall:
+        columns = _columns(arrays)
+        plain = {**arrays} | {label: column.operand for label, column in columns.items()}
+        inputs = self.offered | {name: plain[input_label(name)] for name in self.used}
+        others = {label: plain[label] for label in self.others}
+        if values is not None:
+            others[VALUES] = _complete(VALUES, values)
+        others = {
+            label: v if library_of(values_of(v)) else np.asarray(v) for label, v in others.items()
+        }
+        call = RowCall(inputs, {} if out is None else {"": storage_of(out)}, stream, others)
+        call.columns = columns
+        return call
+
+
+def read_rows(names: Names, table: Any, others: Mapping[str, Any]) -> tuple[Rows, dict[str, Any]]:
+    """Also gives the arrays as they are. `others`, such as a target, may be names of columns."""
+    table = {} if table is None else table
+    if type(table) is dict:
+        # The target's coordinates are inputs too.
+        target = others.get(TARGET)
+        given = {TARGET: table.get(target) if isinstance(target, str) else target} | table
+        table = with_coordinates(given, [*names.usable, TARGET])
+        del table[TARGET]
+    else:
+        table = with_coordinates(table, names.usable)
+    present = {name: 0 for name in column_names(table) if isinstance(name, str)}
+    used = [name for name in names.usable if name in present]
+    named = {label: name for label, name in others.items() if isinstance(name, str)}
+    for label, name in named.items():
+        if name not in present:
+            raise Error(f"{label} is to be the column {name!r}, but the inputs have none")
+    read = read_columns(table, list(dict.fromkeys([*used, *named.values()])))
+
+    arrays = {input_label(name): read[name] for name in used}
+    arrays |= {**others, **{label: read[name] for label, name in named.items()}}
+    if all(name in present for name in names.needed) and not names.has_constants:
+        present = {name: 0 for name in names.parameters if name in present}
+    return Rows(used, list(others), present), arrays
+
+
 def call_on_rows(
     names: Names,
     table: Any,
@@ -45,41 +100,15 @@ def call_on_rows(
     values: Any = None,
     out: Any = None,
 ) -> RowCall:
-    """`compared` has any target and weights, which may be names of the table's columns."""
-    table = with_coordinates({} if table is None else table, names.usable)
-    present = {name: 0 for name in column_names(table) if isinstance(name, str)}
-    used = [name for name in names.usable if name in present]
-    named = {label: name for label, name in compared.items() if isinstance(name, str)}
-    for label, name in named.items():
-        if name not in present:
-            raise Error(f"{label} is to be the column {name!r}, but the inputs have none")
-    read = read_columns(table, list(dict.fromkeys([*used, *named.values()])))
-
-    labelled = {input_label(name): read[name] for name in used}
-    labelled |= {**compared, **{label: read[name] for label, name in named.items()}}
-    if any(map(is_labelled, labelled.values())):
-        labelled = Aligned(labelled).values
-    columns = _columns(labelled)
-    plain = labelled | {label: column.operand for label, column in columns.items()}
-    # By the names alone, the library suggests one for a misspelt input, asks about one that looks
-    # like a built-in constant, and refuses a parameter's.
-    if all(name in present for name in names.needed) and not names.has_constants:
-        present = {name: 0 for name in names.parameters if name in present}
-    inputs = present | {name: plain[input_label(name)] for name in used}
-
-    others = {label: plain[label] for label in compared}
-    if values is not None:
-        others[VALUES] = _complete(VALUES, values)
-    arrays = {
-        label: v if library_of(values_of(v)) else np.asarray(v) for label, v in others.items()
-    }
-    call = RowCall(inputs, {} if out is None else {"": storage_of(out)}, stream, arrays)
-    call.columns = columns
-    return call
+    rows, arrays = read_rows(names, table, compared)
+    if any(map(is_labelled, arrays.values())):
+        arrays = Aligned(arrays).values
+    return rows.call(arrays, stream, values, out)
 
 
-def comparison(target: Any, weights: Any) -> dict[str, Any]:
-    return {TARGET: target} if weights is None else {TARGET: target, WEIGHTS: weights}
+def comparison(target: Any, weights: Any, sigma: Any = None) -> dict[str, Any]:
+    optional = {WEIGHTS: weights, SIGMA: sigma}
+    return {TARGET: target} | {label: v for label, v in optional.items() if v is not None}
 
 
 def values_in_order(values: Any, parameters: Sequence[str], formulas: int) -> Any:
@@ -120,10 +149,12 @@ def _complete(label: str, value: Any) -> Any:
     return plain
 
 
-def _columns(labelled: dict[str, Any]) -> dict[str, Column]:
+def _columns(labelled: Mapping[str, Any]) -> dict[str, Column]:
     if all(map(is_plain, labelled.values())):
         return {}
     for label, value in labelled.items():
         if is_dask(value):
-            raise Error(f"{label} is lazy, which a batch or a fit cannot take: compute it first")
+            raise Error(
+                f"{label} is lazy, which only a fit along an axis can take: compute it first"
+            )
     return unwrap_labelled(labelled)

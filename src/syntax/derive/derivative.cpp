@@ -33,11 +33,12 @@ std::array<TermId, 3> sources_of(const Expression& expression, const Term& term)
 
 }  // namespace
 
-TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text,
-                     Span span) {
+TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text, Span span,
+                     Care care) {
   const auto operations = static_cast<std::size_t>(
       std::ranges::count(expression.terms, Term::Kind::Operation, &Term::kind));
-  const TermId derivative = Differentiator{expression, text, operations}.derivative(of, by, span);
+  const TermId derivative =
+      Differentiator{expression, text, operations, care}.derivative(of, by, span);
   return derivative != absent ? derivative : expression.add_literal(0.0, span);
 }
 
@@ -171,8 +172,9 @@ TermId Differentiator::of_reduction(TermId id, Tangent rows) {
         terms_.apply(Op::Where, terms_.apply(Op::IsNan, values), values, terms_.finish(rows));
     const TermId products = terms_.apply(Op::Multiply, centred(values), centred(slopes));
     const TermId covariance = reduce(mean, products, outcome.along, outcome.operands[2]);
-    return outcome.op == Op::Sqrt ? terms_.apply(Op::Divide, covariance, id)
-                                  : terms_.apply(Op::Add, covariance, covariance);
+    if (outcome.op != Op::Sqrt) return terms_.apply(Op::Add, covariance, covariance);
+    // A deviation has a kink at 0, where it takes the slope 0.
+    return terms_.apply(Op::Where, id, terms_.apply(Op::Divide, covariance, id), id);
   };
   switch (outcome.reducer) {
     case Reducer::Sum: return reduce("sum", terms_.finish(rows), outcome.along);

@@ -13,18 +13,19 @@
 
 namespace cuexpr::syntax {
 
-/// Adds the derivative of `of` by the Name or Alias `by`, and returns its term. That is a literal
-/// zero if `of` doesn't vary with `by`, and otherwise has the shape and the float type of `of`.
-/// Throws if there is no derivative, or at `span` if a limit is exceeded.
-TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text,
-                     Span span);
+/// Adds the derivative of `of` by the Name or Alias `by`, and returns its term. That is
+/// a literal zero if `of` doesn't vary with `by`, and otherwise has the shape and the float type of
+/// `of`. Throws if there is no derivative, or at `span` if a limit is exceeded.
+TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text, Span span,
+                     Care care);
 
 /// Takes derivatives that share their work, in forward mode.
 class Differentiator {
  public:
   /// The formula has `operations` without its derivatives.
-  Differentiator(Expression& expression, std::string_view text, std::size_t operations)
-      : expression_(expression), text_(text), operations_(operations) {}
+  Differentiator(Expression& expression, std::string_view text, std::size_t operations,
+                 Care care = Care::Full)
+      : expression_(expression), text_(text), operations_(operations), terms_(expression, care) {}
 
   /// A term with the same value, that a derivative can tell from `value`.
   TermId alias(TermId value, Span span);
@@ -53,7 +54,7 @@ class Differentiator {
   std::string_view text_;
   std::size_t operations_;
   std::size_t visits_ = 0;
-  TangentTerms terms_{expression_};
+  TangentTerms terms_;
   ReductionTerms reductions_{expression_};
   std::vector<Memo> memos_;
   std::unordered_map<TermId, std::size_t> memo_indices_;

@@ -1,5 +1,6 @@
 // The chain rule for each operation. Most functions have their slope in their row of functions.hpp;
 // the rules here are for those that choose among their operands, or need more than a formula.
+#include <algorithm>
 #include <cassert>
 #include <numbers>
 #include <optional>
@@ -92,22 +93,27 @@ class ChainRule {
       : terms_(terms), term_(terms.expression().terms[id]), y_{&terms, id}, d_(tangents) {}
 
   Tangent run() {
+    Tangent tangent = slope();
+    tangent.pole = own_pole();
+    for (const Tangent& operand : d_) tangent.pole = or_pole(tangent.pole, operand);
+    return tangent;
+  }
+
+ private:
+  Tangent slope() {
     switch (term_.op) {
       case Positive:
       case NextAfter:
       case ToFloat64: return d_[0];
-      case ToFloat32: return {terms_.apply(ToFloat32, d_[0].value), d_[0].gate};
+      case ToFloat32: return {terms_.apply(ToFloat32, d_[0].value), d_[0].gate, d_[0].varies};
       case Negate: return terms_.negated(d_[0]);
       case Add: return terms_.sum(d_[0], d_[1]);
       case Subtract: return terms_.sum(d_[0], terms_.negated(d_[1]));
       case Multiply: return product();
       case Fma: return terms_.sum(product(), d_[2]);
-      case Divide: {
-        const Tangent scaled = terms_.negated(terms_.times(d_[1], y_.id));
-        const Tangent numerator = terms_.sum(d_[0], scaled);
-        return terms_.over(numerator, x(1).id);
-      }
+      case Divide: return quotient();
       case Power: return power();
+      case Exp: return terms_.mended(terms_.times(d_[0], y_.id), or_pole(y_.id, d_[0]));
       case Where:
         if (settled_branch(terms_.expression(), term_)) return terms_.sum(d_[1], d_[2]);
         return terms_.choice(term_.operands[0], d_[1], d_[2]);
@@ -126,7 +132,24 @@ class ChainRule {
     }
   }
 
- private:
+  TermId own_pole() {
+    const int operand = term_.op == Divide ? 1 : 0;
+    constexpr std::array has_pole{Divide, Power, Log,   Log2,   Log10, Log1p, Rsqrt,
+                                  Atanh,  Cot,   Gamma, Lgamma, Y0,    Y1,    EllipticK};
+    if (d_[operand].is_zero() || std::ranges::count(has_pole, term_.op) == 0) return absent;
+    const bool is_at_zero = term_.op == Divide || term_.op == Power;
+    const Real is_there =
+        call(And, call(IsInf, y_), is_at_zero ? call(Not, x(operand)) : call(IsFinite, x(operand)));
+    return d_[operand].varies == absent ? is_there.id
+                                        : terms_.apply(And, is_there.id, d_[operand].varies);
+  }
+
+  /// Either may be absent, which here means false.
+  TermId or_pole(TermId condition, const Tangent& operand) {
+    if (operand.is_zero() || operand.pole == absent || operand.pole == condition) return condition;
+    return condition == absent ? operand.pole : terms_.apply(Or, condition, operand.pole);
+  }
+
   /// An operand as it is, for a function that converts it anyway.
   Real raw(int operand = 0) { return {&terms_, term_.operands[operand]}; }
 
@@ -144,32 +167,74 @@ class ChainRule {
     Tangent total;
     for (int operand = 0; operand < 3; ++operand) {
       if (d_[operand].is_zero()) continue;
-      total = terms_.sum(total, terms_.times(d_[operand], partial_by(operand).id));
+      const Tangent part = terms_.times(d_[operand], partial_by(operand).id);
+      // The slopes of these are finite wherever their values are.
+      const bool is_tame =
+          term_.op == Square || term_.op == Abs || term_.op == Sin || term_.op == Cos;
+      total = terms_.sum(total, is_tame ? part : terms_.mended(part, part.varies));
     }
     return total;
   }
 
+  /// Where an operand is not a zero that stays one, or absent if it is nowhere.
+  TermId is_alive(int operand) {
+    if (written_number(terms_.expression(), term_.operands[operand]).value_or(0) != 0)
+      return absent;
+    if (d_[operand].is_zero()) return call(NotEqual, x(operand), 0.0).id;
+    return d_[operand].varies == absent ? absent
+                                        : terms_.apply(Or, x(operand).id, d_[operand].varies);
+  }
+
   Tangent product() {
-    const Tangent first = d_[0].is_zero() ? Tangent{} : terms_.times(d_[0], x(1).id);
-    return d_[1].is_zero() ? first : terms_.sum(first, terms_.times(d_[1], x(0).id));
+    const auto by = [&](int operand) {
+      if (d_[operand].is_zero()) return Tangent{};
+      return terms_.varying_if(is_alive(1 - operand), terms_.times(d_[operand], x(1 - operand).id));
+    };
+    const Tangent first = by(0);
+    return terms_.sum(first, by(1));
+  }
+
+  Tangent quotient() {
+    // A divisor that stays at 0 makes an infinity that stays one.
+    if (d_[1].is_zero()) return terms_.varying_if(is_alive(1), terms_.over(d_[0], x(1).id));
+    // Where the quotient is next to nothing, the divisor's slope may have overflowed to no effect.
+    const Tangent by_divisor =
+        terms_.mended(terms_.times(d_[1], y_.id), or_pole(call(Square, y_).id, d_[1]));
+    const Tangent numerator =
+        terms_.sum(d_[0], terms_.negated(terms_.varying_if(is_alive(0), by_divisor)));
+    const Tangent whole = terms_.over(numerator, x(1).id);
+    return terms_.varying_if(or_pole(call(IsFinite, x(1)).id, d_[1]),
+                             terms_.mended(whole, whole.varies));
+  }
+
+  /// `slope` is by the base, to which the result's slope owes nothing if it is a vast one's
+  /// inverse.
+  Tangent by_base(Real slope, std::optional<double> exponent) {
+    const Tangent part = terms_.times(d_[0], slope.id);
+    if (exponent >= 1) return part;
+    const Tangent steady = terms_.mended(part, part.varies);
+    if (exponent > 0) return steady;
+    return terms_.mended(
+        steady, or_pole(call(Or, call(Square, y_), call(IsFinite, call(Square, x(0)))).id, d_[0]));
   }
 
   Tangent power() {
     if (const std::optional<double> n = written_number(terms_.expression(), term_.operands[1])) {
       if (*n == 0) return {};
-      return *n == 1 ? d_[0] : terms_.times(d_[0], (lower_power(*n) * *n).id);
+      return *n == 1 ? d_[0] : by_base(lower_power(*n) * *n, n);
     }
-    Tangent by_base;
+    Tangent of_base;
     if (!d_[0].is_zero()) {
       // 0^0 is 1, like its neighbours x^0.
       const Real slope = call(Power, x(0), x(1) - 1) * x(1);
-      by_base = terms_.only_if(call(Or, x(1), x(0)).id, terms_.times(d_[0], slope.id));
+      of_base = terms_.only_if(call(Or, x(1), x(0)).id, by_base(slope, std::nullopt));
     }
-    if (d_[1].is_zero()) return by_base;
+    if (d_[1].is_zero()) return of_base;
     // 0^n is 0 for every positive n.
     const Real value = call(Power, x(0), x(1));
     const Tangent by_exponent = terms_.times(d_[1], (value * call(Log, x(0))).id);
-    return terms_.sum(by_base, terms_.only_if(value.id, by_exponent));
+    return terms_.sum(of_base,
+                      terms_.only_if(value.id, terms_.mended(by_exponent, by_exponent.varies)));
   }
 
   /// x^(n-1), which needs no call of pow if x^n needs none.

@@ -47,13 +47,14 @@ TermId TangentTerms::finish(Tangent tangent) {
 
 Tangent TangentTerms::times(Tangent tangent, TermId factor) {
   if (tangent.is_zero()) return {};
-  return {tangent.value == one_ ? factor : apply(Op::Multiply, tangent.value, factor),
-          tangent.gate};
+  return {tangent.value == one_ ? factor : apply(Op::Multiply, tangent.value, factor), tangent.gate,
+          tangent.varies};
 }
 
 Tangent TangentTerms::over(Tangent tangent, TermId divisor) {
   if (tangent.is_zero()) return {};
-  return {apply(Op::Divide, tangent.value, divisor), tangent.gate};
+  if (care_ != Care::Full) return times(tangent, apply(Op::Divide, number(1), divisor));
+  return {apply(Op::Divide, tangent.value, divisor), tangent.gate, tangent.varies};
 }
 
 Tangent TangentTerms::negated(Tangent tangent) {
@@ -61,31 +62,57 @@ Tangent TangentTerms::negated(Tangent tangent) {
   // Otherwise signs would pile up in the higher derivatives of a sine.
   const Term& term = expression_.terms[tangent.value];
   const bool is_negation = term.kind == Term::Kind::Operation && term.op == Op::Negate;
-  return {is_negation ? term.operands[0] : apply(Op::Negate, tangent.value), tangent.gate};
+  return {is_negation ? term.operands[0] : apply(Op::Negate, tangent.value), tangent.gate,
+          tangent.varies};
 }
 
 Tangent TangentTerms::sum(Tangent a, Tangent b) {
   if (a.is_zero() || b.is_zero()) return a.is_zero() ? b : a;
-  if (a.gate == b.gate) return {apply(Op::Add, a.value, b.value), a.gate};
+  const TermId varies = either(a.varies, b.varies);
+  if (a.gate == b.gate) return {apply(Op::Add, a.value, b.value), a.gate, varies};
   const TermId first = a.gate == absent ? a.value : settle(a);
   const TermId second = b.gate == absent ? b.value : settle(b);
-  const TermId value = apply(Op::Add, first, second);
-  return {value, a.gate == absent || b.gate == absent ? absent : apply(Op::Or, a.gate, b.gate)};
+  return {apply(Op::Add, first, second), either(a.gate, b.gate), varies};
 }
 
 Tangent TangentTerms::only_if(TermId condition, Tangent tangent) {
   if (tangent.is_zero()) return {};
   return {tangent.value,
-          tangent.gate == absent ? condition : apply(Op::And, condition, tangent.gate)};
+          tangent.gate == absent ? condition : apply(Op::And, condition, tangent.gate),
+          tangent.varies};
 }
 
 Tangent TangentTerms::choice(TermId condition, Tangent a, Tangent b) {
   if (b.is_zero()) return only_if(condition, a);
   if (a.is_zero()) return only_if(apply(Op::Not, condition), b);
   const TermId value = apply(Op::Where, condition, widen(a.value), b.value);
-  if (a.gate == b.gate) return {value, a.gate};
+  const auto or_always = [&](TermId varies) {
+    return varies != absent ? varies : apply(Op::Or, condition, number(1));
+  };
+  const TermId varies = a.varies == b.varies
+                            ? a.varies
+                            : apply(Op::Where, condition, or_always(a.varies), or_always(b.varies));
+  if (a.gate == b.gate) return {value, a.gate, varies};
   const TermId first = only_if(condition, a).gate;
-  return {value, apply(Op::Or, first, only_if(apply(Op::Not, condition), b).gate)};
+  return {value, apply(Op::Or, first, only_if(apply(Op::Not, condition), b).gate), varies};
+}
+
+Tangent TangentTerms::varying_if(TermId condition, Tangent tangent) {
+  if (tangent.is_zero() || condition == absent) return tangent;
+  tangent.varies = tangent.varies == absent ? condition : apply(Op::And, condition, tangent.varies);
+  return tangent;
+}
+
+Tangent TangentTerms::mended(Tangent tangent, TermId counts) {
+  if (tangent.is_zero() || counts == absent || care_ == Care::NoMending) return tangent;
+  const TermId is_kept = apply(Op::Or, apply(Op::IsFinite, tangent.value), counts);
+  return {apply(Op::Where, is_kept, tangent.value, number(0)), tangent.gate, tangent.varies};
+}
+
+/// Of two conditions, where an absent one always holds.
+TermId TangentTerms::either(TermId a, TermId b) {
+  if (a == absent || b == absent) return absent;
+  return a == b ? a : apply(Op::Or, a, b);
 }
 
 }  // namespace cuexpr::syntax

@@ -15,14 +15,26 @@ struct Tangent {
   /// Where this is false the derivative is zero, whatever `value` holds. So no factor further out,
   /// however infinite, turns the zero of a constant branch into NaN.
   TermId gate = absent;
+  /// Where this is false the term doesn't vary, as `d*x` doesn't with `d` where `x` is 0. Unlike a
+  /// gate it is used only to mend a slope that is not finite, so other slopes keep their own.
+  TermId varies = absent;
+  /// Where this is true, something within the term has varied onto a pole, as `1/x` has at 0.
+  /// Unlike an overflow, such an infinity may well leave a slope: `1/(1/x)` has one.
+  TermId pole = absent;
 
   [[nodiscard]] bool is_zero() const { return value == absent; }
+};
+
+enum class Care : std::uint8_t {
+  Full,
+  SharedDivisors,  ///< Derivatives by several names share each reciprocal, for one more rounding.
+  NoMending,       ///< Also, a slope that only mending would make finite is left as it is.
 };
 
 /// Adds the terms of derivatives to an expression.
 class TangentTerms {
  public:
-  explicit TangentTerms(Expression& expression) : expression_(expression) {}
+  TangentTerms(Expression& expression, Care care) : expression_(expression), care_(care) {}
 
   [[nodiscard]] const Expression& expression() const { return expression_; }
 
@@ -45,11 +57,17 @@ class TangentTerms {
   Tangent sum(Tangent a, Tangent b);
   Tangent only_if(TermId condition, Tangent tangent);
   Tangent choice(TermId condition, Tangent a, Tangent b);
+  /// Notes that the term doesn't vary where `condition` is false.
+  Tangent varying_if(TermId condition, Tangent tangent);
+  /// Gives 0 in place of a slope that is not finite, where `counts` is false. That may be absent.
+  Tangent mended(Tangent tangent, TermId counts);
 
  private:
   TermId like(TermId value, TermId model);
+  TermId either(TermId a, TermId b);
 
   Expression& expression_;
+  Care care_;
   TermId in_hand_ = 0;
   TermId float_model_ = absent;
   Span span_;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cuexpr/detail/embed/kernel_call.hpp>
+#include <cuexpr/detail/embed/site_cell.cuh>
 #include <cuexpr/detail/embed/user_functions.cuh>
 
 #include <utility>
@@ -22,7 +23,7 @@ inline constexpr bool are_marked = false;
 #define CUEXPR_PUT(name, value) \
   asm volatile("//cuexpr mov.b64 cuexpr_" name ", %0;" : : "l"(UInt64{value}))
 #define CUEXPR_PUT_AT(name, index, value) \
-  asm volatile("//cuexpr mov.b64 cuexpr_" name "%1, %0;" : : "l"(to_cell<UInt64>(value)), "n"(index))
+  asm volatile("//cuexpr mov.b64 cuexpr_" name "%1, %0;" : : "l"(site_cell(value)), "n"(index))
 #define CUEXPR_GET_AT(name, index, cell) \
   asm volatile("//cuexpr mov.b64 %0, cuexpr_" name "%1;" : "+l"(cell) : "n"(index))
 // clang-format on
@@ -41,7 +42,7 @@ __device__ __forceinline__ void put_output(T value) {
 }
 template <int Index, class T>
 __device__ __forceinline__ void get_output(T& value) {
-  auto cell = to_cell<UInt64>(value);
+  auto cell = site_cell(value);
   CUEXPR_GET_AT("output", Index, cell);
   value = from_cell<T>(cell);
 }
@@ -60,7 +61,8 @@ __device__ __noinline__ void operation_text() {
   CUEXPR_GET_AT("operand", 0, cells[0]);
   CUEXPR_GET_AT("operand", 1, cells[1]);
   CUEXPR_GET_AT("operand", 2, cells[2]);
-  CUEXPR_PUT("operand0", (call_functor<Functor, T>(cells[0], cells[1], cells[2])));
+  CUEXPR_PUT("operand0",
+             site_cell(from_cell<T>(call_functor<Functor, T>(cells[0], cells[1], cells[2]))));
 }
 
 template <int Index, class Functor, class T>

@@ -72,11 +72,8 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
   prepared.dispatch = Dispatch::Jit;
   prepared.compiled = shared_from_this();
   std::vector<compiler::Cell> values(source.values.size());
-  std::ranges::transform(source.values, values.begin(), [&](const KernelSource::Word& word) {
-    const compiler::Cell value = arguments.value_of(word.value);
-    if (word.high_half.kind == compiler::Argument::Kind::None) return value;
-    return (value & 0xffffffffU) | arguments.value_of(word.high_half) << 32U;
-  });
+  std::ranges::transform(source.values, values.begin(),
+                         [&](const KernelSource::Word& word) { return word.in(arguments); });
   std::vector<compiler::Cell> words;
   if (source.mapped.empty()) {
     words = {static_cast<compiler::Cell>(arguments.window.rows()), is_aligned(arguments) ? 1U : 0U};

@@ -18,4 +18,10 @@ std::shared_ptr<Kernel> KernelCache::get(const std::string& source, const std::s
   return kernels_.get(key, [&] { return std::move(compiled); });
 }
 
+KernelCache& shared_kernels() {
+  constexpr std::size_t capacity = 256;
+  static auto* const cache = new KernelCache{capacity};
+  return *cache;
+}
+
 }  // namespace cuexpr::cuda::jit

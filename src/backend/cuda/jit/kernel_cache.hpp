@@ -25,4 +25,7 @@ class KernelCache {
   support::RecentCache<std::pair<int, std::string>, Kernel> kernels_;
 };
 
+/// The process's one. It is never destroyed, since CUDA cannot be called while the process exits.
+KernelCache& shared_kernels();
+
 }  // namespace cuexpr::cuda::jit

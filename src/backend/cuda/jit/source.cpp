@@ -54,6 +54,7 @@ constexpr int most_mapped_width = 4;
 constexpr int most_mapped_chunks = 4;
 constexpr std::int64_t most_cost_of_chunks = 800;
 constexpr std::size_t most_arrays_times_chunks = 16;
+constexpr int most_held_bytes = 160;
 
 class Generator {
  public:
@@ -99,8 +100,15 @@ class Generator {
 
   void settle_maps() {
     int& chunks = source_.shape.chunks = most_mapped_chunks;
+    // Masks are narrow, and the inputs' registers are free again for the outputs.
+    const auto has_registers = [&] {
+      const std::size_t arrays = chunks * source_.mapped.size();
+      const int bytes = chunks * source_.shape.width * std::max(program_.bytes_read, output_bytes_);
+      return arrays <= most_arrays_times_chunks ||
+             (arrays <= 2 * most_arrays_times_chunks && bytes <= most_held_bytes);
+    };
     while (chunks > 1 &&
-           (chunks * source_.mapped.size() > most_arrays_times_chunks ||
+           (!has_registers() ||
             std::int64_t{chunks} * source_.shape.width * program_.cost > most_cost_of_chunks)) {
       chunks /= 2;
     }
@@ -132,6 +140,7 @@ class Generator {
     const std::string name = fmt::format("out{}", output);
     const Argument array{Argument::Kind::Output, output};
     const bool is_narrow = bytes_of(program_.typed.graph.type_of(result.node)) == 4;
+    output_bytes_ += is_narrow ? 4 : 8;
     declare(name, result.fold && is_narrow ? detail::Storage::Bits32 : result.storage);
     body_ +=
         fmt::format("      {}.set(item, {});\n", elements(name), statements_.operand(result.node));
@@ -169,6 +178,7 @@ class Generator {
   std::string after_;
   std::map<std::pair<Argument::Kind, std::uint32_t>, std::size_t> maps_;
   int widest_element_ = 1;
+  int output_bytes_ = 0;  // of a row, in registers
 };
 
 }  // namespace

@@ -23,6 +23,12 @@ struct KernelSource {
   struct Word {
     compiler::Argument value;
     compiler::Argument high_half;  ///< If there is one, both are 32 bits wide.
+
+    [[nodiscard]] compiler::Cell in(const compiler::Arguments& arguments) const {
+      const compiler::Cell low = arguments.value_of(value);
+      if (high_half.kind == compiler::Argument::Kind::None) return low;
+      return (low & 0xffffffffU) | arguments.value_of(high_half) << 32U;
+    }
   };
 
   std::string text;

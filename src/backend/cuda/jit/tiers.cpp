@@ -12,13 +12,6 @@
 namespace cuexpr::cuda::jit {
 namespace {
 
-/// Never destroyed, since CUDA cannot be called while the process exits.
-KernelCache& shared_cache() {
-  constexpr std::size_t capacity = 256;
-  static auto* const cache = new KernelCache{capacity};
-  return *cache;
-}
-
 Ready compile(const Candidate& candidate, const std::stop_token& stop) {
   Tiers& tiers = candidate.tiers;
   std::unique_lock lock{tiers.mutex};
@@ -27,7 +20,7 @@ Ready compile(const Candidate& candidate, const std::stop_token& stop) {
   if (ready.kernel) return ready;
   lock.unlock();
   if (!ready.source) ready.source = std::make_shared<const KernelSource>(candidate.generate());
-  ready.kernel = shared_cache().get(ready.source->text, stop);
+  ready.kernel = shared_kernels().get(ready.source->text, stop);
   lock.lock();
   tier.kernel = ready.kernel;
   tiers.source = ready.source;

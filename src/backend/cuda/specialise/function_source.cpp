@@ -26,11 +26,8 @@ class FunctionWriter {
     // The compiler cannot see into this array, and so cannot fold a literal differently from the
     // hardware. A quarter of the constant memory is left to the user.
     std::vector<compiler::Cell> words;
-    for (const jit::KernelSource::Word& word : source_.values) {
-      const compiler::Cell low = literals_[word.value.index];
-      const bool is_pair = word.high_half.kind != compiler::Argument::Kind::None;
-      words.push_back(is_pair ? (low & 0xffffffffU) | literals_[word.high_half.index] << 32U : low);
-    }
+    words.reserve(source_.values.size() + 1);
+    for (const jit::KernelSource::Word& word : source_.values) words.push_back(word.in(literals_));
     words.push_back(0);
     return fmt::format(
         "#include <cuexpr/kernels/jit/pasted.cuh>\nusing namespace cuexpr::detail;\n"
@@ -60,8 +57,8 @@ class FunctionWriter {
     }
     std::vector<std::uint32_t> uniforms;
     for (const compiler::Cell cell : code.uniforms) {
-      uniforms.push_back(literals_.size());
-      literals_.push_back(cell);
+      uniforms.push_back(literals_.uniforms.size());
+      literals_.uniforms.push_back(cell);
     }
     std::multimap<NodeId, std::size_t> outputs;
     for (const compiler::Result& result : code.program.typed.results)
@@ -88,7 +85,7 @@ class FunctionWriter {
 
   jit::KernelSource source_;
   jit::Statements statements_{source_, "sealed"};
-  std::vector<compiler::Cell> literals_;
+  compiler::Arguments literals_;
   std::size_t operations_ = 0;
 };
 

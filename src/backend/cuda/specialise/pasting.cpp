@@ -41,9 +41,9 @@ bool allows_contraction(const ptx::Module& module) {
   });
   if (probe == module.items.end() || !has_text(probe->text, "div.rn.f32") ||
       !has_text(probe->text, "sqrt.rn.f32")) {
-    refuse_kernel("the file is compiled with approximate arithmetic, whose bits could differ",
-                  "leave out --use_fast_math, --ftz, --prec-div and --prec-sqrt; a formula has an "
-                  "option 'fast' of its own");
+    refuse_kernel("the file is compiled with flags under which its bits could differ",
+                  "leave out --use_fast_math, --ftz, --prec-div, --prec-sqrt and --Ofast-compile; "
+                  "a formula has an option 'fast' of its own");
   }
   return !has_text(probe->text, "add.rn.f32");
 }
@@ -206,7 +206,7 @@ class Paster {
   std::string formulas_at(const Site& site, ptx::Origin id) {
     ++sites_;
     for (const KnownView& view : views_) {
-      if (id.is_loaded && id.offset == view.offset &&
+      if (id.is_loaded && std::cmp_equal(id.offset, view.offset) &&
           id.symbol == fmt::format("{}_param_{}", kernel_, view.parameter)) {
         if (auto text = formula_at(site, view)) return *std::move(text);
       }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
+#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -121,23 +121,27 @@ std::string replace_words(std::string_view text,
 }
 
 Origin origin_of(std::string_view wide_register, const std::vector<std::string_view>& lines) {
-  const auto address_in = [&](std::string_view name) -> std::string_view {
-    const auto words = words_of(only_assignment(name, lines).value_or(""));
-    const bool is_move = words.size() == 3 && (words[0] == "mov.u64" || words[0] == "mov.b64");
-    return is_move && !words[2].starts_with('%') ? words[2] : "";
-  };
-  const std::string_view line = only_assignment(wide_register, lines).value_or("");
-  if (!line.starts_with("ld.param.")) return {address_in(wide_register)};
-
-  // As in `ld.param.v2.u64 {%rd1, %rd2}, [name+16];`.
-  const std::size_t bracket = line.find('[');
-  const auto targets = words_of(line.substr(0, bracket));
-  const auto source = words_of(line.substr(bracket));
-  if (!targets[0].ends_with("64") || line.find('-') != std::string_view::npos) return {};
-  Origin origin{source[0].starts_with('%') ? address_in(source[0]) : source[0], true};
-  if (source.size() > 1) std::from_chars(source[1].begin(), source[1].end(), origin.offset);
-  origin.offset += 8 * (std::ranges::find(targets, wide_register) - targets.begin() - 1);
-  return origin;
+  // Goes back through at most one load of a parameter, and any moves and added numbers.
+  Origin origin{wide_register};
+  for (int step = 0; step < 16 && origin.symbol.starts_with('%'); ++step) {
+    const std::string_view line = only_assignment(origin.symbol, lines).value_or("");
+    const auto words = words_of(line);
+    if (words.size() < 3 || !words[0].ends_with("64")) return {};
+    const bool has_offset = std::isdigit(static_cast<unsigned char>(words.back()[0])) != 0;
+    if (words[0].starts_with("ld.param.") && !origin.is_loaded && origin.offset == 0) {
+      // As in `ld.param.v2.u64 {%rd1, %rd2}, [name+-16];`.
+      origin.offset = 8 * (std::ranges::find(words, origin.symbol) - words.begin() - 1);
+      origin.is_loaded = true;
+    } else if (!words[0].starts_with(has_offset ? "add." : "mov.") ||
+               words.size() != (has_offset ? 4 : 3)) {
+      return {};
+    }
+    origin.symbol = words[words.size() - (has_offset ? 2 : 1)];
+    if (!has_offset) continue;
+    const std::ptrdiff_t offset = std::strtoll(std::string{words.back()}.c_str(), nullptr, 0);
+    origin.offset += line.find('-') != std::string_view::npos ? -offset : offset;
+  }
+  return origin.symbol.starts_with('%') ? Origin{} : origin;
 }
 
 }  // namespace cuexpr::cuda::ptx

@@ -43,7 +43,7 @@ struct Origin {
   std::string_view symbol;
   bool is_loaded =
       false;  ///< From `offset` in the parameter `symbol`; otherwise it is its address.
-  std::size_t offset = 0;
+  std::ptrdiff_t offset = 0;
 };
 Origin origin_of(std::string_view wide_register, const std::vector<std::string_view>& lines);
 

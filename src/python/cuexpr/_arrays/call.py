@@ -103,6 +103,10 @@ class Call:
         self.values.update((name, operand.for_core) for name, operand in self._inputs.items())
         self.others = {operand.label: operand.for_core for operand in self._others}
 
+    def shape_of(self, label: str) -> tuple[int, ...]:
+        """Of one of the `others`."""
+        return next(tuple(other.array.shape) for other in self._others if other.label == label)
+
     def output(self, name: str, describe: Callable[..., tuple[Any, ...]], *arguments: Any) -> Any:
         """An output for the core. If the caller gave none, `describe` says what to allocate.
 

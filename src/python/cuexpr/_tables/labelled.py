@@ -67,6 +67,11 @@ class Aligned:
         }
 
     @property
+    def dimensions(self) -> list[Any]:
+        """In the order of the values' axes."""
+        return self._order
+
+    @property
     def labels(self) -> Labels:
         of_inputs = ((key, tuple(map(str, array.dims))) for key, array in self._arrays.items())
         return tuple(map(str, self._order)), tuple(of_inputs), tuple(self._reordered)

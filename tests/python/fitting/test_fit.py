@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import cuexpr
 from array_libraries import require_gpu
+from fit_kinds import fit_in_batch
 from fit_models import MODELS
 
 curve_fit = pytest.importorskip("scipy.optimize").curve_fit
@@ -16,21 +17,6 @@ curve_fit = pytest.importorskip("scipy.optimize").curve_fit
 ROWS = 3001
 DECAY = MODELS["exponential"]
 X, Y = DECAY.sample(ROWS)
-
-
-def fit_in_batch(text, inputs, target, start, dtype=None, **options):
-    """As the second formula, beside one that cannot be fitted."""
-    batch = cuexpr.Batch(["nan", text], list(start), dtype=dtype)
-    found = batch.fit(inputs, target, start, **options)
-    assert (found.status[0], found.loss[0]) == ("not_finite", np.inf)
-    assert found.converged.tolist() == [False, found.status[1] == "converged"]
-    return cuexpr.FitResult(
-        dict(zip(start, found.values[1], strict=True)),
-        dict(zip(start, found.standard_errors[1], strict=True)),
-        found.loss[1],
-        found.status[1],
-        found.iterations[1],
-    )
 
 
 @pytest.fixture(params=[cuexpr.fit, fit_in_batch])
