@@ -16,6 +16,7 @@
 extern "C" const char* const CUEXPR_KEPT_PTX[];
 #endif
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): in a header, that would be the greater surprise
 namespace cuexpr {
 
 /// What would stand between `<<<` and `>>>`.
@@ -68,7 +69,7 @@ static LaunchInfo launch(void (*kernel)(Parameters...), LaunchShape shape,
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
   if (shape.stream == nullptr) shape.stream = cudaStreamPerThread;
 #endif
-  const auto [blocks, threads, shared_bytes, stream] = shape;
+  auto [blocks, threads, shared_bytes, stream] = shape;
   LaunchInfo info = detail::launch_if_specialised(
       call,
       {{blocks.x, blocks.y, blocks.z}, {threads.x, threads.y, threads.z}, shared_bytes, stream});
@@ -91,3 +92,4 @@ static LaunchInfo specialise(void (*kernel)(Parameters...),
 }
 
 }  // namespace cuexpr
+// NOLINTEND(misc-use-anonymous-namespace)

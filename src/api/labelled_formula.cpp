@@ -1,8 +1,8 @@
 // LabelledFormula, which gives front ends a formula with its dimensions numbered.
 #include <cuexpr/detail/labelled_formula.hpp>
 
-#include "plan/rewrites/dimensions.hpp"
 #include "plan/formula_state.hpp"
+#include "plan/rewrites/dimensions.hpp"
 
 namespace cuexpr::detail {
 

@@ -67,7 +67,7 @@ void plot(const Arguments& arguments);
 /// A plot's title: the formula on one line, without its comments.
 std::string title_of(const Formula& formula);
 /// Returns `path`, or throws if it is not that of a PNG file.
-const std::string& picture_path(const std::string& path);
+std::string picture_path(const std::string& path);
 /// Returns whether it converged, or any of many did.
 bool fit(const Arguments& arguments);
 void explain(const Arguments& arguments);

@@ -268,7 +268,7 @@ TEST_CASE_TEMPLATE("several functions, in a struct and beside it", Where, OnHost
   CHECK(launch(oscillate, {1, 1}, {'m', force.view<2>(), 1, damping.view<1>()},
                observe.view<2, 2>(), values.data(), values.data())
             .is_specialised);
-  CHECK(std::memcmp(run().data(), before.data(), before.size() * sizeof(double)) != 0);
+  CHECK((std::memcmp(run().data(), before.data(), before.size() * sizeof(double)) != 0));
 }
 
 TEST_CASE_TEMPLATE("each thread picks from an array of functions", Where, OnHost, OnGpu) {
@@ -373,7 +373,8 @@ TEST_CASE("a launch never waits, and later ones are specialised <OnGpu>") {
   if (!gpu_or_skip()) return;
   Rig rig;
   std::promise<void> release;
-  cuda::jit::run_in_background([held = release.get_future().share()](auto) { held.wait(); });
+  cuda::jit::run_in_background(
+      [held = release.get_future().share()](const std::stop_token&) { held.wait(); });
   CHECK(rig.step().why_interpreted == "it is compiling");
   std::thread{[&] { CHECK_FALSE(rig.step().is_specialised); }}.join();
   release.set_value();

@@ -172,7 +172,7 @@ std::string title_of(const Formula& formula) {
   return title;
 }
 
-const std::string& picture_path(const std::string& path) {
+std::string picture_path(const std::string& path) {
   if (extension_of(path) == ".png") return path;
   throw Error(ErrorKind::Argument, fmt::format("'{}' is not the name of a PNG file", path),
               "end it in .png");
@@ -182,7 +182,7 @@ void plot(const Arguments& arguments) {
   if (!arguments.output_file) {
     throw Error(ErrorKind::Argument, "plot needs a file to write", "add -o FILE.png");
   }
-  const std::string& path = picture_path(*arguments.output_file);
+  const std::string path = picture_path(*arguments.output_file);
   const PlotJob plot_job = prepare_plot(arguments);
   const std::string title = arguments.title.value_or(title_of(plot_job.request.formula));
 

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
+#include <array>
 #include <cassert>
 #include <csignal>
 #include <random>
@@ -11,7 +12,7 @@
 namespace cuexpr::io {
 namespace {
 
-std::atomic<const char*> pending_path{nullptr};
+std::array<std::atomic<const char*>, 3> pending_paths{};
 
 void remove_and_die(int signal_number) {
   TemporaryFile::remove_pending();
@@ -37,19 +38,24 @@ std::string random_name() {
 }  // namespace
 
 // The name is registered before the file exists, so that no signal can fall between the two.
-TemporaryFile::TemporaryFile(const std::filesystem::path& folder) : path_(folder / random_name()) {
-  assert(pending_path.load() == nullptr);
-  pending_path = path();
+TemporaryFile::TemporaryFile(const std::filesystem::path& folder)
+    : path_(folder / random_name()),
+      registered_(
+          std::ranges::find_if(pending_paths, [](const auto& path) { return path == nullptr; })) {
+  assert(registered_ != pending_paths.end());
+  *registered_ = path();
   catch_fatal_signals();
 }
 
 void TemporaryFile::remove_pending() noexcept {
-  if (const char* path = pending_path.load()) unlink(path);
+  for (const char* path : pending_paths) {
+    if (path != nullptr) unlink(path);
+  }
 }
 
 TemporaryFile::~TemporaryFile() {
   unlink(path());
-  pending_path = nullptr;
+  *registered_ = nullptr;
 }
 
 }  // namespace cuexpr::io

@@ -1,13 +1,14 @@
 // A named file that is not left behind.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <string>
 
 namespace cuexpr::io {
 
 /// An unused name in a folder. A file made under it is removed when this object dies, or when a
-/// signal such as Ctrl-C ends the process. Only one may exist at a time.
+/// signal such as Ctrl-C ends the process. Three may exist at a time, made by one thread.
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::filesystem::path& folder);
@@ -15,13 +16,14 @@ class TemporaryFile {
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile();
 
-  /// Removes the file, if there is one. It is safe in a signal handler.
+  /// Removes the files that there are. It is safe in a signal handler.
   static void remove_pending() noexcept;
 
   [[nodiscard]] const char* path() const noexcept { return path_.c_str(); }
 
  private:
   std::string path_;
+  std::atomic<const char*>* registered_;
 };
 
 }  // namespace cuexpr::io

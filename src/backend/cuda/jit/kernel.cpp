@@ -97,7 +97,7 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                                {bytes.begin(), bytes.end()}});
 }
 
-void Kernel::allow_all_shared_memory() {
+void Kernel::allow_all_shared_memory() const {
   const OutsideCapture outside;
   const int bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()) -
                     static_cast<int>(attributes_.sharedSizeBytes);

@@ -36,7 +36,7 @@ class Kernel : public std::enable_shared_from_this<Kernel> {
   void note_launch(Stream stream);
 
   /// Lets its launches have as much dynamic shared memory as the GPU has.
-  void allow_all_shared_memory();
+  void allow_all_shared_memory() const;
 
   [[nodiscard]] const void* entry() const { return entry_; }
   [[nodiscard]] int registers() const { return attributes_.numRegs; }
