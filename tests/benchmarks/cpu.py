@@ -3,7 +3,6 @@
 import argparse
 import os
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 
 import cuexpr
 import suite
+from timing import median_seconds
 
 Arrays = dict[str, Any]
 
@@ -82,15 +82,6 @@ def check(case: Case, ours: Callable[[], object]) -> None:
             raise SystemExit(f"{case.name}: the results differ")
 
 
-def median_milliseconds(call: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
-
-
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1 << 26)
@@ -128,8 +119,8 @@ def main() -> None:
                 threads=options.threads,
             )
             check(case, call)
-            ours = median_milliseconds(call, options.repeats)
-            theirs = median_milliseconds(case.peer, options.repeats)
+            ours = 1e3 * median_seconds(call, options.repeats)
+            theirs = 1e3 * median_seconds(case.peer, options.repeats)
             rate = sum(array.nbytes for array in (*case.inputs.values(), case.output)) / ours / 1e6
             ratios.append(theirs / ours)
             figures = f"{ours:>10.3f}{rate:>7.1f}{theirs:>10.3f}{ratios[-1]:>10.2f}"

@@ -2,14 +2,12 @@
 
 import argparse
 import ctypes
-import statistics
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import cuexpr
+from timing import median_seconds
 
 MODEL = "a*exp(-((x - x0)^2 + (y - y0)^2)/(2*s^2)) + c"
 NAMES = ("a", "x0", "y0", "s", "c")
@@ -30,15 +28,6 @@ def problem(xp: Any, side: int, fits: int) -> tuple[Any, Any, Any]:
     images = gaussian(grid, *truth.T[..., None])
     images += xp.sqrt(images) * random.standard_normal(images.shape, dtype="float32")
     return grid, images, (truth * random.uniform(0.8, 1.2, truth.shape)).astype("float32")
-
-
-def seconds(call: Callable[[], Any], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def mean_loss(grid: Any, images: Any, values: Any) -> float:
@@ -62,7 +51,7 @@ def by_gpufit(library: str, images: Any, starts: Any) -> tuple[float, Any]:
         assert call(*shape, *options, *map(address, (values, states, squares, iterations))) == 0
         cupy.cuda.Device().synchronize()
 
-    return seconds(run, 5), values.T
+    return median_seconds(run, 5), values.T
 
 
 def by_curve_fit(grid: Any, images: Any, starts: Any) -> tuple[float, Any]:
@@ -75,7 +64,7 @@ def by_curve_fit(grid: Any, images: Any, starts: Any) -> tuple[float, Any]:
     def run() -> None:
         values[:] = [curve_fit(gaussian, grid, *each, ftol=TOLERANCE)[0] for each in few]
 
-    return seconds(run, 3) * len(images) / len(few), np.array(values).T
+    return median_seconds(run, 3) * len(images) / len(few), np.array(values).T
 
 
 def compare(options: argparse.Namespace, side: int) -> None:
@@ -89,7 +78,7 @@ def compare(options: argparse.Namespace, side: int) -> None:
         settings = {"dtype": "float32", "tolerance": TOLERANCE, "device": options.device}
         return cuexpr.fit(MODEL, inputs, images, start, axis=1, **settings)
 
-    first, own, found = seconds(ours, 1), seconds(ours, 5), ours()
+    first, own, found = median_seconds(ours, 1), median_seconds(ours, 5), ours()
     print(
         f"{side}x{side}: {1e3 * own:.2f} ms, and {1e3 * first:.0f} ms the first time;",
         f"{float(found.converged.mean()):.3%} converged,",
