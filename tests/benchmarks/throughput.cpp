@@ -3,27 +3,13 @@
 #include <stdexcept>
 
 #include "benchmark_main.hpp"
+#include "counting_allocator.hpp"
 #include "gpu_timing.hpp"
 #include "suite.hpp"
 
 namespace {
 
 constexpr std::size_t rows = std::size_t{1} << 27U;
-
-/// Adds up the temporary device memory that a call asks for.
-struct CountingAllocator final : cuexpr::Allocator {
-  void* allocate(std::size_t bytes, cudaStream_t stream) override {
-    void* memory = nullptr;
-    suite::check(cudaMallocAsync(&memory, bytes, stream));
-    total += bytes;
-    return memory;
-  }
-  void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t stream) noexcept override {
-    cudaFreeAsync(memory, stream);
-  }
-
-  std::size_t total = 0;
-};
 
 template <class T>
 void measure(std::vector<double>& ratios) {
@@ -40,7 +26,7 @@ void measure(std::vector<double>& ratios) {
     suite::poison(data.result);
     by_hand();
     interpreted();
-    const std::size_t temporary = allocator.total;
+    const std::size_t temporary = allocator.peak;
     if (!data.result_is_right()) throw std::runtime_error{test.name + " gave a wrong result"};
 
     const double hand_time = suite::gpu_milliseconds(by_hand);
