@@ -22,6 +22,7 @@ sanitize() {
   local test=(conformance/conformance_tests --subcase="$2" --test-suite="$3"
     --test-case-exclude='spilled values over*,long reductions*')
   [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
+  [[ $3 != language ]] || test=(api/api_tests --source-file='*language_test*')
   # That test's million rows are too many for racecheck.
   [[ "$1 $3" != 'racecheck batch' ]] || test+=(--test-case-exclude='neither the bound*')
   # racecheck can stall on the batch tests.
@@ -38,6 +39,7 @@ export -f sanitize
   for side in gpu staged; do
     printf "%s $side batch\n" racecheck memcheck initcheck
   done
+  printf '%s gpu language\n' memcheck initcheck
   for area in shapes reductions lines layout spills operations random cases; do
     for backend; do
       printf "%s $backend $area\n" racecheck memcheck initcheck

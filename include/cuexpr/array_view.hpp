@@ -33,6 +33,15 @@ class DeviceArray;
 
 namespace detail {
 
+/// From the index `at` on, the elements of an axis lie `bytes` further than its stride says. So the
+/// library sees an array rolled, without moving it.
+struct Jump {
+  std::int64_t at = 0;
+  std::int64_t bytes = 0;
+
+  bool operator==(const Jump& other) const { return at == other.at && bytes == other.bytes; }
+};
+
 template <class Container>
 using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<Container&>()))>;
 
@@ -101,7 +110,19 @@ class ArrayView {
   /// The place of its first bit in the first of those.
   [[nodiscard]] int bit_offset() const noexcept { return bit_offset_; }
 
+  /// A view of one part of each element of a complex array, with the same mask or bitmap.
+  [[nodiscard]] ArrayView real() const { return part(0); }
+  [[nodiscard]] ArrayView imag() const { return part(1); }
+
+  /// For the library's own use: a jump for each axis, or none at all.
+  friend const std::vector<detail::Jump>& jumps_of(const ArrayView& view) { return view.jumps_; }
+  friend ArrayView with_jumps(ArrayView view, std::vector<detail::Jump> jumps) {
+    view.jumps_ = std::move(jumps);
+    return view;
+  }
+
  private:
+  [[nodiscard]] ArrayView part(std::size_t index) const;
   [[nodiscard]] ArrayView with_bits(const std::uint8_t* bits, std::int64_t offset,
                                     bool are_writable) const;
 
@@ -109,6 +130,7 @@ class ArrayView {
   std::shared_ptr<const ArrayView> validity_;
   Shape shape_;
   Strides strides_;
+  std::vector<detail::Jump> jumps_;
   std::int64_t size_ = 1;
   DType dtype_;
   Place place_;

@@ -83,6 +83,8 @@ class Batch {
   [[nodiscard]] std::vector<std::string> variables() const;
   /// The built-in constants in use, such as `e`. An input of the same name overrides one.
   [[nodiscard]] std::vector<std::string> constants_used() const;
+  /// Of all the formulas together, without the parameters.
+  [[nodiscard]] Dependencies dependencies() const;
   /// The formulas that didn't parse, by index.
   [[nodiscard]] const std::vector<BatchError>& skipped() const noexcept;
 

@@ -14,7 +14,7 @@ module cuexpr
     cuexpr_argument_error = 7, cuexpr_device_error = 8, cuexpr_memory_error = 9, &
     cuexpr_other_error = 10
   integer, parameter, public :: cuexpr_bool = 1, cuexpr_int32 = 4, cuexpr_int64 = 5, &
-    cuexpr_float32 = 12, cuexpr_float64 = 13
+    cuexpr_float32 = 12, cuexpr_float64 = 13, cuexpr_complex64 = 14, cuexpr_complex128 = 15
   integer, parameter :: most_axes = 15, longest_name = 255
 
   ! An input or an output, from cuexpr_named, cuexpr_number or cuexpr_on_device. The name "" means
@@ -49,7 +49,8 @@ module cuexpr
   ! The pointer dummies make the compiler insist on a contiguous variable with the target attribute,
   ! since the address of a temporary copy would not last until the call.
   interface cuexpr_named
-    module procedure named_bool, named_int32, named_int64, named_float32, named_float64
+    module procedure named_bool, named_int32, named_int64, named_float32, named_float64, &
+      named_complex64, named_complex128
   end interface
 
   type, bind(c) :: c_array
@@ -291,6 +292,18 @@ contains
     array = in_fortran_order(name, c_loc(values), cuexpr_float64, shape(values, c_int64_t))
   end function
 
+  type(cuexpr_array) function named_complex64(name, values) result(array)
+    character(len=*), intent(in) :: name
+    complex(c_float_complex), pointer, contiguous, intent(in) :: values(..)
+    array = in_fortran_order(name, c_loc(values), cuexpr_complex64, shape(values, c_int64_t))
+  end function
+
+  type(cuexpr_array) function named_complex128(name, values) result(array)
+    character(len=*), intent(in) :: name
+    complex(c_double_complex), pointer, contiguous, intent(in) :: values(..)
+    array = in_fortran_order(name, c_loc(values), cuexpr_complex128, shape(values, c_int64_t))
+  end function
+
   type(cuexpr_array) function in_fortran_order(name, address, dtype, shape) result(array)
     character(len=*), intent(in) :: name
     type(c_ptr), intent(in) :: address
@@ -301,7 +314,8 @@ contains
     select case (dtype)
     case (cuexpr_bool); bytes = 1
     case (cuexpr_int32, cuexpr_float32); bytes = 4
-    case (cuexpr_int64, cuexpr_float64); bytes = 8
+    case (cuexpr_int64, cuexpr_float64, cuexpr_complex64); bytes = 8
+    case (cuexpr_complex128); bytes = 16
     case default; error stop "cuexpr: the dtype is not one of this module's"
     end select
     array = cuexpr_number(name, 0d0)

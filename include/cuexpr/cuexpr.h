@@ -55,7 +55,9 @@ enum cuexpr_dtype {
   CUEXPR_FLOAT16 = 10,
   CUEXPR_BFLOAT16 = 11,
   CUEXPR_FLOAT32 = 12,
-  CUEXPR_FLOAT64 = 13
+  CUEXPR_FLOAT64 = 13,
+  CUEXPR_COMPLEX64 = 14,
+  CUEXPR_COMPLEX128 = 15
 };
 enum cuexpr_place { CUEXPR_ON_HOST = 0, CUEXPR_ON_DEVICE = 1 };
 enum cuexpr_device { CUEXPR_AUTO = 0, CUEXPR_GPU = 1, CUEXPR_CPU = 2 };

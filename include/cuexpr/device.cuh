@@ -22,6 +22,8 @@ struct DeviceFunctionOptions {
   std::vector<std::string> outputs{};
   /// On which the code is uploaded and freed. It must outlive the owner.
   Stream stream = nullptr;
+  /// Arrays for `t[i]` and `interp`, by name. The function keeps copies, in its own type.
+  std::vector<std::pair<std::string, ArrayView>> tables{};
 };
 
 template <class T, class... Extras>
@@ -87,6 +89,7 @@ class DeviceFunctionArray {
                                   options.outputs, detail::fingerprint,   Own::functions(),
                                   caller,          Own::Room::parameters, Own::Room::values};
     for (const auto& parameter : options.parameters) wanted.parameters.push_back(parameter.first);
+    wanted.tables = options.tables;
     return wanted;
   }
 

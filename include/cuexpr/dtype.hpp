@@ -1,6 +1,7 @@
 // The types that an array's elements can have.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -27,6 +28,8 @@ enum class DType : std::uint8_t {
   BFloat16,
   Float32,
   Float64,
+  Complex64,
+  Complex128,
 };
 
 /// Bytes in one element.
@@ -34,6 +37,14 @@ std::size_t size_of(DType dtype) noexcept;
 
 /// NumPy's name for the type, such as "float32".
 std::string_view name_of(DType dtype) noexcept;
+
+constexpr bool is_complex(DType dtype) noexcept { return dtype >= DType::Complex64; }
+
+/// The type of each part of a complex number. Any other type is its own.
+constexpr DType real_type_of(DType dtype) noexcept {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+}
 
 /// The type that `name_of` calls `name`, if there is one.
 std::optional<DType> dtype_named(std::string_view name) noexcept;
@@ -58,6 +69,10 @@ constexpr std::optional<DType> find_dtype() {
     return DType::Float32;
   } else if constexpr (std::is_same_v<T, double>) {
     return DType::Float64;
+  } else if constexpr (std::is_same_v<T, std::complex<float>>) {
+    return DType::Complex64;
+  } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+    return DType::Complex128;
   }
   return std::nullopt;
 }

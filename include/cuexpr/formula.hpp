@@ -47,6 +47,19 @@ struct ResultInfo {
   bool may_be_missing = false;
 };
 
+namespace detail {
+
+/// A front end that cuts its arrays into blocks gives a table whole, under this name.
+inline std::string table_input(std::string_view name) {
+  return "`table " + std::string{name} + "`";
+}
+inline bool is_table_input(std::string_view name) { return name.substr(0, 7) == "`table "; }
+
+/// The input that a `shift` takes in place of NaN. A front end for data frames makes it missing.
+inline constexpr std::string_view edge_input = "`edge`";
+
+}  // namespace detail
+
 /// Whether a result of these inputs is quicker to write in Fortran order than in C order, because
 /// most of their elements lie that way.
 bool prefers_fortran_order(const Inputs& inputs);
@@ -56,6 +69,10 @@ bool prefers_fortran_order(const Inputs& inputs);
 struct Dependencies {
   std::set<std::string> names;
   bool reduces = false;  ///< Whether there is a reduction, if only of literals.
+  bool shifts = false;   ///< Whether there is a `shift` or a `roll`.
+  /// Those of the names that are read as tables, and those of these that are read in no other way.
+  std::set<std::string> tables{};
+  std::set<std::string> only_tables{};
 };
 
 /// What `warm_up` made ready.
@@ -70,6 +87,7 @@ class CutFormula;
 class FormulaState;
 struct LabelledFormula;
 class PointPrograms;
+struct UnrolledFormula;
 }  // namespace detail
 
 /// A parsed formula. It is immutable, cheap to copy, and safe to share between threads.
@@ -139,6 +157,7 @@ class Formula {
   friend class detail::CutFormula;
   friend struct detail::LabelledFormula;
   friend class detail::PointPrograms;
+  friend struct detail::UnrolledFormula;
 
   explicit Formula(std::shared_ptr<const detail::FormulaState> state) : state_(std::move(state)) {}
 

@@ -17,6 +17,8 @@ struct HostFunctionOptions {
   std::vector<std::pair<std::string, double>> parameters{};
   /// Assigned names, in the order in which a call writes them. By default, the last statement.
   std::vector<std::string> outputs{};
+  /// Arrays for `t[i]` and `interp`, by name. The function keeps copies, in its own type.
+  std::vector<std::pair<std::string, ArrayView>> tables{};
 };
 
 /// `T` is float or double. A call allocates nothing and changes nothing, so many threads may share

@@ -1,8 +1,10 @@
 // A single number as an input or a constant of a formula.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <type_traits>
 #include <variant>
 
@@ -17,8 +19,18 @@ class Scalar {
 
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   constexpr Scalar(T number) noexcept : value_(widen(number)) {}
+  template <class T>
+  constexpr Scalar(std::complex<T> number) noexcept
+      : value_(static_cast<double>(number.real())), imag_(static_cast<double>(number.imag())) {}
 
+  /// Of a complex number, the real part.
   [[nodiscard]] constexpr const Value& value() const noexcept { return value_; }
+  /// The same, rounded if it is a large integer.
+  [[nodiscard]] constexpr double real() const {
+    return std::visit([](auto number) { return static_cast<double>(number); }, value_);
+  }
+  /// Empty unless the number is complex.
+  [[nodiscard]] constexpr std::optional<double> imag() const noexcept { return imag_; }
 
  private:
   template <class T>
@@ -36,6 +48,7 @@ class Scalar {
   }
 
   Value value_;
+  std::optional<double> imag_;
 };
 
 }  // namespace cuexpr

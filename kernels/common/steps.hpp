@@ -64,6 +64,14 @@ CUEXPR_INLINE void run_hot(Rows<Layout>& acc, const AnyTile& tile, const Decoded
     run_plain<Which, T>(acc, operands);
 }
 
+template <Storage Kind, class Layout>
+CUEXPR_INLINE void run_look_up(Rows<Layout>& rows, UInt64 table) {
+  Rows<Layout>::for_each([&](int chunk, int item) {
+    auto& cell = rows.chunks[chunk].items[item];
+    cell = static_cast<typename Layout::Cell>(look_up<Kind>(table, static_cast<UInt32>(cell)));
+  });
+}
+
 template <Op Which, Type T, int CellBytes>
 inline constexpr bool is_cold_on =
     fits_machine(Which, T, CellBytes) && !is_hot_on(Which, T, CellBytes);
@@ -150,6 +158,8 @@ CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Dec
     acc.fill(static_cast<typename Layout::Cell>(instruction.value));
   } else if constexpr (action == Action::Load) {
     tile.template load<handler.storage>(instruction.value, acc);
+  } else if constexpr (action == Action::LookUp) {
+    run_look_up<handler.storage>(acc, opaque(instruction.value));
   } else if constexpr (action == Action::Store) {
     tile.template store<handler.storage>(instruction.value, acc);
   } else if constexpr (action == Action::Spill || action == Action::Reload) {

@@ -18,8 +18,7 @@ inline constexpr int most_warps_in_line = 20;
 template <int CellBytes>
 inline constexpr int registers = CellBytes == 4 ? 64 : 72;
 /// The kernel for long programs has more state, and mostly fewer warps than would fit anyway.
-template <int CellBytes>
-inline constexpr int long_registers = CellBytes == 4 ? 88 : 96;
+inline constexpr int long_registers = 96;
 
 /// CUDA's default, which the deepest tree of the virtual strategy fits.
 inline constexpr unsigned tree_stack_bytes = 1024;

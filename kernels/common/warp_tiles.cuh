@@ -145,7 +145,7 @@ __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
 }
 
 template <class Strategy, class Layout>
-__global__ void __maxnreg__(tuning::long_registers<Layout::cell_bytes>)
+__global__ void __maxnreg__(tuning::long_registers)
     interpret_long(const __grid_constant__ Job job) {
   for_each_tile<Strategy, Layout, true>(job, job.device_code);
 }

@@ -10,6 +10,11 @@ namespace cuexpr::detail {
 template <int Kind>
 using CodecOf = Codec<static_cast<Storage>(Kind)>;
 
+template <int Kind, class T>
+__device__ __forceinline__ T look_up_as(Int32 position, UInt64 table) {
+  return from_cell<T>(look_up<static_cast<Storage>(Kind)>(table, position));
+}
+
 /// `Width` adjacent elements of an array.
 template <int Kind, int Width>
 struct Elements {

@@ -62,6 +62,80 @@ struct MappedTile {
     }
   }
 
+  /// The same for a rolled view. Its rows are seldom aligned, and a warp at the edge would wait for
+  /// the one thread whose rows have the jump among them.
+  template <int Kind>
+  __device__ __forceinline__ void load_rolled(Elements<Kind, Width> (&chunks)[Chunks],
+                                              int array) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const ArrayMap& map = seat.tiling.maps()[array];
+    const Lattice<Width, Chunks> lattice{map, seat};
+    const bool is_plain = lattice.template has_packets<Element>() || lattice.has_repeats();
+    if (is_plain || !lattice.holds_but_for_jump || !seat.is_full()) return load(chunks, array);
+    const Int64 jump = lattice.holds ? 0 : map.axes()[map.line_axes].jump;
+    CUEXPR_UNROLL
+    for (int row = 0; row < Chunks * Width; ++row) {
+      const int chunk = row / Width;
+      const int item = row % Width;
+      const bool has_jumped = chunk * seat.tiling.column_step + item >= lattice.columns_to_jump;
+      chunks[chunk].packet.items[item] = *global_at<const Element>(
+          lattice.address(chunk) + item * lattice.stride + (has_jumped ? jump : 0));
+    }
+  }
+
+  /// Whether each chunk's parts are one packet, as those of a contiguous complex array are.
+  template <class Element>
+  __device__ __forceinline__ bool are_interleaved(const Lattice<Width, Chunks>& lattice, int real,
+                                                  int imag) const {
+    const ArrayMap* const maps = seat.tiling.maps();
+    return lattice.is_full && lattice.stride == 2 * sizeof(Element) &&
+           maps[imag].address == maps[real].address + sizeof(Element) &&
+           (lattice.first | lattice.step) % alignof(Packet<Element, 2 * Width>) == 0;
+  }
+
+  /// The two maps are of the parts of one array, or of copies of them.
+  template <int Kind>
+  __device__ __forceinline__ void load(Elements<Kind, Width> (&reals)[Chunks], int real,
+                                       Elements<Kind, Width> (&imags)[Chunks], int imag) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[real], seat};
+    if (!are_interleaved<Element>(lattice, real, imag)) {
+      load(reals, real);
+      return load(imags, imag);
+    }
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Chunks; ++chunk) {
+      const auto both = *global_at<const Packet<Element, 2 * Width>>(lattice.address(chunk));
+      CUEXPR_UNROLL
+      for (int item = 0; item < Width; ++item) {
+        reals[chunk].packet.items[item] = both.items[2 * item];
+        imags[chunk].packet.items[item] = both.items[2 * item + 1];
+      }
+    }
+  }
+
+  template <int Kind>
+  __device__ __forceinline__ void store(const Elements<Kind, Width> (&reals)[Chunks], int real,
+                                        const Elements<Kind, Width> (&imags)[Chunks],
+                                        int imag) const {
+    using Element = typename CodecOf<Kind>::Element;
+    const Lattice<Width, Chunks> lattice{seat.tiling.maps()[real], seat};
+    if (!are_interleaved<Element>(lattice, real, imag)) {
+      store(reals, real);
+      return store(imags, imag);
+    }
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Chunks; ++chunk) {
+      Packet<Element, 2 * Width> both;
+      CUEXPR_UNROLL
+      for (int item = 0; item < Width; ++item) {
+        both.items[2 * item] = reals[chunk].packet.items[item];
+        both.items[2 * item + 1] = imags[chunk].packet.items[item];
+      }
+      *global_at<Packet<Element, 2 * Width>>(lattice.address(chunk)) = both;
+    }
+  }
+
   template <int Kind>
   __device__ __forceinline__ void store(const Elements<Kind, Width> (&chunks)[Chunks],
                                         int array) const {

@@ -58,6 +58,20 @@ struct Load final : Node<Layout> {
   UInt64 address;
 };
 
+template <class Layout, Storage Kind>
+struct LookUp final : Node<Layout> {
+  __device__ LookUp(UInt64 table, const Node<Layout>* position)
+      : table(table), position(position) {}
+  __device__ Rows<Layout> evaluate(Scope<Layout> scope) const override {
+    Rows<Layout> rows = position->evaluate(scope);
+    detail::run_look_up<Kind>(rows, table);
+    return rows;
+  }
+
+  UInt64 table;
+  const Node<Layout>* position;
+};
+
 template <class Layout>
 __device__ __noinline__ void transfer(const Tile<Layout>& tile, UInt32 slot,
                                       detail::TransferCall call) {

@@ -62,6 +62,8 @@ struct NodeMaker {
       if constexpr (Index + 1 < detail::storage_count) make_load_or_store<Index + 1>();
     } else if (tag().kind == TreeKind::Load) {
       make<Load<Layout, kind>>(record->value);
+    } else if (tag().kind == TreeKind::LookUp) {
+      make<LookUp<Layout, kind>>(record->value, reinterpret_cast<Node<Layout>*>(space - 1));
     } else if constexpr (kind >= detail::first_storable) {
       make_statement<Store<Layout, kind>>(record->value);
     }
@@ -74,6 +76,7 @@ struct NodeMaker {
       case TreeKind::FromSpill: make<Kept<Layout, true>>(static_cast<UInt32>(record->value)); break;
       case TreeKind::Compute: detail::visit_operation(tag().op, tag().type, *this); break;
       case TreeKind::Load:
+      case TreeKind::LookUp:
       case TreeKind::Store: make_load_or_store(); break;
       case TreeKind::Gather: make<Gather<Layout>>(record->value, slot); break;
       case TreeKind::Transfer:

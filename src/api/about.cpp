@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "syntax/builtins.hpp"
+#include "syntax/forms.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr {
@@ -20,7 +21,7 @@ const char* version() noexcept {
 std::vector<FunctionInfo> builtin_functions() {
   std::vector<FunctionInfo> functions;
   for (const detail::Operation& operation : detail::operations) {
-    if (operation.names.empty()) continue;
+    if (operation.summary.empty()) continue;
     FunctionInfo& function = functions.emplace_back();
     std::istringstream names{std::string{operation.names}};
     names >> function.name;
@@ -28,6 +29,11 @@ std::vector<FunctionInfo> builtin_functions() {
     function.parameters = operation.parameters;
     if (operation.obeys(detail::sets::chains)) function.parameters += ", ...";
     function.summary = operation.summary;
+  }
+  for (const syntax::Form& form : syntax::forms()) {
+    if (form.summary.empty()) continue;
+    functions.push_back(
+        {std::string{form.name}, {}, std::string{form.parameters}, std::string{form.summary}});
   }
   for (const syntax::ReductionFunction& reduction : syntax::reduction_functions()) {
     const bool takes_ddof = reduction.takes == syntax::Takes::AxesAndDdof;

@@ -64,6 +64,7 @@ ArrayView::ArrayView(const void* data, DType dtype, Shape shape, Place place, St
 
 bool ArrayView::contiguous() const noexcept {
   if (size_ == 0) return true;
+  if (std::ranges::any_of(jumps_, &detail::Jump::bytes)) return false;
   auto stride = static_cast<std::int64_t>(size_of(dtype_));
   for (std::size_t axis = shape_.size(); axis-- > 0;) {
     if (shape_[axis] != 1 && strides_[axis] != stride) return false;
@@ -111,6 +112,17 @@ ArrayView ArrayView::with_bits(const std::uint8_t* bits, std::int64_t offset,
   bytes.writable_ = are_writable;
   masked.validity_ = std::make_shared<const ArrayView>(std::move(bytes));
   return masked;
+}
+
+ArrayView ArrayView::part(std::size_t index) const {
+  if (!is_complex(dtype_)) {
+    throw Error{ErrorKind::Type,
+                fmt::format("an array of {} has no complex parts", name_of(dtype_))};
+  }
+  ArrayView view = *this;
+  view.dtype_ = real_type_of(dtype_);
+  if (size_ > 0) view.data_ = static_cast<const std::byte*>(data_) + index * size_of(view.dtype_);
+  return view;
 }
 
 ArrayView ArrayView::values() const {

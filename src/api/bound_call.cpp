@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/bitmaps.hpp"
+#include "backend/positions.hpp"
 #include "plan/planning.hpp"
 
 namespace cuexpr {
@@ -21,12 +22,17 @@ class detail::BoundState {
         stream_(options.stream) {
     bitmaps_.unpack(stream_);  // for a host array without axes, which is read now
     plan::Plan plan = plan::plan_call(*formula_, inputs_, outputs_);
+    if (plan.has_doubtful_positions) checking_ = options;
     const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
     prepared_ = context->prepare(std::move(plan), options);
   }
 
   void run(Stream stream) const {
     bitmaps_.unpack(stream);
+    if (std::optional<CallOptions> options = checking_) {
+      options->stream = stream;
+      backend::check_positions(*formula_, inputs_, outputs_, *options);
+    }
     prepared_->run(stream);
     bitmaps_.pack(stream);
   }
@@ -40,6 +46,7 @@ class detail::BoundState {
   Inputs inputs_;
   Outputs outputs_;
   Stream stream_;
+  std::optional<CallOptions> checking_;  // if each run must check its positions
   std::unique_ptr<backend::PreparedPlan> prepared_;
 };
 

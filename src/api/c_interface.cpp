@@ -25,7 +25,7 @@ namespace cuexpr::c_interface {
 namespace {
 
 static_assert(CUEXPR_MOST_AXES == limits::dimensions);
-static_assert(CUEXPR_FLOAT64 == static_cast<int>(DType::Float64) + 1);
+static_assert(CUEXPR_COMPLEX128 == static_cast<int>(DType::Complex128) + 1);
 static_assert(CUEXPR_CPU == static_cast<int>(Device::Cpu));
 static_assert(CUEXPR_MEMORY_ERROR == static_cast<int>(ErrorKind::OutOfMemory) + 1);
 
@@ -78,7 +78,7 @@ std::vector<std::string> names_of(const char* const* names, std::size_t count, c
 }
 
 DType dtype_from(int dtype) {
-  if (dtype < CUEXPR_BOOL || dtype > CUEXPR_FLOAT64) refuse("{} is not an array's dtype", dtype);
+  if (dtype < CUEXPR_BOOL || dtype > CUEXPR_COMPLEX128) refuse("{} is not an array's dtype", dtype);
   return static_cast<DType>(dtype - 1);
 }
 

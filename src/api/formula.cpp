@@ -6,11 +6,13 @@
 
 #include "backend/backend.hpp"
 #include "backend/bitmaps.hpp"
+#include "backend/positions.hpp"
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/input_names.hpp"
 #include "plan/explanation.hpp"
 #include "plan/formula_state.hpp"
 #include "plan/planning.hpp"
+#include "plan/rewrites/complex.hpp"
 
 namespace cuexpr {
 namespace {
@@ -29,9 +31,12 @@ std::vector<OutputType> every_output(const FormulaState& state) {
 std::vector<std::string> free_names(const FormulaState& state, std::span<const OutputType> outputs,
                                     bool builtin) {
   std::vector<std::string> names;
+  std::set<const syntax::FreeName*> seen;
   for (const std::uint32_t index : state.names_needed(outputs)) {
-    const syntax::FreeName& name = state.expression().names[index];
-    if (name.builtin.has_value() == builtin) names.push_back(name.name);
+    const syntax::FreeName& name = state.expression().source_of(index);
+    const bool is_constant = name.builtin && !state.expression().names[index].table;
+    if (is_constant == builtin && !(builtin && name.is_own()) && seen.insert(&name).second)
+      names.push_back(name.name);
   }
   return names;
 }
@@ -82,20 +87,22 @@ Dependencies Formula::dependencies(const std::vector<std::string>& outputs) cons
 }
 
 ResultInfo Formula::result(const Inputs& inputs, std::string_view output) const {
-  const auto state = state_->for_masks(inputs);
+  const plan::LoweredCall call{*state_, inputs, std::array{std::string{output}}};
+  const FormulaState* state = &call.formula();
   const syntax::TermId term = state->find_output(output);
   const std::vector<OutputType> outputs{{term, std::nullopt}};
-  const plan::BoundInputs bound{*state, inputs, outputs};
+  const plan::BoundInputs bound{*state, call.inputs(), outputs};
   return {state->types({bound.types(), outputs})->results[0], bound.shape_of(term),
           state->expression().may_be_missing(term)};
 }
 
 std::vector<ResultInfo> Formula::results(const Inputs& inputs,
                                          const std::vector<std::string>& outputs) const {
-  const auto state = state_->for_masks(inputs);
+  const plan::LoweredCall call{*state_, inputs, outputs};
+  const FormulaState* state = &call.formula();
   state->check_output_count(outputs.size());
   const std::vector<OutputType> terms = state->find_outputs(outputs);
-  const plan::BoundInputs bound{*state, inputs, terms};
+  const plan::BoundInputs bound{*state, call.inputs(), terms};
   const auto types = state->types({bound.types(), terms});
   const plan::TermShapes shapes = bound.shapes_for(terms);
   std::vector<ResultInfo> results(terms.size());
@@ -124,6 +131,7 @@ CallInfo Formula::evaluate(const Inputs& inputs, const Outputs& outputs,
     return info;
   }
   plan::Plan plan = plan::plan_call(*state_, inputs, outputs);
+  if (plan.has_doubtful_positions) backend::check_positions(*state_, inputs, outputs, options);
   const std::unique_ptr<backend::Context> context = backend::open_for(plan, options);
   return context->run(std::move(plan), options);
 }
@@ -145,11 +153,23 @@ WarmInfo Formula::warm_up(const Inputs& inputs, const Outputs& outputs,
 
 std::string Formula::explain(const Inputs& inputs, const std::vector<std::string>& outputs) const {
   const std::vector<std::string> names = outputs.empty() ? std::vector<std::string>{""} : outputs;
-  const auto state = state_->for_masks(inputs);
-  state->check_output_count(names.size());
-  const std::vector<OutputType> types = state->find_outputs(names);
-  const plan::BoundInputs bound{*state, inputs, types};
-  return plan::explain(*state, bound, types, names);
+  const plan::LoweredCall call{*state_, inputs, names};
+  const FormulaState& state = call.formula();
+  state.check_output_count(names.size());
+  std::vector<OutputType> parts;
+  std::vector<std::string> labels;
+  for (const std::string& name : names) {
+    const syntax::TermId term = state.find_output(name);
+    const auto [real, imag] =
+        state.expression().zero ? plan::parts_of(state.expression(), term) : std::array{term, term};
+    parts.push_back({real, std::nullopt});
+    labels.push_back(name);
+    if (real == term) continue;
+    parts.push_back({imag, std::nullopt});
+    labels.push_back((name.empty() ? "result" : name) + ".imag");
+  }
+  const plan::BoundInputs bound{state, call.inputs(), parts};
+  return plan::explain(state, bound, parts, labels);
 }
 
 }  // namespace cuexpr

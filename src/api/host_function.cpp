@@ -15,6 +15,7 @@ HostFunction<T>::HostFunction(const Formula& formula, std::vector<std::string> a
     signature.parameters.push_back(name);
     parameters_.push_back(static_cast<T>(value));
   }
+  signature.tables = options.tables;
   programs_ =
       std::make_shared<detail::PointPrograms>(std::vector{formula}, std::move(signature), nullptr);
   arguments_ = programs_->functions().arguments;

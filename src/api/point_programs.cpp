@@ -6,11 +6,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <utility>
 
 #include "backend/points.hpp"
 #include "plan/binding/bound_inputs.hpp"
+#include "plan/lowered_call.hpp"
 
 namespace cuexpr::detail {
 namespace {
@@ -56,38 +58,92 @@ void check_functions(const FormulaState& formula, const PointSignature& signatur
       "list the same functors, in the same order, after the type: DeviceFunction<float, F>"};
 }
 
-compiler::PointCode compile(const FormulaState& formula, const PointSignature& signature) {
-  formula.check_output_count(signature.outputs.size());
-  check_functions(formula, signature);
-  std::vector<std::optional<compiler::PointInput>> inputs(formula.expression().names.size());
-  Inputs given;
-  const auto give = [&](const std::string& name, compiler::PointInput input) {
-    given.emplace_back(name, 0.0);
-    if (const auto index = formula.find_name(name)) inputs[*index] = input;
-  };
-  for (std::size_t index = 0; index < signature.arguments.size(); ++index) {
-    give(signature.arguments[index], {false, static_cast<int>(index)});
-  }
-  for (std::size_t index = 0; index < signature.parameters.size(); ++index) {
-    give(signature.parameters[index], {true, static_cast<int>(index)});
+/// A function's own copies of its tables, in its type.
+struct PointTables {
+  PointTables(const PointSignature& signature, bool is_for_gpu, Stream stream) {
+    for (const auto& [name, given] : signature.tables) {
+      std::vector<std::uint8_t>& bytes =
+          on_host.emplace_back(given.size() * size_of(signature.dtype));
+      const ArrayView copy{bytes.data(), signature.dtype, given.shape(), Place::Host};
+      Formula{"x"}.evaluate(
+          {{"x", given}}, copy,
+          {.stream = stream, .device = given.place() == Place::Host ? Device::Cpu : Device::Gpu});
+      host_inputs.emplace_back(name, copy);
+      if (!is_for_gpu) continue;
+      device_inputs.emplace_back(name, ArrayView{on_device.emplace_back(bytes, stream).data(),
+                                                 signature.dtype, given.shape(), Place::Device});
+    }
   }
 
-  std::vector<syntax::TermId> terms;
-  std::vector<compiler::OutputType> outputs;
-  outputs.reserve(signature.outputs.size());
-  for (const std::string& name : signature.outputs) {
-    outputs.push_back({terms.emplace_back(formula.find_output(name)), std::nullopt});
+  std::deque<std::vector<std::uint8_t>> on_host;
+  std::deque<DeviceArray<std::uint8_t>> on_device;
+  Inputs host_inputs;
+  Inputs device_inputs;
+};
+
+void refuse_whole_array_work(const FormulaState& formula, const PointSignature& signature) {
+  const std::vector<compiler::OutputType> outputs = formula.find_outputs(signature.outputs);
+  const auto is_among = [](const std::vector<std::string>& names, std::string_view name) {
+    return std::ranges::count(names, name) > 0;
+  };
+  const syntax::Expression& expression = formula.expression();
+  const std::vector<bool> needed = compiler::needed_terms(expression, outputs);
+  for (syntax::TermId id = 0; id < needed.size(); ++id) {
+    const syntax::Term& term = expression.terms[id];
+    const auto refuse = [&](const std::string& message, const char* hint) {
+      syntax::fail_at(formula.text(), term.span, ErrorKind::Argument, message, hint);
+    };
+    if (needed[id] && term.turns())
+      refuse("a function of one point has no neighbours", "pass them as arguments");
+    if (!needed[id] || term.kind != syntax::Term::Kind::Name) continue;
+    const syntax::FreeName& name = expression.names[term.operands[0]];
+    if (name.name == syntax::missing_constant && !is_among(signature.arguments, name.name) &&
+        !is_among(signature.parameters, name.name))
+      refuse("a function of one point has no missing values", "write nan");
+    if (std::ranges::count(signature.tables, name.name, &Tables::value_type::first) > 0)
+      refuse(syntax::quoted(name.name) + " is a table, and not a number",
+             "look up in it, as in t[i] or interp(x, xp, fp)");
   }
-  const plan::BoundInputs all_given{formula, given, outputs};
-  for (const std::uint32_t index : formula.names_needed(outputs)) {
-    const syntax::FreeName& name = formula.expression().names[index];
-    if (name.name != syntax::missing_constant || inputs[index]) continue;
-    syntax::fail_at(formula.text(), name.first_use, ErrorKind::Argument,
-                    "a function of one point has no missing values", "write nan");
+}
+
+compiler::PointCode compile(const FormulaState& written, const PointSignature& signature,
+                            Inputs given = {}) {
+  written.check_output_count(signature.outputs.size());
+  check_functions(written, signature);
+  refuse_whole_array_work(written, signature);
+  for (const auto* names : {&signature.arguments, &signature.parameters}) {
+    for (const std::string& name : *names) given.emplace_back(name, 0.0);
   }
-  compiler::PointCode code =
-      compiler::compile_for_points(formula.source(), signature.dtype, std::move(inputs), terms);
+  const plan::LoweredCall call{written, given, signature.outputs};
+  const FormulaState& formula = call.formula();
+  std::vector<std::optional<compiler::PointInput>> inputs(formula.expression().names.size());
+  for (const bool is_parameter : {false, true}) {
+    int index = 0;
+    for (const std::string& name : is_parameter ? signature.parameters : signature.arguments) {
+      if (const auto place = formula.find_name(name)) inputs[*place] = {is_parameter, index};
+      ++index;
+    }
+  }
+
+  const std::vector<compiler::OutputType> outputs = formula.find_outputs(signature.outputs);
+  std::vector<syntax::TermId> terms(outputs.size());
+  std::ranges::transform(outputs, terms.begin(), &compiler::OutputType::term);
+  const plan::BoundInputs bound{formula, call.inputs(), outputs};
+  compiler::PointCode code = compiler::compile_for_points(
+      formula.source(), signature.dtype, std::move(inputs), bound.types(), bound.cells(), terms);
   check_capacity(signature, static_cast<int>(signature.parameters.size()), code.values);
+  return code;
+}
+
+/// Returns the code of them all, and sets where each one's starts.
+std::vector<Instruction> join_code(compiler::PointFunctions& functions) {
+  std::vector<Instruction> code(functions.members.size() + 1);
+  functions.starts.clear();
+  for (const compiler::PointCode& member : functions.members) {
+    const std::size_t entry = functions.starts.size();
+    code[entry].value = functions.starts.emplace_back(code.size());
+    code.insert(code.end(), member.code.begin(), member.code.end());
+  }
   return code;
 }
 
@@ -95,27 +151,31 @@ compiler::PointCode compile(const FormulaState& formula, const PointSignature& s
 
 PointPrograms::PointPrograms(const std::vector<Formula>& formulas, PointSignature signature,
                              Stream stream)
-    : signature_(std::move(signature)), code_(formulas.size() + 1) {
+    : signature_(std::move(signature)) {
   if (signature_.outputs.empty()) signature_.outputs.emplace_back();
   check_signature(signature_);
+  const bool is_for_gpu = signature_.caller != Caller::Host && why_no_gpu().empty();
+  const auto tables = std::make_shared<const PointTables>(signature_, is_for_gpu, stream);
+  tables_ = tables;
   const auto functions = std::make_shared<compiler::PointFunctions>(
       compiler::PointFunctions{signature_.dtype, static_cast<int>(signature_.arguments.size()),
                                static_cast<int>(signature_.outputs.size())});
-  const auto append = [&](compiler::PointCode member) {
-    code_[functions->members.size()].value = functions->starts.emplace_back(code_.size());
-    code_.insert(code_.end(), member.code.begin(), member.code.end());
-    functions->members.push_back(std::move(member));
-  };
-  for (const Formula& formula : formulas) append(compile(*formula.state_, signature_));
+  functions_ = functions;
+  for (const Formula& formula : formulas)
+    functions->members.push_back(compile(*formula.state_, signature_, tables->host_inputs));
   if (signature_.caller == Caller::KernelByIndex) {
     const PointSignature all_nan{
         signature_.dtype, {}, {}, std::vector<std::string>(signature_.outputs.size())};
-    append(compile(FormulaState{"nan", {}}, all_nan));
+    functions->members.push_back(compile(FormulaState{"nan", {}}, all_nan));
   }
-  functions_ = functions;
+  code_ = join_code(*functions);
   if (signature_.caller == Caller::Host) return;
+
+  // The code has the tables' addresses in it.
+  for (std::size_t index = 0; !tables->device_inputs.empty() && index < formulas.size(); ++index)
+    functions->members[index] = compile(*formulas[index].state_, signature_, tables->device_inputs);
+  if (is_for_gpu) device_code_ = DeviceArray<Instruction>{join_code(*functions), stream};
   id_ = backend::enrol_functions(functions_);
-  if (why_no_gpu().empty()) device_code_ = DeviceArray<Instruction>{code_, stream};
 }
 
 std::size_t PointPrograms::find_parameter(std::string_view name) const {

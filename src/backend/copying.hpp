@@ -4,6 +4,7 @@
 #include <cuexpr/array_view.hpp>
 #include <cuexpr/options.hpp>
 
+#include <deque>
 #include <memory>
 
 #include "backend/backend.hpp"
@@ -30,5 +31,10 @@ class OwnedArray {
   std::shared_ptr<void> memory_;
   ArrayView view_;
 };
+
+/// `array` in the device's memory, broadcast to `shape`, with its elements side by side. Unless it
+/// already is so, it is copied to one more of `copies`.
+const ArrayView& resident(const ArrayView& array, const Shape& shape, const Context& context,
+                          const CallOptions& options, std::deque<OwnedArray>& copies);
 
 }  // namespace cuexpr::backend

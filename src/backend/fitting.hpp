@@ -61,6 +61,12 @@ struct ManyFits {
   std::vector<std::variant<double, const double*>> starts{};
   /// For each place of a Record in turn, `count` numbers in the type of the arithmetic.
   void* records = nullptr;
+  Inputs tables{};  ///< Which all the fits share, and which may be anywhere.
+
+  [[nodiscard]] Inputs with_tables(Inputs rows) const {
+    rows.insert(rows.end(), tables.begin(), tables.end());
+    return rows;
+  }
 };
 
 }  // namespace cuexpr::backend

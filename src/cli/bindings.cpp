@@ -21,9 +21,7 @@ Range parse_range(const std::string& text) {
   };
   const auto finite_number = [&bad_range](const std::string& part) {
     if (const auto number = parse_number(part)) {
-      const double value =
-          std::visit([](auto held) { return static_cast<double>(held); }, number->value());
-      if (std::isfinite(value)) return value;
+      if (std::isfinite(number->real())) return number->real();
     }
     throw bad_range(fmt::format("'{}' is not a finite number", part));
   };
@@ -49,6 +47,7 @@ BoundValue parse_source(const std::string& name, const std::string& text) {
   }
   if (text.starts_with("linspace:")) return parse_range(text);
   if (const auto number = parse_number(text)) return *number;
+  if (const auto number = parse_complex(text)) return *number;
   if (const auto dtype = dtype_named(text)) return *dtype;
   throw Error(ErrorKind::Argument, fmt::format("'{}' cannot be the value of '{}'", text, name),
               "give a number such as 1.5, FILE.npy, FILE.npz:KEY or linspace:START:STOP:COUNT");

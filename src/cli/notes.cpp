@@ -3,6 +3,8 @@
 #include "cli/arrays/formats/text.hpp"
 #include "cli/console.hpp"
 
+#include <cuexpr/formula.hpp>
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -63,8 +65,21 @@ bool ProgressLine::is_due() {
 }
 
 void NonFiniteCount::add(const ArrayView& results) {
+  if (is_complex(results.dtype())) add_complex(results);
   if (results.dtype() == DType::Float32) count_non_finite<float, std::uint32_t>(results, *this);
   if (results.dtype() == DType::Float64) count_non_finite<double, std::uint64_t>(results, *this);
+}
+
+void NonFiniteCount::add_complex(const ArrayView& results) {
+  std::int64_t counts[2] = {};
+  Formula{
+      "nans = sum(coalesce(z != z, false)); infinities = sum(coalesce(z == z and isinf(z), false))"}
+      .evaluate(
+          {{"z", results}},
+          {{"nans", {&counts[0], {}, Place::Host}}, {"infinities", {&counts[1], {}, Place::Host}}},
+          {.device = Device::Cpu});
+  nans += counts[0];
+  infinities += counts[1];
 }
 
 void NonFiniteCount::report() const {

@@ -35,6 +35,9 @@ struct NonFiniteCount {
   void add(const ArrayView& results);
   /// Writes a note, unless all were finite.
   void report() const;
+
+ private:
+  void add_complex(const ArrayView& results);
 };
 
 }  // namespace cuexpr::cli

@@ -6,6 +6,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <string>
 
@@ -61,6 +62,20 @@ std::optional<Scalar> parse_number(std::string_view text) {
     throw Error(ErrorKind::Argument, fmt::format("{} is out of the range of float64", text));
   }
   return negative ? -value : value;
+}
+
+std::optional<Scalar> parse_complex(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (!text.ends_with('j')) return std::nullopt;
+  text.remove_suffix(1);
+  std::size_t sign = text.find_last_of("+-");
+  if (sign != std::string_view::npos && sign > 1 && std::tolower(text[sign - 1]) == 'e')
+    sign = text.find_last_of("+-", sign - 1);
+  if (sign == std::string_view::npos) sign = 0;
+  const std::optional<Scalar> real = sign > 0 ? parse_number(text.substr(0, sign)) : Scalar{0};
+  const std::optional<Scalar> imag = parse_number(text.substr(sign));
+  if (!real || !imag) return std::nullopt;
+  return std::complex{real->real(), std::copysign(imag->real(), text[sign] == '-' ? -1 : 1)};
 }
 
 }  // namespace cuexpr::cli

@@ -12,4 +12,7 @@ namespace cuexpr::cli {
 /// integer. Throws Error if it is one but out of range.
 std::optional<Scalar> parse_number(std::string_view text);
 
+/// As Python writes one: `2j`, `1-2j` or `(1-2j)`.
+std::optional<Scalar> parse_complex(std::string_view text);
+
 }  // namespace cuexpr::cli

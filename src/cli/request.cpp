@@ -130,7 +130,8 @@ Request prepare_request(const Arguments& arguments) {
 }
 
 LoadedInputs load_inputs(const std::vector<Binding>& bindings,
-                         const std::vector<std::string>& missing, RangeValues ranges) {
+                         const std::vector<std::string>& missing, RangeValues ranges,
+                         const Dependencies& uses) {
   const std::optional<Formula> is_missing = test_for_markers(missing);
   LoadedInputs loaded;
   const auto add = [&loaded](const std::string& name, const io::HostArray& array) {
@@ -141,10 +142,15 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings,
   const auto archive = [&archives](const std::string& path) -> const io::NpzReader& {
     return archives.try_emplace(path, path).first->second;
   };
-  auto later_ranges = std::ranges::count_if(bindings, [](const Binding& binding) {
-    return std::holds_alternative<Range>(binding.source);
+  auto later_ranges = std::ranges::count_if(bindings, [&](const Binding& binding) {
+    return std::holds_alternative<Range>(binding.source) &&
+           !uses.only_tables.contains(binding.name);
   });
   for (const auto& [name, source] : bindings) {
+    const auto* range = std::get_if<Range>(&source);
+    if (range != nullptr && uses.tables.contains(name))
+      add(detail::table_input(name), range_values(*range, 0));
+    if (range != nullptr && uses.only_tables.contains(name)) continue;
     if (const auto* number = std::get_if<Scalar>(&source)) {
       loaded.inputs.emplace_back(name, *number);
     } else if (const auto* dtype = std::get_if<DType>(&source)) {
@@ -160,7 +166,7 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings,
       }
     } else {
       const auto make = ranges == RangeValues::Filled ? range_values : range_without_values;
-      add(name, make(std::get<Range>(source), --later_ranges));
+      add(name, make(*range, --later_ranges));
     }
   }
   return loaded;

@@ -60,6 +60,6 @@ enum class RangeValues : std::uint8_t { Filled, Omitted };
 /// A file's array gets a mask if it has any of the `missing` numbers.
 LoadedInputs load_inputs(const std::vector<Binding>& bindings,
                          const std::vector<std::string>& missing = {},
-                         RangeValues ranges = RangeValues::Filled);
+                         RangeValues ranges = RangeValues::Filled, const Dependencies& uses = {});
 
 }  // namespace cuexpr::cli

@@ -4,6 +4,8 @@
 // array's axes, so any shape and strides fit. Without a reduction there is mostly just one line.
 #pragma once
 
+#include <cuexpr/array_view.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -23,12 +25,18 @@ struct Argument {
 struct Axis {
   std::int64_t length = 1;
   std::int64_t stride = 0;  ///< In bytes.
+  detail::Jump jump{};
 
   bool operator==(const Axis&) const = default;
+
+  [[nodiscard]] bool jumps() const { return jump.bytes != 0; }
+  [[nodiscard]] std::int64_t offset_of(std::int64_t digit) const {
+    return digit * stride + (digit < jump.at ? 0 : jump.bytes);
+  }
 };
 
 /// The digits of an index, the fastest first. The last takes whatever the others leave, so its
-/// length is not looked at. With none, the index moves nothing.
+/// length is not looked at. With none, the index moves nothing. For a GPU, the last has no jump.
 using Axes = std::vector<Axis>;
 
 inline std::size_t inner_digits_of(const Axes& axes) { return axes.empty() ? 0 : axes.size() - 1; }
@@ -36,10 +44,10 @@ inline std::size_t inner_digits_of(const Axes& axes) { return axes.empty() ? 0 :
 inline std::int64_t offset_along(const Axes& axes, std::int64_t index) {
   std::int64_t offset = 0;
   for (std::size_t digit = 0; digit + 1 < axes.size(); ++digit) {
-    offset += index % axes[digit].length * axes[digit].stride;
+    offset += axes[digit].offset_of(index % axes[digit].length);
     index /= axes[digit].length;
   }
-  return axes.empty() ? 0 : offset + index * axes.back().stride;
+  return axes.empty() ? 0 : offset + axes.back().offset_of(index);
 }
 
 struct Array {
@@ -82,6 +90,13 @@ struct Window {
   }
 };
 
+/// An array that a program looks up in.
+struct TableArgument {
+  std::uint32_t uniform = 0;  ///< That has its address.
+  std::size_t bytes = 0;
+  bool on_host = false;
+};
+
 struct Arguments {
   std::vector<Cell> uniforms;  ///< One for each of the graph's uniform nodes.
   std::vector<Array> inputs;   ///< Indexed as the Signature's.
@@ -91,6 +106,7 @@ struct Arguments {
   /// In a fold of one line whose largest input runs the other way, how many columns apart its
   /// neighbours in memory are. Otherwise 0.
   std::int64_t period = 0;
+  std::vector<TableArgument> tables{};
 
   [[nodiscard]] const Array& array(Argument argument) const {
     return (argument.kind == Argument::Kind::Input ? inputs : outputs)[argument.index];

@@ -51,9 +51,9 @@ class Lister {
     for (const std::uint32_t name : names_) {
       const InputType input = program_.signature.inputs[name];
       if (input.kind == InputType::Kind::Absent) continue;
-      const char* kind = input.kind == InputType::Kind::Weak ? "weak scalar" : "scalar";
+      constexpr std::array kinds{"", "weak scalar", "scalar", "array", "table"};
       text_ += fmt::format("input    {}: {} {}\n", input_name(name), name_of(input.dtype),
-                           input.kind == InputType::Kind::Array ? "array" : kind);
+                           kinds[static_cast<std::size_t>(input.kind)]);
     }
     for (std::size_t output = 0; output < program_.typed.results.size(); ++output) {
       text_ += fmt::format("output   {}: {}\n", output_name(output),
@@ -139,6 +139,7 @@ class Lister {
       case Action::Transfer: return transfer_text(instruction);
       case Action::Constant: return "acc = " + argument;
       case Action::Load: return "acc = Load " + argument;
+      case Action::LookUp: return "acc = LookUp acc " + argument;
       case Action::Store: return "Store " + argument;
       case Action::Spill:
         return fmt::format("spill{} = s{}", instruction.value, instruction.operand);

@@ -9,6 +9,9 @@
 #include <map>
 #include <string>
 
+#include "compiler/graph/expansions.hpp"
+#include "compiler/types/look_ups.hpp"
+#include "compiler/types/noise.hpp"
 #include "compiler/types/promotion.hpp"
 #include "compiler/types/reduction_rules.hpp"
 #include "compiler/types/type_rules.hpp"
@@ -58,6 +61,8 @@ class Lowering {
     FormulaTypes types{{}, std::vector<std::uint8_t>(values_.size(), 1)};
     for (const Result& result : typed_.results) types.results.push_back(result.dtype);
     for (TermId id = 0; id < values_.size(); ++id) {
+      const Term& term = source_.expression.terms[id];
+      if (term.is(Op::Tuple) || is_complex(values_[id].dtype)) types.parts[id] = 0;
       if (!rules_.history().is_unwrapped(values_[id])) continue;
       const auto folds = folds_.find(id);
       types.parts[id] = folds != folds_.end() ? static_cast<std::uint8_t>(folds->second.size()) : 0;
@@ -85,7 +90,15 @@ class Lowering {
         term.kind == Term::Kind::Masked) {
       return values_[term.operands[0]];
     }
+    for (const TermId operand : term.inputs()) {
+      if (is_complex(values_[operand].dtype)) refuse_complex(id);
+    }
     if (term.kind != Term::Kind::Operation) return lower_part_of_reduction(id);
+    if (term.op == Op::Complex) {
+      const Value real = rules_.settle(values_[term.operands[0]]);
+      return {real.node, real.dtype == DType::Float32 ? DType::Complex64 : DType::Complex128};
+    }
+    if (detail::operation(term.op).typing == detail::Typing::Special) return lower_special(id);
     std::array<Value, 3> operands;
     std::size_t count = 0;
     for (const TermId operand : term.inputs()) operands[count++] = values_[operand];
@@ -98,6 +111,126 @@ class Lowering {
                     fmt::format("{} needs integers or bools of one common type, not {}{}",
                                 syntax::quoted(term.span.in(source_.text)), types, origins(id)),
                     "cast with int64(x), or use 'and', 'or' and 'not'");
+  }
+
+  [[noreturn]] void refuse_complex(TermId id) const {
+    const Term& term = source_.expression.terms[id];
+    const bool orders = syntax::is_extreme(term.reducer) || term.is(Op::Min) || term.is(Op::Max) ||
+                        (term.kind == Term::Kind::Operation &&
+                         detail::operation(term.op).typing == detail::Typing::Comparison);
+    const std::string spelling = syntax::quoted(term.span.in(source_.text));
+    syntax::fail_at(source_.text, term.span, ErrorKind::Type,
+                    term.is(Op::MustBeReal)
+                        ? "'diff' must be taken by a real name, not a complex one"
+                    : orders ? spelling + " cannot take complex values, which have no order"
+                             : spelling + " cannot take complex values",
+                    "take real(z), imag(z) or abs(z) first");
+  }
+
+  Value lower_special(TermId id) {
+    const Term& term = source_.expression.terms[id];
+    Graph& graph = typed_.graph;
+    const auto [a, b, c] = term.operands;
+    switch (term.op) {
+      case Op::Uniform:
+      case Op::Normal: {
+        std::array<NodeId, 4> nodes{};
+        for (std::size_t place = 0; place < nodes.size(); ++place)
+          nodes[place] =
+              rules_.to_wrapped(integer_for(id, members_of(term.operands[place / 2])[place % 2]));
+        const DType dtype = source_.options.dtype.value_or(DType::Float64);
+        return {add_noise(graph, term.op, nodes, machine_type(dtype)), dtype};
+      }
+      case Op::LookUp:
+      case Op::IsOutside:
+      case Op::Knot:
+        // A block may lack the mask that its whole array is declared with.
+        if (signature_.inputs[name_in(a)].kind == InputType::Kind::Absent)
+          return rules_.literal(false);
+        if (term.op != Op::Knot) return lower_look_up(id);
+        return read_knot(graph, table_for(id, a, 1), values_[b].node, values_[c].node);
+      case Op::Segment: {
+        const Table table = table_for(id, a, 1);
+        rules_.require(
+            {.kind = Check::Kind::SameLength,
+             .nodes = {length_of(graph, table, 0), length_of(graph, table_for(id, c, 1), 0)},
+             .span = term.span});
+        return find_segment(graph, rules_, table, signature_.inputs[name_in(a)].bisections,
+                            values_[b], term.span);
+      }
+      default: return values_[a];  // the reader of a Tuple goes to its members
+    }
+  }
+
+  Value lower_look_up(TermId id) {
+    const Term& term = source_.expression.terms[id];
+    Graph& graph = typed_.graph;
+    const std::span<const TermId> terms = members_of(term.operands[1]);
+    const Table table = table_for(id, term.operands[0], terms.size());
+    std::vector<Value> positions;
+    for (const TermId position : terms) positions.push_back(integer_for(id, position));
+    const LookUp found = look_up(graph, rules_, table, positions);
+    const bool has_nan = is_float(table.dtype);
+    if (term.op == Op::IsOutside) {
+      return has_nan
+                 ? rules_.literal(false)
+                 : Value{expand(graph, Op::Not, {found.is_inside, no_node, no_node}), DType::Bool};
+    }
+    if (has_nan || source_.expression.names[name_in(term.operands[0])].mask_of) return found.value;
+    for (int axis = 0; axis < std::ssize(terms); ++axis) {
+      const Term& maker = source_.expression.terms[terms[axis]];
+      std::vector<Value> operands;
+      for (const TermId operand : maker.inputs()) operands.push_back(values_[operand]);
+      typed_.doubtful_positions.push_back(
+          may_lie_outside(graph, rules_, positions[axis],
+                          maker.kind == Term::Kind::Operation ? maker.op : Op::Positive, operands,
+                          length_of(graph, table, axis)));
+    }
+    return found.value;
+  }
+
+  [[nodiscard]] std::uint32_t name_in(TermId id) const {
+    return source_.expression.terms[id].operands[0];
+  }
+
+  /// The two of a Tuple, or else the one term.
+  [[nodiscard]] std::span<const TermId> members_of(const TermId& id) const {
+    const Term& term = source_.expression.terms[id];
+    return term.is(Op::Tuple) ? term.inputs() : std::span{&id, 1};
+  }
+
+  /// The value of an argument of `user`, which must be an integer.
+  Value integer_for(TermId user, TermId argument) {
+    const Term& term = source_.expression.terms[user];
+    const Value& given = values_[argument];
+    const Value value = Literals::is_long(given) ? rules_.as_uint64(given) : given;
+    const bool is_noise = term.op == Op::Uniform || term.op == Op::Normal;
+    if (!is_float(value.dtype) && (is_noise || value.dtype != DType::Bool)) return value;
+    syntax::fail_at(
+        source_.text, term.span, ErrorKind::Type,
+        fmt::format("{} must be an integer, not {}{}",
+                    is_noise ? "an argument of " + syntax::quoted(term.span.in(source_.text))
+                             : "a position",
+                    name_of(value.dtype), origins(argument)),
+        source_.options.dtype
+            ? "cast it with int32(x): under the option dtype, arithmetic gives floats"
+            : "cast it with int64(x)");
+  }
+
+  Table table_for(TermId user, TermId table, std::size_t rank) {
+    const std::uint32_t name = name_in(table);
+    const InputType input = signature_.inputs[name];
+    if (input.kind != InputType::Kind::Table || input.table_rank != rank) {
+      syntax::fail_at(
+          source_.text, source_.expression.terms[user].span, ErrorKind::Shape,
+          fmt::format("the table {} must be an array of {} here, but has {}",
+                      syntax::quoted(source_.expression.source_of(name).name),
+                      rank == 1 ? "one axis" : "two axes",
+                      input.table_rank == 0 ? "none" : std::to_string(input.table_rank)));
+    }
+    const std::uint32_t lengths = source_.expression.names[name].table.value().lengths;
+    return {values_[table].node, typed_.graph.scalar(lengths, Type::Int64), input.dtype,
+            values_[table].dtype};
   }
 
   Value lower_part_of_reduction(TermId id) {
@@ -175,6 +308,9 @@ class Lowering {
     if (term.kind == Term::Kind::Name)
       return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
     if (syntax::is_position(term.reducer)) return {.has_other = true};
+    if (term.is(Op::LookUp)) return array_kinds_[term.operands[0]];
+    if (value.is_narrow_cast)
+      return {is_unsigned_integer(value.dtype), !is_unsigned_integer(value.dtype)};
     if (term.kind == Term::Kind::Merged) return array_kinds_[term.operands[1]];
     ArrayKinds kinds;
     for (const TermId operand : term.inputs()) {
@@ -190,11 +326,15 @@ class Lowering {
       return rules_.literal(source_.expression.names[name].builtin.value());
     }
     Graph& graph = typed_.graph;
+    if (is_complex(input.dtype)) return {graph.scalar(name, Type::Float64), input.dtype};
+    if (const auto real = source_.expression.names[name].imaginary_of)
+      typed_.real_parts[name] = *real;
     const Type type = machine_type(input.dtype);
     if (input.kind == InputType::Kind::Weak) return {graph.scalar(name, type), input.dtype, true};
 
     const DType dtype =
         is_float(input.dtype) ? source_.options.dtype.value_or(input.dtype) : input.dtype;
+    if (input.kind == InputType::Kind::Table) return {graph.scalar(name, Type::UInt64), dtype};
     if (input.kind == InputType::Kind::Array && input.dtype == DType::Float64 &&
         dtype == DType::Float32) {
       return {graph.load(name, Storage::Float64AsFloat32, Type::Float32), dtype};
@@ -202,9 +342,7 @@ class Lowering {
     const NodeId node = input.kind == InputType::Kind::Array
                             ? graph.load(name, storage_to_load(input.dtype), type)
                             : graph.scalar(name, type);
-    const bool is_narrow = is_unsigned_integer(dtype) && dtype != DType::UInt64;
-    return {graph.convert(node, machine_type(dtype)), dtype, false,
-            static_cast<std::uint8_t>(is_narrow ? size_of(dtype) : 0)};
+    return value_of_input(graph, node, dtype);
   }
 
   Result lower_output(const OutputType& output) {
@@ -213,6 +351,13 @@ class Lowering {
       return {plan.rows, values_[output.term].dtype, Storage::Bits64, plan.fold, plan.member > 0};
     }
     Graph& graph = typed_.graph;
+    if (const Value& whole = values_[output.term]; is_complex(whole.dtype)) {
+      if (!output.dtype) return {whole.node, whole.dtype, Storage::Bits64};  // only for its type
+      throw Error{ErrorKind::Type,
+                  fmt::format("the {} result cannot be written to an output of {}",
+                              name_of(whole.dtype), name_of(*output.dtype)),
+                  "take real(z), imag(z) or abs(z) in the formula"};
+    }
     const Value value = rules_.settle(values_[output.term]);
     const DType target = output.dtype.value_or(value.dtype);
     if (const std::string_view cast = cast_needed(value.dtype, target, array_kinds_[output.term]);
@@ -247,7 +392,7 @@ class Lowering {
     if (is_signed_integer(target)) return is_float(result) ? "int64" : "";
     // An int64 made from unsigned arrays alone is signed only because it was widened.
     const bool widened = result == DType::Int64 && kinds.has_unsigned && !kinds.has_other;
-    return result == DType::UInt64 || widened ? "" : "uint64";
+    return is_unsigned_integer(result) || widened ? "" : "uint64";
   }
 
   /// " (from 'x': float32, 'n': int32)", naming the first few inputs of a term.
@@ -258,10 +403,12 @@ class Lowering {
       if (parts.size() == most_named) break;
       const Term& term = source_.expression.terms[id];
       const InputType input = signature_.inputs[term.operands[0]];
-      if (input.kind == InputType::Kind::Absent) continue;
-      parts.push_back(fmt::format("{}: {}",
-                                  syntax::quoted(source_.expression.names[term.operands[0]].name),
-                                  name_of(input.dtype)));
+      if (input.kind == InputType::Kind::Absent ||
+          source_.expression.names[term.operands[0]].imaginary_of)
+        continue;
+      parts.push_back(
+          fmt::format("{}: {}", syntax::quoted(source_.expression.source_of(term.operands[0]).name),
+                      name_of(input.dtype)));
     }
     return parts.empty() ? "" : fmt::format(" (from {})", fmt::join(parts, ", "));
   }

@@ -26,12 +26,16 @@ struct Source {
 };
 
 struct InputType {
-  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array };
+  enum class Kind : std::uint8_t { Absent, Weak, TypedScalar, Array, Table };
 
   Kind kind = Kind::Absent;
   DType dtype{};                 ///< Not needed for a cut, whose term gives it.
   bool mapped = false;           ///< Whether the rows are not simply side by side.
   std::uint8_t shared_slot = 0;  ///< Where a batch has the rows, if they are the size of cells.
+  bool jumps = false;            ///< Whether an array is a rolled view.
+  /// A table's elements lie side by side, and its cell is their address.
+  std::uint8_t table_rank = 0;
+  std::uint8_t bisections = 0;  ///< That a search of it takes.
 
   bool operator==(const InputType&) const = default;
 };
@@ -40,7 +44,8 @@ struct OutputType {
   syntax::TermId term = 0;
   std::optional<DType> dtype;  ///< Of the array, if not the result's own.
   bool mapped = false;
-  std::uint8_t part = 0;  ///< Which of a Reduction term's folds.
+  std::uint8_t part = 0;      ///< Which of a Reduction term's folds.
+  bool is_imaginary = false;  ///< Whether its array has the other parts of the output before it.
 
   bool operator==(const OutputType&) const = default;
 };
@@ -82,6 +87,10 @@ struct TypedFormula {
   Graph graph;
   std::vector<Result> results;
   std::vector<Check> checks;
+  /// Uniform bools, each true if a position may lie outside a table that has no NaN to give.
+  std::vector<NodeId> doubtful_positions{};
+  /// For each input that has imaginary parts, the one with the real parts.
+  std::map<std::uint32_t, std::uint32_t> real_parts{};
 };
 
 /// What the types of a call's inputs make of the formula, before it is cut into passes.

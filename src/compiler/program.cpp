@@ -22,6 +22,7 @@ Program compile(const Source& source, Signature signature) {
     program.cost += cost_of_cell * cells_of(fold);
     program.folds_moments |= gives_moments(fold);
   };
+  constexpr int cost_of_look_up = 4;
   int cell_bytes = 4;
   for (const NodeId id : program.order) {
     const Node& node = graph[id];
@@ -30,6 +31,7 @@ Program compile(const Source& source, Signature signature) {
     if (detail::is_user_op(node.op))
       program.user_function = graph.functions()->functions[detail::user_function_of(node.op)].name;
     if (node.kind == Node::Kind::Operation) program.cost += detail::operation(node.op).cost;
+    if (node.kind == Node::Kind::LookUp) program.cost += cost_of_look_up;
     if (node.kind == Node::Kind::Spread)
       note_fold(std::bit_cast<detail::SpreadCall>(node.payload).fold);
   }

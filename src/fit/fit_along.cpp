@@ -92,8 +92,9 @@ class Pieces {
       if (axes_.varies_by_fit(array)) each += line;
       if (!axes_.varies_by_fit(array)) room -= line;
     };
-    for (const plan::GivenArray& array : model_.arrays())
-      count(*array.view, size_of(array.view->dtype()));
+    for (const plan::GivenArray& array : model_.arrays()) {
+      if (!detail::is_table_input(array.name)) count(*array.view, size_of(array.view->dtype()));
+    }
     if (rows_.sigma) count(rows_.target, size_of(dtype_) + 1);
     return std::max<std::int64_t>(room / each, 0);
   }
@@ -101,7 +102,10 @@ class Pieces {
   void run(const FitAxes::Piece& piece, std::span<const Field> fields, host::Progress& progress) {
     used_ = 0;
     fits_.count = element_count(piece.shape);
-    fits_.inputs = model_.inputs();
+    fits_.inputs.clear();
+    fits_.tables.clear();
+    for (const Input& input : model_.inputs())
+      (detail::is_table_input(input.name) ? fits_.tables : fits_.inputs).push_back(input);
     for (Input& input :
          std::span{fits_.inputs}.first(fits_.inputs.size() - (rows_.sigma ? 1 : 0))) {
       if (auto* array = std::get_if<ArrayView>(&input.value)) *array = gather(*array, piece);
@@ -155,7 +159,7 @@ class Pieces {
       for (const Value& value : start.values) {
         const auto* array = std::get_if<ArrayView>(&value);
         if (array == nullptr) {
-          fits_.starts.emplace_back(number_of(std::get<Scalar>(value)));
+          fits_.starts.emplace_back(std::get<Scalar>(value).real());
           continue;
         }
         auto* const copy = static_cast<double*>(next_buffer(DType::Float64, fits_.count));

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "plan/iteration_space.hpp"
+
 namespace cuexpr::fitting {
 
 FitAxes::FitAxes(Shape target, const std::vector<int>& axes) : target_(std::move(target)) {
@@ -27,7 +29,7 @@ FitAxes::FitAxes(Shape target, const std::vector<int>& axes) : target_(std::move
 bool FitAxes::varies(const ArrayView& array, plan::AxisSet axes) const {
   const ArrayView whole = plan::broadcast_view(array.values(), target_);
   for (std::size_t axis = 0; axis < target_.size(); ++axis) {
-    if (axes[axis] && target_[axis] > 1 && whole.strides()[axis] != 0) return true;
+    if (axes[axis] && target_[axis] > 1 && plan::layout_of(whole).moves_along(axis)) return true;
   }
   // The target gives a pass its shape, even if it only repeats itself.
   return array.shape() == target_;
@@ -90,13 +92,20 @@ ArrayView slice(const ArrayView& array, const Shape& shape, std::size_t first_ax
                 const FitAxes::Piece& box) {
   const ArrayView whole = plan::broadcast_view(array.values(), shape);
   Shape part = shape;
+  std::vector<detail::Jump> jumps = jumps_of(whole);
   const auto* data = static_cast<const std::byte*>(whole.data());
   for (std::size_t axis = 0; axis < box.shape.size(); ++axis) {
     part[first_axis + axis] = box.shape[axis];
     data += box.first[axis] * whole.strides()[first_axis + axis];
+    if (jumps.empty()) continue;
+    detail::Jump& jump = jumps[first_axis + axis];
+    jump.at -= box.first[axis];
+    if (jump.at <= 0) data += jump.bytes;
+    if (jump.at <= 0 || jump.at >= box.shape[axis]) jump = {};
   }
   const auto view = [&](auto* address) {
-    return ArrayView{address, array.dtype(), part, array.place(), whole.strides()};
+    return with_jumps(ArrayView{address, array.dtype(), part, array.place(), whole.strides()},
+                      jumps);
   };
   const void* const address = data;
   const ArrayView values = array.writable() ? view(const_cast<void*>(address)) : view(address);

@@ -9,7 +9,9 @@
 
 #include "fit/solving.hpp"
 #include "plan/binding/bound_inputs.hpp"
+#include "plan/iteration_space.hpp"
 #include "plan/planning.hpp"
+#include "plan/rewrites/positions.hpp"
 #include "syntax/reductions.hpp"
 
 namespace cuexpr::fitting {
@@ -62,6 +64,20 @@ bool may_miss(const Formula& model, const Inputs& inputs, const plan::Comparison
          std::ranges::count(model.constants_used(), syntax::missing_constant) > 0;
 }
 
+/// Gives the tables inputs of their own. Many fits cut their inputs into pieces, so for them the
+/// shifts become inputs too.
+void lower_inputs(std::string_view text, const FormulaOptions& options,
+                  syntax::Expression& expression, Inputs& inputs,
+                  std::span<const std::string> parameters, bool is_for_many) {
+  using Until = plan::LoweredCall::Until;
+  const detail::FormulaState plain{text, options, expression};
+  for (const std::string& name : parameters) inputs.emplace(inputs.begin(), name, 0.0);
+  const plan::LoweredCall call{plain, inputs, std::array{std::string{}},
+                               is_for_many ? Until::Unrolled : Until::Tables};
+  expression = call.formula().expression();
+  inputs = Inputs(call.inputs().begin() + std::ssize(parameters), call.inputs().end());
+}
+
 /// Side by side at `numbers`.
 Outputs outputs_at(std::span<const std::string> names, double* numbers, Place place) {
   Outputs outputs;
@@ -77,9 +93,8 @@ Model::Model(const Formula& formula, const Inputs& inputs, const plan::Compariso
     : comparison_(comparison),
       from_solver_(solver_inputs(parameters.size(), objective)),
       formula_((check_names(parameters, inputs),
-                extend(formula, parameters, objective, may_miss(formula, inputs, comparison),
-                       is_for_many))) {
-  const auto first_given = inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
+                extend(formula, inputs, parameters, objective, is_for_many))) {
+  const auto first_given = inputs_.begin() + std::ssize(from_solver_);
   check_shapes(is_for_many);
 
   // An unused array must not be uploaded, nor choose the device.
@@ -96,8 +111,9 @@ Model::Model(const Formula& formula, const Inputs& inputs, const plan::Compariso
 }
 
 /// Its result is still the model, and its assignments are the outputs.
-detail::FormulaState Model::extend(const Formula& model, std::span<const std::string> parameters,
-                                   Objective objective, bool may_miss, bool is_for_many) {
+detail::FormulaState Model::extend(const Formula& model, Inputs given,
+                                   std::span<const std::string> parameters, Objective objective,
+                                   bool is_for_many) {
   FormulaOptions options = options_for_fitting(model.options());
   syntax::Expression expression =
       syntax::read_expression(model.text(), options.constants, options.functions);
@@ -107,17 +123,20 @@ detail::FormulaState Model::extend(const Formula& model, std::span<const std::st
                                 "a formula that is fitted along an axis cannot have a reduction",
                                 "compute it beforehand, and pass it as an input");
   }
+  lower_inputs(model.text(), options, expression, given, parameters, is_for_many);
+  plan::make_nan_outside_tables(expression);
   ComparedTerms compared{.target = expression.add_name(target_name),
                          .weight = {},
                          .from_solver = find_parameters(expression, parameters),
                          .parameters = parameters.size(),
-                         .may_miss = may_miss};
+                         .may_miss = may_miss(model, given, comparison_)};
   if (comparison_.weights) compared.weight = expression.add_name(weights_name);
   for (const std::string& name : parameters) inputs_.emplace_back(name, 0.0);
   while (inputs_.size() < from_solver_.size()) {
     const Input& input = inputs_.emplace_back(fmt::format("`solver {}`", inputs_.size()), 0.0);
     compared.from_solver.push_back(expression.add_name(input.name));
   }
+  inputs_.insert(inputs_.end(), given.begin(), given.end());
   const FitTerms terms = add_fit_terms(expression, model.text(), compared, objective);
 
   syntax::ReductionTerms reductions{expression};
@@ -223,9 +242,10 @@ std::vector<double> Model::at(const backend::Solver& solver, std::span<const std
 ArrayView without_repeats(const ArrayView& array) {
   Shape shape = array.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (array.strides()[axis] == 0 && shape[axis] > 1) shape[axis] = 1;
+    if (!plan::layout_of(array).moves_along(axis) && shape[axis] > 1) shape[axis] = 1;
   }
-  return {array.data(), array.dtype(), shape, array.place(), array.strides()};
+  return with_jumps(ArrayView{array.data(), array.dtype(), shape, array.place(), array.strides()},
+                    jumps_of(array));
 }
 
 }  // namespace cuexpr::fitting

@@ -54,8 +54,9 @@ class Model {
                                        const backend::Context& context, const CallOptions& options);
 
  private:
-  detail::FormulaState extend(const Formula& model, std::span<const std::string> parameters,
-                              Objective objective, bool may_miss, bool is_for_many);
+  detail::FormulaState extend(const Formula& model, Inputs given,
+                              std::span<const std::string> parameters, Objective objective,
+                              bool is_for_many);
   void check_shapes(bool is_for_many) const;
 
   plan::Comparison comparison_;

@@ -29,6 +29,8 @@ ComparedRows::ComparedRows(const Inputs& given_inputs, const ArrayView& given_ta
       target(bitmaps.of_input(given_target)),
       weights(bitmaps.of_input(given_weights)),
       sigma(bitmaps.of_input(given_sigma)) {
+  if ((weights && is_complex(weights->dtype())) || (sigma && is_complex(sigma->dtype())))
+    throw Error{ErrorKind::Type, "weights and sigma must be real, not complex"};
   bitmaps.unpack(options.stream);
 }
 
@@ -63,6 +65,8 @@ CallOptions beside(const ArrayView& array, const CallOptions& options) {
 }
 
 void ComparedRows::check_values(FitLoss loss, const CallOptions& options) const {
+  if (loss == FitLoss::Poisson && is_complex(target.dtype()))
+    throw Error{ErrorKind::Type, "the Poisson loss needs counts, but the target is complex"};
   if (loss == FitLoss::Poisson && !weights)
     refuse_negative(target, "a count in the target", options);
   if (!weights) return;
@@ -94,9 +98,9 @@ detail::fit::Totals<double> totals_of(const plan::Comparison& comparison, const 
                                       FitLoss loss, const CallOptions& options) {
   detail::fit::Totals<double> totals;
   const auto scalar = [](double& value) { return ArrayView{&value, {}, Place::Host}; };
-  const Formula sums{fmt::format("v = 0 ? y : w; rows = sum(v != 0); weight = sum(v);"
+  const Formula sums{fmt::format("v = 0 ? real(y) : w; rows = sum(v != 0); weight = sum(v);"
                                  "squares = sum(v != 0 ? v*{} : 0)",
-                                 loss == FitLoss::Poisson ? "y" : "y*y"),
+                                 loss == FitLoss::Poisson ? "y" : "real(conj(y)*y)"),
                      {DType::Float64}};
   sums.evaluate(
       {{"y", plan::broadcast_view(comparison.target, rows)}, array_or_one("w", comparison.weights)},
@@ -104,6 +108,7 @@ detail::fit::Totals<double> totals_of(const plan::Comparison& comparison, const 
        {"weight", scalar(totals.weight)},
        {"squares", scalar(totals.target_squares)}},
       options);
+  if (is_complex(comparison.target.dtype())) totals.rows *= 2;
   return totals;
 }
 

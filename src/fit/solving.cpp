@@ -33,7 +33,9 @@ Value bound_in(const Inputs& bounds, const std::string& name, double otherwise) 
 
 std::optional<double> number_in(const Value& value) {
   const auto* scalar = std::get_if<Scalar>(&value);
-  return scalar != nullptr ? std::optional{number_of(*scalar)} : std::nullopt;
+  if (scalar != nullptr && scalar->imag())
+    throw Error{ErrorKind::Type, "start values and bounds must be real, not complex"};
+  return scalar != nullptr ? std::optional{scalar->real()} : std::nullopt;
 }
 
 }  // namespace
@@ -103,10 +105,6 @@ void Start::give_to(backend::Solver& solver, int index) const {
                 "give a number, or make many fits along an axis"};
   }
   solver.start(index, *number_in(values[0]), *number_in(values[1]), *number_in(values[2]));
-}
-
-double number_of(const Scalar& scalar) {
-  return std::visit([](auto number) { return static_cast<double>(number); }, scalar.value());
 }
 
 FitResult result_of(const backend::Solver& solver, int parameters) {

@@ -38,8 +38,6 @@ struct Start {
 /// Throws for a number that is not.
 void check_finite_start(const std::string& name, const Value& value);
 
-double number_of(const Scalar& scalar);
-
 FitResult result_of(const backend::Solver& solver, int parameters);
 
 }  // namespace cuexpr::fitting

@@ -138,7 +138,8 @@ std::vector<backend::SolverInput> solver_inputs(std::size_t parameters, Objectiv
 TermId add_weight_of_present(syntax::Expression& expression, TermId target,
                              std::optional<TermId> weight) {
   ModelTerms op{expression};
-  return op.zero_if_missing(op.row_weight(op(Subtract, target, expression.result), weight));
+  return op.zero_if_missing(
+      op.row_weight(op(RealPart, op(Subtract, target, expression.result)), weight));
 }
 
 FitTerms add_fit_terms(syntax::Expression& expression, std::string_view text,
@@ -147,7 +148,8 @@ FitTerms add_fit_terms(syntax::Expression& expression, std::string_view text,
   const TermId residual = op(Subtract, compared.target, expression.result);
   const TermId target = op.like(compared.target, residual);
   const TermId model = op.like(expression.result, residual);
-  const TermId given_weight = op.row_weight(residual, compared.weight);
+  const TermId real_residual = op(RealPart, residual);
+  const TermId given_weight = op.row_weight(real_residual, compared.weight);
   std::optional<TermId> weight = compared.weight;
   if (compared.may_miss) weight = op.zero_if_missing(given_weight);
   const auto if_counted = [&](TermId term) {
@@ -156,7 +158,7 @@ FitTerms add_fit_terms(syntax::Expression& expression, std::string_view text,
   };
 
   const TermId pull = weight ? op(Multiply, *weight, residual) : residual;
-  const RowLoss squares{op(Multiply, pull, residual), pull, weight};
+  const RowLoss squares{op(Dot, pull, residual), pull, weight};
   RowLoss row = squares;
   const TermId caution = compared.parameters > 0 ? compared.from_solver.back() : pull;
   if (objective.loss == FitLoss::Poisson) row = poisson_loss(op, model, target, weight, caution);
@@ -175,23 +177,24 @@ FitTerms add_fit_terms(syntax::Expression& expression, std::string_view text,
                 residual)));
     for (const TermId earlier : std::span{columns}.first(compared.is_quick ? 0 : columns.size()))
       column = op(Fma, earlier, op(Negate, *basis++), column);
-    terms.sums.push_back(op(Multiply, columns.emplace_back(column), row.pull));
+    terms.sums.push_back(op(Dot, columns.emplace_back(column), row.pull));
   }
   for (std::size_t k = 0; k < columns.size(); ++k) {
     const TermId weighted = row.curvature ? op(Multiply, *row.curvature, columns[k]) : columns[k];
-    for (std::size_t i = 0; i <= k; ++i) terms.sums.push_back(op(Multiply, weighted, columns[i]));
+    for (std::size_t i = 0; i <= k; ++i) terms.sums.push_back(op(Dot, weighted, columns[i]));
   }
   if (objective.is_robust()) terms.sums.push_back(if_counted(squares.loss));
 
-  const TermId one = op.like(1.0, residual);
-  const TermId own_weight = weight ? op.like(*weight, residual) : one;
-  const TermId size = objective.loss == FitLoss::Poisson ? target : op(Square, target);
-  terms.totals = {if_counted(one), own_weight, if_counted(op(Multiply, own_weight, size)),
+  const TermId one = op.like(1.0, real_residual);
+  const TermId own_weight = weight ? op.like(*weight, real_residual) : one;
+  const TermId size = objective.loss == FitLoss::Poisson ? target : op(Dot, target, target);
+  const TermId parts = op(Where, op(IsComplex, compared.target), op.like(2.0, one), one);
+  terms.totals = {if_counted(parts), own_weight, if_counted(op(Multiply, own_weight, size)),
                   op(Where, op(IsMissing, given_weight), one, 0.0)};
   if (compared.may_miss) {
     for (TermId& total : terms.totals) total = op.zero_if_missing(total);
   }
-  terms.fault = op.like(0.0, residual);
+  terms.fault = op.like(0.0, real_residual);
   for (double code = 1; !suspects.empty(); suspects.pop_back())
     terms.fault = op(Where, op(IsFinite, suspects.back()), terms.fault, code++);
   return terms;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "plan/binding/bound_inputs.hpp"
+#include "plan/lowered_call.hpp"
 #include "plan/merging.hpp"
 
 namespace cuexpr::plan {
@@ -30,12 +31,13 @@ Term cell_of(TermId source, TermId shaped_like, std::size_t part) {
 Cutter::Cutter(Step whole, const Inputs& inputs, std::span<const std::string> outputs)
     : whole_(std::move(whole)) {
   // Without a reduction, each block can have flags for the masks that it turns out to have.
-  if (whole_->expression().reductions > 0) {
-    if (Step flagged = whole_->for_masks(inputs); flagged != whole_) whole_ = std::move(flagged);
-  }
+  const LoweredCall call{*whole_, inputs, outputs};
+  const bool reduces = whole_->expression().reductions > 0;
+  if (reduces && call.shared() != whole_) whole_ = call.shared();
   const std::vector<compiler::OutputType> results = whole_->find_outputs(outputs);
-  const BoundInputs bound{*whole_, inputs, results};
+  const BoundInputs bound{*whole_, call.inputs(), results};
   inputs_ = {bound.types(), bound.cells()};
+  if (!reduces) return;
   types_ = whole_->types({bound.types(), results});
   for (const TermId outcome :
        compiler::needed_of_kind(Term::Kind::Outcome, whole_->expression(), results)) {
@@ -77,14 +79,9 @@ std::size_t Cutter::peak_count(const Terms& terms) const {
 /// The whole formula, but with the first `count` reductions read from inputs.
 Cutter::Draft Cutter::with_merged(std::size_t count) const {
   const syntax::Expression& whole = whole_->expression();
-  Draft draft{{.terms{},
-               .literals = whole.literals,
-               .names = whole.names,
-               .assignments = whole.assignments,
-               .reductions = whole.reductions,
-               .are_masks_settled = whole.reductions > 0},
-              inputs_};
+  Draft draft{whole.without_terms(), inputs_};
   syntax::Expression& expression = draft.expression;
+  expression.are_masks_settled = whole.reductions > 0;
   const auto add_input = [&](std::string name, Fold fold) {
     draft.declared.types.push_back({compiler::InputType::Kind::Array, cell_type(fold)});
     draft.declared.cells.push_back(0);
@@ -133,6 +130,7 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
   }
   for (syntax::Assignment& assignment : expression.assignments) assignment.value += draft.offset;
   expression.result = whole.result + draft.offset;
+  if (expression.zero) *expression.zero += draft.offset;
   return draft;
 }
 

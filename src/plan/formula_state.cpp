@@ -10,8 +10,11 @@
 #include <numeric>
 #include <utility>
 
+#include "plan/rewrites/complex.hpp"
+#include "plan/rewrites/positions.hpp"
 #include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
+#include "syntax/reductions.hpp"
 
 namespace cuexpr::detail {
 namespace {
@@ -71,6 +74,8 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options,
       sorted_assignments_(sorted_by_name(expression_.assignments)),
       names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})),
       names_missing_(find_name(syntax::missing_constant).has_value()),
+      has_turns_(expression_.has(Op::Roll)),
+      makes_complex_(expression_.has(Op::Complex)),
       programs_(most_cached_programs(expression_)),
       types_(most_cached_programs(expression_)) {}
 
@@ -120,6 +125,44 @@ std::vector<std::uint32_t> FormulaState::walk_for_names(
   return names;
 }
 
+std::shared_ptr<const UnrolledState> FormulaState::unrolled(const plan::TermShapes& shapes,
+                                                            const plan::Turns& turns) const {
+  return unrolled_.get(turns, [&] {
+    return std::make_shared<UnrolledState>(*this, plan::unroll(source(), shapes, turns));
+  });
+}
+
+std::shared_ptr<const FormulaState> FormulaState::split(
+    const std::vector<bool>& complex_names) const {
+  return split_.get(complex_names, [&] {
+    return std::make_shared<FormulaState>(text_, options_,
+                                          plan::split_complex(source(), complex_names), declared_);
+  });
+}
+
+std::shared_ptr<const FormulaState> FormulaState::checking_positions(
+    const std::vector<compiler::OutputType>& outputs, std::optional<syntax::TermId> only) const {
+  return checking_.get({outputs, only}, [&] {
+    syntax::Expression checking = expression_;
+    checking.assignments.clear();
+    const syntax::TermId none = checking.result = checking.add_literal(false, {});
+    syntax::ReductionTerms reductions{checking};
+    for (const compiler::OutputType& output : outputs) {
+      const std::optional<syntax::TermId> flag =
+          plan::add_outside_flag(checking, output.term, only);
+      if (!flag) continue;
+      const syntax::TermId any =
+          reductions.add_call(syntax::find_reduction("any").value(), *flag, {}, {});
+      checking.result =
+          checking.add({syntax::Term::Kind::Operation,
+                        Op::Or,
+                        {checking.result, syntax::add_coalesce(checking, any, none, {})},
+                        {}});
+    }
+    return std::make_shared<FormulaState>(text_, options_, std::move(checking), declared_);
+  });
+}
+
 std::shared_ptr<const FormulaState> FormulaState::for_masks(const Inputs& inputs,
                                                             const Outputs& outputs) const {
   plan::MaskedNames names{{}, names_missing_};
@@ -136,7 +179,7 @@ std::shared_ptr<const FormulaState> FormulaState::for_masks(const Inputs& inputs
   }
   const auto is_masked = [](const Output& output) { return output.array.has_validity(); };
   if (expression_.are_masks_settled || (!has_flags() && std::ranges::none_of(outputs, is_masked)))
-    return {std::shared_ptr<void>{}, this};
+    return nullptr;
 
   names.has_mask.resize(expression_.names.size());
   return flagged_.get(names, [&] {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "plan/rewrites/missing.hpp"
+#include "plan/rewrites/neighbours.hpp"
 #include "plan/shared_program.hpp"
 #include "support/recent_cache.hpp"
 #include "syntax/expression.hpp"
@@ -26,6 +27,8 @@ struct DeclaredInputs {
   std::vector<compiler::InputType> types;
   std::vector<compiler::Cell> cells;  ///< Of the scalars.
 };
+
+struct UnrolledState;
 
 /// What the copies of a Formula share: the parsed text, and the programs compiled from it.
 class FormulaState {
@@ -55,10 +58,22 @@ class FormulaState {
   [[nodiscard]] std::vector<std::uint32_t> names_needed(
       std::span<const compiler::OutputType> outputs) const;
 
-  /// The formula that a call with these arrays runs: this one, which the result then doesn't own,
-  /// or one with flags for the missing values.
+  [[nodiscard]] bool has_turns() const { return has_turns_; }
+  [[nodiscard]] bool makes_complex() const { return makes_complex_; }
+
+  // The rewritten formulas come from small caches. LoweredCall knows which of them a call needs.
+
+  [[nodiscard]] std::shared_ptr<const UnrolledState> unrolled(const plan::TermShapes& shapes,
+                                                              const plan::Turns& turns) const;
+  [[nodiscard]] std::shared_ptr<const FormulaState> split(
+      const std::vector<bool>& complex_names) const;
+  /// Its result tells whether a look-up outside a table of integers, or `only` that one, affects
+  /// the outputs.
+  [[nodiscard]] std::shared_ptr<const FormulaState> checking_positions(
+      const std::vector<compiler::OutputType>& outputs, std::optional<syntax::TermId> only) const;
+  /// With flags for the missing values. Null if a call with these arrays needs none.
   [[nodiscard]] std::shared_ptr<const FormulaState> for_masks(const Inputs& inputs,
-                                                              const Outputs& outputs = {}) const;
+                                                              const Outputs& outputs) const;
 
   /// From a small cache, or compiled now.
   [[nodiscard]] std::shared_ptr<const plan::SharedProgram> program(
@@ -80,10 +95,26 @@ class FormulaState {
   std::vector<std::uint32_t> sorted_assignments_;
   std::vector<std::uint32_t> names_of_result_;
   bool names_missing_;
+  bool has_turns_;
+  bool makes_complex_;
 
   support::RecentCache<compiler::Signature, const plan::SharedProgram> programs_;
   support::RecentCache<compiler::Signature, const compiler::FormulaTypes> types_;
   support::RecentCache<plan::MaskedNames, const FormulaState> flagged_{8};
+  support::RecentCache<plan::Turns, const UnrolledState> unrolled_{16};
+  support::RecentCache<std::vector<bool>, const FormulaState> split_{8};
+  support::RecentCache<std::pair<std::vector<compiler::OutputType>, std::optional<syntax::TermId>>,
+                       const FormulaState>
+      checking_{4};
+};
+
+struct UnrolledState {
+  UnrolledState(const FormulaState& whole, plan::Unrolled made)
+      : formula(whole.text(), whole.options(), std::move(made.expression)),
+        inputs(std::move(made.inputs)) {}
+
+  FormulaState formula;
+  std::vector<plan::MovedInput> inputs;
 };
 
 }  // namespace cuexpr::detail

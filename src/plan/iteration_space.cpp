@@ -53,7 +53,8 @@ void IterationSpace::give_lines_to_slow_axes(const Strided& output,
   constexpr std::int64_t largest_tile = 512;
   const AxisSet axes = common_run({&output, 1}) & common_run(inputs);
   const std::int64_t run = length_along(axes, shape_);
-  if (run < short_run || run > 8 * largest_tile || run % largest_tile == 0) return;
+  const bool is_awkward = run >= short_run && run <= 8 * largest_tile && run % largest_tile != 0;
+  if (!is_awkward && std::ranges::none_of(inputs, &Strided::has_jumps)) return;
   const auto slow = columns_.begin() + static_cast<std::ptrdiff_t>(axes.count());
   lines_.assign(slow, columns_.end());
   columns_.erase(slow, columns_.end());
@@ -98,9 +99,12 @@ AxisSet IterationSpace::common_run(std::span<const Strided> arrays) const {
   Order run;
   for (const std::size_t axis : columns_) {
     run.push_back(axis);
-    if (std::ranges::any_of(arrays,
-                            [&](const Strided& array) { return merged(run, array).size() > 1; }))
-      break;
+    const auto has_two_runs = [&](const Strided& array) {
+      const compiler::Axes digits = merged(run, array);
+      return digits.size() >
+             (!digits.empty() && digits[0].jumps() && digits[1].length == 1 ? 2 : 1);
+    };
+    if (std::ranges::any_of(arrays, has_two_runs)) break;
     axes.set(axis);
   }
   return axes;
@@ -109,7 +113,8 @@ AxisSet IterationSpace::common_run(std::span<const Strided> arrays) const {
 std::int64_t IterationSpace::period(std::span<const Strided> inputs) const {
   constexpr std::int64_t shortest = 64;
   constexpr std::int64_t longest = 1 << 24;
-  if (folding_ != Folding::Columns || !lines_.empty() || columns_.size() < 2 || inputs.empty())
+  if (folding_ != Folding::Columns || !lines_.empty() || columns_.size() < 2 || inputs.empty() ||
+      std::ranges::any_of(inputs, &Strided::has_jumps))
     return 0;
   const Strided& input = largest(inputs);
   const std::size_t fastest = by_stride(input)[0];
@@ -187,12 +192,16 @@ compiler::Axes IterationSpace::merged(const Order& axes, const Strided& array) c
   compiler::Axes digits;
   for (const std::size_t axis : axes) {
     const std::int64_t stride = array.stride(axis, shape_.size());
-    if (!digits.empty() && digits.back().length * digits.back().stride == stride) {
+    const detail::Jump jump = array.jump(axis, shape_.size());
+    if (!digits.empty() && !digits.back().jumps() &&
+        digits.back().length * digits.back().stride == stride) {
+      digits.back().jump = {jump.at * digits.back().length, jump.bytes};
       digits.back().length *= shape_[axis];
     } else {
-      digits.push_back({shape_[axis], stride});
+      digits.push_back({shape_[axis], stride, jump});
     }
   }
+  if (!digits.empty() && digits.back().jumps()) digits.emplace_back();
   if (digits.size() == 1 && digits[0].stride == 0) digits.clear();
   return digits;
 }
@@ -203,7 +212,7 @@ bool cuexpr::prefers_fortran_order(const Inputs& inputs) {
   double votes = 0;
   for (const Input& input : inputs) {
     const auto* array = std::get_if<ArrayView>(&input.value);
-    if (array == nullptr) continue;
+    if (array == nullptr || detail::is_table_input(input.name)) continue;
     int axes = 0;
     bool rises = true;
     std::int64_t previous = 0;

@@ -18,7 +18,17 @@ struct Strided {
   std::span<const std::int64_t> shape;
   std::span<const std::int64_t> strides;
   int element_bytes = 0;
+  std::span<const detail::Jump> jumps{};
 
+  [[nodiscard]] bool has_jumps() const { return !jumps.empty(); }
+  /// Whether the elements differ along one of its own axes.
+  [[nodiscard]] bool moves_along(std::size_t axis) const {
+    return strides[axis] != 0 || jump(axis, shape.size()).bytes != 0;
+  }
+  [[nodiscard]] detail::Jump jump(std::size_t axis, std::size_t rank) const {
+    const std::size_t own = axis + shape.size() - rank;
+    return own < jumps.size() ? jumps[own] : detail::Jump{};
+  }
   /// Along an axis of a pass that has `rank` of them.
   [[nodiscard]] std::int64_t stride(std::size_t axis, std::size_t rank) const {
     const std::size_t own = axis + shape.size() - rank;
@@ -27,7 +37,7 @@ struct Strided {
 };
 
 inline Strided layout_of(const ArrayView& view) {
-  return {view.shape(), view.strides(), static_cast<int>(size_of(view.dtype()))};
+  return {view.shape(), view.strides(), static_cast<int>(size_of(view.dtype())), jumps_of(view)};
 }
 
 /// The strides of a contiguous array, in C order.

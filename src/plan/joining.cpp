@@ -37,7 +37,7 @@ bool reads_empty_reduction(const compiler::Signature& signature,
 
 std::optional<Pass> join_passes(const Plan& plan) {
   if (!plan.joinable || !is_one_group_along_memory(plan)) return std::nullopt;
-  const detail::FormulaState& formula = *plan.formula;
+  const detail::FormulaState& formula = plan.call.value().formula();
   const LineGroup& group = plan.line_groups.front();
   compiler::Signature signature{.inputs = plan.joinable->types, .outputs{}, .spreads = true};
   compiler::Arguments arguments{{}, {}, {}, group.window};

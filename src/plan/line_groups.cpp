@@ -53,9 +53,10 @@ bool is_read_elsewhere(const std::vector<LineGroup::Array>& arrays,
 }  // namespace
 
 void LineGrouper::add(const PassLayout& pass) {
-  if (open_ && joins(pass)) return;
+  const bool jumps = std::ranges::any_of(pass.inputs, &Strided::has_jumps);
+  if (open_ && !jumps && joins(pass)) return;
   open_.reset();
-  if (pass.space.shape().size() > 1) start_with(pass);
+  if (!jumps && pass.space.shape().size() > 1) start_with(pass);
 }
 
 bool LineGrouper::joins(const PassLayout& pass) {

@@ -91,7 +91,8 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
     } else {
       array = given(space.map(layout), *target.array);
     }
-    draft.signature.outputs.push_back({target.term, target.array->dtype(), space.is_mapped(array)});
+    draft.signature.outputs.push_back(
+        {target.term, target.array->dtype(), space.is_mapped(array), 0, target.is_imaginary});
     draft.arguments.outputs.push_back(std::move(array));
     if (shapes_ != nullptr || shape.size() > 1) draft.output_layouts.push_back(layout);
   }
@@ -100,19 +101,63 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
 }
 
 void PassBuilder::close() {
-  for (const auto& [kept, output] : deferred_) {
-    const Strided source{output->shape(), kept.strides, kept.element_bytes};
-    const IterationSpace space{output->shape(), layout_of(*output), {&source, 1}};
-    Draft draft{{}, {{}, {space.map(source)}, {given(space.map(layout_of(*output)), *output)}, {}}};
-    draft.signature = {
-        {{InputKind::Array, output->dtype(), space.is_mapped(draft.arguments.inputs[0])}},
-        {{copying_formula().expression().result, output->dtype(),
-          space.is_mapped(draft.arguments.outputs[0])}}};
-    note_temporary(draft, {Argument::Kind::Input, 0}, kept);
+  for (const auto& [kept, output] : deferred_) add_copy(*output, kept, Argument::Kind::Input);
+  grouper_.finish();
+}
+
+void PassBuilder::prepare_inputs(std::span<const std::uint32_t> names) {
+  for (const std::uint32_t name : names) {
+    if (const ArrayView* table = inputs_.table(name); table != nullptr && !table->contiguous()) {
+      const int bytes = layout_of(*table).element_bytes;
+      const Kept& kept = packed_tables_[name] =
+          allocate(table->shape(), packed_strides(table->shape(), bytes), bytes);
+      add_copy(*table, kept, Argument::Kind::Output);
+    }
+    const ArrayView* array = inputs_.array(name);
+    if (flag_bytes_ || array == nullptr || !are_edge_flags(*array) || !plan_.is_all_on_device())
+      continue;
+    const Shape no_axes;
+    const IterationSpace space{no_axes, {no_axes, {}, sizeof flag_bytes}, {}};
+    Draft draft{{{{InputKind::TypedScalar, DType::Int16}},
+                 {{copying_formula().expression().result, DType::Int16}}},
+                {{}, {{}}, {{.element_bytes = sizeof flag_bytes}}, {}},
+                {std::bit_cast<std::uint16_t>(flag_bytes)}};
+    note_temporary(draft, {Argument::Kind::Output, 0},
+                   flag_bytes_.emplace(allocate({}, {}, sizeof flag_bytes)));
     auto shared = compile(copying_formula(), draft);
     finish(std::move(draft), std::move(shared), space);
   }
-  grouper_.finish();
+}
+
+void PassBuilder::add_copy(const ArrayView& view, const Kept& kept, Argument::Kind kept_as) {
+  const bool is_read = kept_as == Argument::Kind::Input;
+  const Strided temporary{view.shape(), kept.strides, kept.element_bytes};
+  const Strided source = is_read ? temporary : layout_of(view);
+  const IterationSpace space{view.shape(), is_read ? layout_of(view) : temporary, {&source, 1}};
+  Draft draft{{}, {{}, {space.map(temporary)}, {given(space.map(layout_of(view)), view)}, {}}};
+  if (!is_read) std::swap(draft.arguments.inputs, draft.arguments.outputs);
+  draft.signature = {{{InputKind::Array, view.dtype(), space.is_mapped(draft.arguments.inputs[0])}},
+                     {{copying_formula().expression().result, view.dtype(),
+                       space.is_mapped(draft.arguments.outputs[0])}}};
+  note_temporary(draft, {kept_as, 0}, kept);
+  auto shared = compile(copying_formula(), draft);
+  finish(std::move(draft), std::move(shared), space);
+}
+
+void PassBuilder::add_tables(Draft& draft, const compiler::Graph& graph) const {
+  for (std::uint32_t uniform = 0; !draft.tables.empty() && uniform < graph.uniforms().size();
+       ++uniform) {
+    const compiler::Node& node = graph[graph.uniforms()[uniform]];
+    if (node.kind != compiler::Node::Kind::Scalar ||
+        !std::ranges::binary_search(draft.tables, node.payload))
+      continue;
+    const auto name = static_cast<std::uint32_t>(node.payload);
+    const ArrayView& table = *inputs_.table(name);
+    draft.arguments.tables.push_back(
+        {uniform, table.size() * size_of(table.dtype()), table.place() == Place::Host});
+    if (const auto packed = packed_tables_.find(name); packed != packed_tables_.end())
+      note_temporary(draft, {Argument::Kind::Uniform, uniform}, packed->second);
+  }
 }
 
 PassBuilder::Draft PassBuilder::begin(Reads reads) {
@@ -120,10 +165,12 @@ PassBuilder::Draft PassBuilder::begin(Reads reads) {
   draft.layouts.reserve(reads.names.size());
   draft.indices.reserve(reads.names.size());
   for (const std::uint32_t name : reads.names) {
+    if (inputs_.table(name) != nullptr) draft.tables.push_back(name);
     if (inputs_.array(name) == nullptr) continue;
     draft.layouts.push_back(layout_of(*inputs_.array(name)));
     draft.indices.push_back(name);
   }
+  std::ranges::sort(draft.tables);
   for (const compiler::Cut cut : draft.signature.cuts) read_cut(draft, cut);
   return draft;
 }
@@ -153,7 +200,16 @@ void PassBuilder::map_inputs(Draft& draft, const IterationSpace& space) const {
   for (std::size_t which = 0; which < draft.indices.size(); ++which) {
     const std::uint32_t input = draft.indices[which];
     compiler::Array& array = draft.arguments.inputs[input] = space.map(draft.layouts[which]);
-    if (input < inputs_.types().size()) array = given(std::move(array), *inputs_.array(input));
+    if (input < inputs_.types().size()) {
+      const ArrayView& view = *inputs_.array(input);
+      array = given(std::move(array), view);
+      if (flag_bytes_ && are_edge_flags(view)) {
+        const auto byte =
+            static_cast<std::size_t>(static_cast<const bool*>(view.data()) - flag_bytes);
+        note_temporary(draft, {Argument::Kind::Input, input}, {flag_bytes_->offset + byte});
+        array.on_host = false;
+      }
+    }
     draft.signature.inputs[input].mapped = space.is_mapped(array);
   }
 }
@@ -191,6 +247,9 @@ void PassBuilder::finish(Draft draft, std::shared_ptr<const SharedProgram> share
   const compiler::TypedFormula& typed = shared->program().typed;
   draft.arguments.uniforms =
       compiler::compute_uniforms(typed.graph, draft.cells, typed.checks, formula_.text());
+  add_tables(draft, typed.graph);
+  for (const compiler::NodeId doubt : typed.doubtful_positions)
+    plan_.has_doubtful_positions |= draft.arguments.uniforms[typed.graph.uniform_index(doubt)] != 0;
   draft.arguments.window = space.window();
   draft.arguments.folding = space.folding();
   if (draft.arguments.window.rows() == 0) return;

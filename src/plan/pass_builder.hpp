@@ -21,6 +21,7 @@ class PassBuilder {
     syntax::TermId term = 0;
     const ArrayView* array = nullptr;
     bool is_deferred = false;  ///< Written to a temporary, and copied when all passes are done.
+    bool is_imaginary = false;
   };
 
   /// `shapes` is null for a formula without reductions.
@@ -33,6 +34,9 @@ class PassBuilder {
         groups_lines_(groups_lines),
         grouper_(plan) {}
 
+  /// Before any other pass: copies the tables among `names` whose elements don't lie side by side,
+  /// and for a GPU, the bytes that the flags of edges are views of.
+  void prepare_inputs(std::span<const std::uint32_t> names);
   void add_stage(const Stage& stage, Reads reads);
   /// The targets have one shape.
   void add_outputs(std::span<const Target> targets, Reads reads, bool stores_last);
@@ -56,10 +60,14 @@ class PassBuilder {
     std::vector<Strided> layouts{};  ///< Of the inputs that are arrays, which `indices` number.
     std::vector<std::uint32_t> indices{};
     std::vector<Plan::Temporary> temporaries{};
+    std::vector<std::uint32_t> tables{};
     std::vector<Strided> output_layouts{};  ///< Only for a pass that may be in a LineGroup.
   };
 
   Draft begin(Reads reads);
+  /// One of the two arrays is `kept`, and the other the view.
+  void add_copy(const ArrayView& view, const Kept& kept, compiler::Argument::Kind kept_as);
+  void add_tables(Draft& draft, const compiler::Graph& graph) const;
   void read_cut(Draft& draft, compiler::Cut cut);
   void map_inputs(Draft& draft, const IterationSpace& space) const;
   Kept allocate(const Shape& shape, Strides strides, int element_bytes);
@@ -76,6 +84,8 @@ class PassBuilder {
   bool groups_lines_;
   LineGrouper grouper_;
   std::map<compiler::Cut, Kept> kept_;
+  std::map<std::uint32_t, Kept> packed_tables_;
+  std::optional<Kept> flag_bytes_;
   std::vector<std::pair<Kept, const ArrayView*>> deferred_;
 };
 

@@ -7,7 +7,8 @@ namespace cuexpr::plan {
 
 bool Pass::touches_host() const {
   return std::ranges::any_of(arguments.inputs, &compiler::Array::on_host) ||
-         std::ranges::any_of(arguments.outputs, &compiler::Array::on_host);
+         std::ranges::any_of(arguments.outputs, &compiler::Array::on_host) ||
+         std::ranges::any_of(arguments.tables, &compiler::TableArgument::on_host);
 }
 
 void Plan::place_temporaries(void* memory, Place place) {
@@ -18,8 +19,16 @@ void Plan::place_temporaries(void* memory, Place place) {
     }
   }
   for (const Temporary& temporary : temporaries) {
-    compiler::Array& array = passes[temporary.pass].arguments.array(temporary.argument);
-    array.address = std::bit_cast<std::uint64_t>(memory) + temporary.offset;
+    compiler::Arguments& arguments = passes[temporary.pass].arguments;
+    const std::uint64_t address = std::bit_cast<std::uint64_t>(memory) + temporary.offset;
+    if (const auto [kind, index] = temporary.argument; kind == compiler::Argument::Kind::Uniform) {
+      arguments.uniforms[index] = address;
+      std::ranges::find(arguments.tables, index, &compiler::TableArgument::uniform)->on_host =
+          place == Place::Host;
+      continue;
+    }
+    compiler::Array& array = arguments.array(temporary.argument);
+    array.address = address;
     array.on_host = place == Place::Host;
   }
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "plan/binding/given_arrays.hpp"
-#include "plan/formula_state.hpp"
+#include "plan/lowered_call.hpp"
 #include "plan/shared_program.hpp"
 
 namespace cuexpr::plan {
@@ -53,7 +53,7 @@ struct LineGroup {
 };
 
 struct Plan {
-  /// An array that one pass writes and later ones read.
+  /// An array that one pass writes and later ones read. A table is given by its uniform.
   struct Temporary {
     std::size_t pass;
     compiler::Argument argument;
@@ -66,13 +66,16 @@ struct Plan {
     std::vector<compiler::Cell> cells;
   };
 
-  std::shared_ptr<const detail::FormulaState> formula;  ///< With the call's flags, if it has any.
-  std::vector<Pass> passes;                             ///< In order. None is empty.
+  std::optional<LoweredCall> call;
+  std::shared_ptr<const std::vector<ArrayView>> output_parts;  ///< Of the complex outputs.
+  std::vector<Pass> passes;                                    ///< In order. None is empty.
   std::vector<GivenArray> arrays;
   std::vector<Temporary> temporaries;  ///< Each use of one.
   std::size_t temporary_bytes = 0;
   std::vector<LineGroup> line_groups;  ///< In order. A plan with host arrays may go without.
   std::optional<Joinable> joinable;
+  /// Whether a look-up may leave a table of integers, so that the positions must be checked first.
+  bool has_doubtful_positions = false;
 
   /// Gives the temporaries their addresses, in `temporary_bytes` at `memory`.
   void place_temporaries(void* memory, Place place);

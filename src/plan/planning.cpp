@@ -13,6 +13,7 @@
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/overlap.hpp"
 #include "plan/pass_builder.hpp"
+#include "plan/rewrites/complex.hpp"
 #include "support/per_process.hpp"
 
 namespace cuexpr::plan {
@@ -22,23 +23,29 @@ using Target = PassBuilder::Target;
 
 class Planner {
  public:
-  Planner(std::shared_ptr<const detail::FormulaState> formula, const Inputs& inputs,
-          const Outputs& outputs)
-      : formula_(*formula),
+  Planner(LoweredCall call, const Outputs& outputs)
+      : formula_(call.formula()),
         terms_(terms_of(formula_, outputs)),
-        inputs_(formula_, inputs, terms_),
+        inputs_(formula_, call.inputs(), terms_),
         names_(formula_.names_needed(terms_)) {
-    plan_.formula = std::move(formula);
+    plan_.call = std::move(call);
     plan_.arrays.reserve(terms_.size() + names_.size());
-    for (const Output& output : outputs)
-      add_with_mask(plan_.arrays, {output.name, &output.array, true});
+    add_outputs(outputs);
     for (const GivenArray& array : plan_.arrays) {
       check_writable(array);
-      targets_.push_back({terms_[targets_.size()].term, array.view});
+      const compiler::OutputType& own = terms_[targets_.size()];
+      targets_.push_back({own.term, array.view, false, own.is_imaginary});
     }
     check_disjoint(plan_.arrays);
     for (const std::uint32_t name : names_) {
-      if (inputs_.array(name) != nullptr) plan_.arrays.push_back(inputs_.given(name));
+      const GivenArray given = inputs_.given(name);
+      if (given.view == nullptr) continue;
+      if (inputs_.table(name) != nullptr) tables_.push_back(given.view);
+      if (are_edge_flags(*given.view)) {
+        has_edges_ = true;
+      } else {
+        plan_.arrays.push_back(given);
+      }
     }
     std::ranges::for_each(plan_.arrays, check_alignment);
   }
@@ -62,6 +69,7 @@ class Planner {
     }
     PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr,
                         can_spread || plan_.is_all_on_device()};
+    builder.prepare_inputs(names_);
     if (stages) {
       for (const Stage& stage : stages->all()) builder.add_stage(stage, stages->reads_of(stage));
     }
@@ -84,7 +92,21 @@ class Planner {
   }
 
  private:
-  /// An output with a mask is two: its values, and their flags.
+  void add_outputs(const Outputs& outputs) {
+    std::shared_ptr<std::vector<ArrayView>> parts;
+    for (const auto& [name, array] : outputs) {
+      if (!is_complex(array.dtype())) {
+        add_with_mask(plan_.arrays, {name, &array, true});
+        continue;
+      }
+      if (!parts) plan_.output_parts = parts = std::make_shared<std::vector<ArrayView>>();
+      parts->reserve(2 * outputs.size());
+      plan_.arrays.push_back({name, &parts->emplace_back(array.real().values()), true});
+      add_with_mask(plan_.arrays, {name, &parts->emplace_back(array.imag()), true});
+    }
+  }
+
+  /// An output has a term for its values, or for each of their parts, and one for any mask.
   static std::vector<compiler::OutputType> terms_of(const detail::FormulaState& formula,
                                                     const Outputs& outputs) {
     formula.check_output_count(outputs.size());
@@ -93,7 +115,13 @@ class Planner {
     terms.reserve(outputs.size());
     for (const auto& [name, array] : outputs) {
       const syntax::TermId term = formula.find_output(name);
-      if (array.mask() != nullptr) {
+      if (is_complex(array.dtype())) {
+        const auto [real, imag] = parts_of(expression, term);
+        terms.push_back({real, real_type_of(array.dtype())});
+        terms.push_back({.term = imag, .dtype = real_type_of(array.dtype()), .is_imaginary = true});
+        if (array.mask() != nullptr)
+          terms.push_back({expression.terms[term].operands[1], DType::Bool});
+      } else if (array.mask() != nullptr) {
         assert(expression.terms[term].kind == syntax::Term::Kind::Masked);
         terms.push_back({expression.terms[term].operands[0], array.dtype()});
         terms.push_back({expression.terms[term].operands[1], DType::Bool});
@@ -113,14 +141,17 @@ class Planner {
   void check_shapes() {
     const Shape& first = targets_.front().array->shape();
     const auto fits = [&](const GivenArray& array) {
+      if (is_table(array)) return true;
       return array.is_output ? array.view->shape() == first
                              : broadcasts_to(array.view->shape(), first);
     };
-    if (formula_.expression().reductions == 0 && std::ranges::all_of(plan_.arrays, fits)) return;
+    if (formula_.expression().reductions == 0 && !has_edges_ &&
+        std::ranges::all_of(plan_.arrays, fits))
+      return;
 
     const TermShapes& shapes = shapes_.emplace(inputs_.shapes_for(terms_));
     for (std::size_t output = 0; output < targets_.size(); ++output) {
-      const auto [term, array, is_deferred] = targets_[output];
+      const auto [term, array, is_deferred, is_imaginary] = targets_[output];
       if (broadcasts_to(shapes[term], array->shape())) continue;
       throw Error{
           ErrorKind::Shape,
@@ -134,14 +165,25 @@ class Planner {
   /// any is written in place.
   bool settle_overlaps(bool has_one_shape) {
     bool in_place = false;
-    for_each_overlap(
-        views_of(plan_.arrays), targets_.size(), [&](std::size_t output, std::size_t input) {
-          Target& target = targets_[output];
-          const bool is_safe =
-              has_one_shape && is_same_elements(*plan_.arrays[input].view, *target.array);
-          (is_safe ? in_place : target.is_deferred) = true;
-        });
+    std::vector<const ArrayView*> views = views_of(plan_.arrays);
+    std::vector<ArrayView> unrolled;
+    for (const ArrayView*& view : views) {
+      if (jumps_of(*view).empty()) continue;
+      unrolled.reserve(views.size());
+      view = &unrolled.emplace_back(without_jumps(*view));
+    }
+    for_each_overlap(views, targets_.size(), [&](std::size_t output, std::size_t input) {
+      Target& target = targets_[output];
+      const GivenArray& read = plan_.arrays[input];
+      const bool is_safe = has_one_shape && !is_table(read) && jumps_of(*read.view).empty() &&
+                           is_same_elements(*read.view, *target.array);
+      (is_safe ? in_place : target.is_deferred) = true;
+    });
     return in_place;
+  }
+
+  [[nodiscard]] bool is_table(const GivenArray& array) const {
+    return std::ranges::count(tables_, array.view) > 0;
   }
 
   const detail::FormulaState& formula_;
@@ -149,6 +191,8 @@ class Planner {
   BoundInputs inputs_;
   std::vector<std::uint32_t> names_;
   std::vector<Target> targets_;
+  std::vector<const ArrayView*> tables_;
+  bool has_edges_ = false;
   std::optional<TermShapes> shapes_;
   Plan plan_;
 };
@@ -160,7 +204,7 @@ const detail::FormulaState& copying_formula() {
 }
 
 Plan plan_call(const detail::FormulaState& formula, const Inputs& inputs, const Outputs& outputs) {
-  return Planner{formula.for_masks(inputs, outputs), inputs, outputs}.run();
+  return Planner{LoweredCall{formula, inputs, outputs}, outputs}.run();
 }
 
 }  // namespace cuexpr::plan

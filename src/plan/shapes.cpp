@@ -32,7 +32,9 @@ ArrayView broadcast_view(const ArrayView& array, const Shape& shape) {
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     if (array.shape()[axis] != 1) strides[added + axis] = array.strides()[axis];
   }
-  return {array.data(), array.dtype(), shape, array.place(), strides};
+  std::vector<detail::Jump> jumps = jumps_of(array);
+  if (!jumps.empty()) jumps.insert(jumps.begin(), added, {});
+  return with_jumps(ArrayView{array.data(), array.dtype(), shape, array.place(), strides}, jumps);
 }
 
 AxisSet axes_of(const Term& term, const Shape& shape) {
@@ -85,11 +87,13 @@ const Shape* TermShapes::shape_of(TermId id) {
   if (term.kind == Term::Kind::Literal || term.kind == Term::Kind::Length) return intern({}, id);
   if (term.kind == Term::Kind::Reduction) return reduced(id);
   const Shape* shape = shapes_[term.operands[0]];
+  if (term.turns()) return shape;
   if (term.kind == Term::Kind::WithoutAxes && !shape->empty()) {
     fail(id,
-         fmt::format("a reduction can be differentiated only by a scalar, not by the shape {}",
-                     shape_text(*shape)),
-         "for each element's own derivative, leave the reduction out, as in diff(x^2, x)");
+         fmt::format(
+             "a reduction or a shift can be differentiated only by a scalar, not by the shape {}",
+             shape_text(*shape)),
+         "for each element's own derivative, leave it out, as in diff(x^2, x)");
   }
   for (const TermId operand : term.inputs()) shape = broadcast(shape, shapes_[operand], id);
   return shape;
@@ -102,7 +106,7 @@ const Shape* TermShapes::broadcast(const Shape* a, const Shape* b, TermId id) {
        "from the last axis on, lengths must be equal or 1");
 }
 
-const Shape* TermShapes::reduced(TermId id) {
+AxisSet TermShapes::checked_axes(TermId id) const {
   const Term& term = source_.expression.terms[id];
   const Shape& shape = *shapes_[term.operands[0]];
   const auto rank = static_cast<int>(shape.size());
@@ -122,6 +126,13 @@ const Shape* TermShapes::reduced(TermId id) {
     fail(id, fmt::format("two of the axes {} are the same in the shape {}",
                          fmt::join(written, ", "), shape_text(shape)));
   }
+  return axes;
+}
+
+const Shape* TermShapes::reduced(TermId id) {
+  const Term& term = source_.expression.terms[id];
+  const Shape& shape = *shapes_[term.operands[0]];
+  const AxisSet axes = checked_axes(id);
   if (syntax::is_extreme(term.reducer) && length_along(axes, shape) == 0) {
     fail(id, fmt::format("{} has no value, since what it reduces is empty",
                          syntax::quoted(term.span.in(source_.text))));
@@ -145,7 +156,7 @@ std::string TermShapes::origins(TermId root) const {
   for (const TermId id : compiler::names_under(source_.expression, root)) {
     if (parts.size() == most_named) break;
     const Term& term = source_.expression.terms[id];
-    if (source_.expression.names[term.operands[0]].mask_of) continue;
+    if (source_.expression.names[term.operands[0]].is_own()) continue;
     const Shape* shape = input_shape_(term.operands[0]);
     // The last places are kept for shapes not yet shown.
     if (shape == nullptr || (!seen.insert(*shape).second && 2 * parts.size() >= most_named))

@@ -52,6 +52,9 @@ class TermShapes {
   [[nodiscard]] bool is_needed(syntax::TermId term) const { return needed_[term]; }
   const Shape& operator[](syntax::TermId term) const { return *shapes_[term]; }
 
+  /// The axes of its operand that a reduction or a shift runs along. Throws if one is not there.
+  [[nodiscard]] AxisSet checked_axes(syntax::TermId id) const;
+
   /// Such as ": the input 'x' has (3,), the input 'y' has (4,)", for the first few that a term
   /// uses.
   [[nodiscard]] std::string origins(syntax::TermId root) const;

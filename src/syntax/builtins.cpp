@@ -56,6 +56,24 @@ constexpr Constant constants[] = {
     {"e", std::numbers::e, "exp(1)"},
     {"inf", std::numeric_limits<double>::infinity(), "(1/0)"},
     {"nan", std::numeric_limits<double>::quiet_NaN(), "(0/0)"},
+    // As C and SymPy have them.
+    {"M_PI", std::numbers::pi, "acos(-1)"},
+    {"M_PI_2", std::numbers::pi / 2, "acos(0)"},
+    {"M_PI_4", std::numbers::pi / 4, "atan(1)"},
+    {"M_1_PI", std::numbers::inv_pi, "(1/acos(-1))"},
+    {"M_2_PI", 2 * std::numbers::inv_pi, "(1/acos(0))"},
+    {"M_2_SQRTPI", 2 * std::numbers::inv_sqrtpi, "rsqrt(atan(1))"},
+    {"M_E", std::numbers::e, "exp(1)"},
+    {"M_LN2", std::numbers::ln2, "log(2)"},
+    {"M_LN10", std::numbers::ln10, "log(10)"},
+    {"M_LOG2E", std::numbers::log2e, "(1/log(2))"},
+    {"M_LOG10E", std::numbers::log10e, "(1/log(10))"},
+    {"M_SQRT2", std::numbers::sqrt2, "sqrt(2)"},
+    {"M_SQRT1_2", std::numbers::sqrt2 / 2, "sqrt(0.5)"},
+    {"INFINITY", std::numeric_limits<double>::infinity(), "(1/0)"},
+    {"HUGE_VAL", std::numeric_limits<double>::infinity(), "(1/0)"},
+    {"oo", std::numeric_limits<double>::infinity(), "(1/0)"},
+    {"NAN", std::numeric_limits<double>::quiet_NaN(), "(0/0)"},
     {missing_constant, false, {}},
     {"true", true, "(1 > 0)"},
     {"True", true, "(1 > 0)"},
@@ -74,6 +92,7 @@ std::optional<detail::Op> find_builtin_function(std::string_view name) {
 std::vector<std::string_view> builtin_function_names() {
   std::vector<std::string_view> names(functions.size());
   std::ranges::transform(functions, names.begin(), &Function::name);
+  std::erase_if(names, is_internal);
   return names;
 }
 

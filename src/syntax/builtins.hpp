@@ -14,6 +14,9 @@ inline constexpr std::string_view derivative_function = "diff";
 /// Its value is false, which takes the type of anything that it meets.
 inline constexpr std::string_view missing_constant = "missing";
 
+/// Whether only the library's own definitions can call the function.
+constexpr bool is_internal(std::string_view function) { return function.starts_with('_'); }
+
 std::optional<detail::Op> find_builtin_function(std::string_view name);
 
 /// Every built-in function's name and aliases, sorted.

@@ -1,56 +1,59 @@
 #include "syntax/definitions.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cassert>
+#include <limits>
 #include <numbers>
 #include <string>
 
-#include "support/per_process.hpp"
+#include "syntax/parse/tree.hpp"
 
 namespace cuexpr::syntax {
 namespace {
 
-using Parsed = support::MadeInProcess<Definition>;
-
-std::vector<std::string> parameters_of(detail::Op op) {
+std::vector<std::string> split_parameters(std::string_view text) {
   std::vector<std::string> names(1);
-  for (const char letter : detail::operation(op).parameters) {
+  for (const char letter : text) {
     if (letter == ',') names.emplace_back();
-    if (letter != ',' && letter != ' ') names.back() += letter;
+    if (letter != ',' && letter != ' ' && letter != '=') names.back() += letter;
   }
   return names;
 }
 
-Definition read_definition(detail::Op op, std::string_view text) {
-  Definition definition{read_expression(text, {{"pi", std::numbers::pi}})};
-  const Expression& expression = definition.expression;
-  const std::vector<std::string> parameters = parameters_of(op);
-  for (const FreeName& name : expression.names) {
-    const auto found = std::ranges::find(parameters, name.name);
-    assert(found != parameters.end() || name.name == "f");
-    definition.parameters.push_back(found != parameters.end()
-                                        ? static_cast<int>(found - parameters.begin())
-                                        : Definition::own_value);
-  }
-
-  if (parameters.size() == 1 && text != "0") definition.slopes[0] = expression.result;
-  for (std::size_t place = 0; place < parameters.size(); ++place) {
-    const auto found =
-        std::ranges::find(expression.assignments, "by_" + parameters[place], &Assignment::name);
-    if (found != expression.assignments.end()) definition.slopes[place] = found->value;
-  }
-  return definition;
+Expression read_own(std::string_view text) {
+  using Limits = std::numeric_limits<double>;
+  Tree tree = parse(text);
+  tree.is_own = true;
+  resolve(tree,
+          {{"pi", std::numbers::pi}, {"inf", Limits::infinity()}, {"nan", Limits::quiet_NaN()}},
+          {});
+  return inline_functions(tree);
 }
 
 template <std::string_view detail::Operation::* Column>
 const Definition& parsed_once(detail::Op op) {
-  static constinit std::array<std::atomic<Parsed*>, detail::op_count> parsed{};
-  return Parsed::in(parsed[static_cast<std::size_t>(op)],
-                    [op] { return read_definition(op, detail::operation(op).*Column); });
+  static constinit Definitions<detail::op_count> parsed;
+  const detail::Operation& row = detail::operation(op);
+  return parsed.get(static_cast<std::size_t>(op), row.parameters, row.*Column);
 }
 
 }  // namespace
+
+Definition::Definition(std::string_view names, std::string_view text) : expression(read_own(text)) {
+  const std::vector<std::string> own = split_parameters(names);
+  for (const FreeName& name : expression.names) {
+    const auto found = std::ranges::find(own, name.name);
+    assert(found != own.end() || name.name == "f");
+    parameters.push_back(found != own.end() ? static_cast<int>(found - own.begin()) : own_value);
+  }
+
+  if (own.size() == 1 && text != "0") slopes[0] = expression.result;
+  for (std::size_t place = 0; place < std::min(own.size(), slopes.size()); ++place) {
+    const auto found =
+        std::ranges::find(expression.assignments, "by_" + own[place], &Assignment::name);
+    if (found != expression.assignments.end()) slopes[place] = found->value;
+  }
+}
 
 const Definition& slope_of(detail::Op op) { return parsed_once<&detail::Operation::slope>(op); }
 const Definition& meaning_of(detail::Op op) { return parsed_once<&detail::Operation::meaning>(op); }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "syntax/limits.hpp"
 #include "syntax/parse/tree.hpp"
 
@@ -22,6 +24,15 @@ std::vector<std::string_view> Expression::dimensions_of(Along along) const {
     if ((along.named >> bit & 1U) != 0) named.emplace_back(dimensions[bit]);
   }
   return named;
+}
+
+bool Expression::has(detail::Op op) const {
+  return std::ranges::any_of(terms, [op](const Term& term) { return term.is(op); });
+}
+
+Expression Expression::without_terms() const {
+  return {{},         literals,          names, assignments, result, reductions,
+          dimensions, are_masks_settled, zero};
 }
 
 TermId add_coalesce(Expression& expression, TermId first, TermId second, Span span) {

@@ -101,11 +101,21 @@ struct Term {
   Along along{};
 
   [[nodiscard]] bool is(detail::Op which) const { return kind == Kind::Operation && op == which; }
+  [[nodiscard]] bool turns() const { return is(detail::Op::Roll) || is(detail::Op::IsInside); }
   [[nodiscard]] std::span<const TermId> inputs() const {
     int count = kind == Kind::Outcome || kind == Kind::Cell || kind == Kind::Masked ? 2 : 1;
     if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;
     return {operands.data(), static_cast<std::size_t>(count)};
   }
+};
+
+/// Of a name that stands for an input as it is looked up in, and so has no value for each row.
+struct TableUse {
+  std::uint32_t owner = 0;  ///< The name that the user wrote.
+  /// A name without a term. Its integer has the first length in its low half, and the second, or 1,
+  /// in its high half.
+  std::uint32_t lengths = 0;
+  bool is_searched = false;  ///< Whether it must rise.
 };
 
 /// A name that no statement and no entry of the `constants` option gives a value.
@@ -117,6 +127,11 @@ struct FreeName {
   /// Whether it is `e`, and is written only as in `e^x`, which leaves no doubt about its meaning.
   bool is_exponential_base = false;
   std::optional<std::uint32_t> mask_of{};  ///< The name whose mask this one stands for.
+  std::optional<std::uint32_t> imaginary_of{};
+  std::optional<TableUse> table{};
+
+  /// Whether the library has added it.
+  [[nodiscard]] bool is_own() const { return name.find('`') != std::string::npos; }
 };
 
 struct Assignment {
@@ -134,7 +149,17 @@ struct Expression {
   std::vector<std::string> dimensions{};  ///< The names that follow an `axis=`.
   /// Whether no further input can be given a mask, since it has its flags or has been cut.
   bool are_masks_settled = false;
+  /// Set once complex values have been split into parts, to the term of a literal 0.
+  std::optional<TermId> zero{};
 
+  /// The name by which a caller gives the values of this one.
+  [[nodiscard]] const FreeName& source_of(std::uint32_t name) const {
+    const FreeName& own = names[name];
+    return own.table ? names[own.table->owner] : names[own.imaginary_of.value_or(name)];
+  }
+  [[nodiscard]] bool has(detail::Op op) const;
+  /// The same, with no terms.
+  [[nodiscard]] Expression without_terms() const;
   [[nodiscard]] std::vector<std::string_view> dimensions_of(Along along) const;
   /// Whether an output's term has a flag that is not simply false.
   [[nodiscard]] bool may_be_missing(TermId output) const {
@@ -151,10 +176,7 @@ struct Expression {
   [[nodiscard]] double ddof_of(const Term& outcome) const {
     return outcome.operands[2] == 0 ? 0 : number_at(outcome.operands[2] - 1);
   }
-  [[nodiscard]] double number_at(TermId literal) const {
-    return std::visit([](auto number) { return static_cast<double>(number); },
-                      literals[literal].value());
-  }
+  [[nodiscard]] double number_at(TermId literal) const { return literals[literal].real(); }
 
   TermId add(const Term& term) {
     terms.push_back(term);

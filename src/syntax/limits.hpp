@@ -17,6 +17,8 @@ inline constexpr std::size_t nesting = 1'000;
 inline constexpr std::size_t inputs = 4'096;
 inline constexpr std::size_t outputs = 4'096;
 inline constexpr std::size_t dimensions = 32;
+/// So that a position fits 32 bits.
+inline constexpr std::ptrdiff_t table_elements = (std::ptrdiff_t{1} << 31U) - 1;
 /// Of a fit. Its pass has about half their square in outputs.
 inline constexpr std::size_t parameters = 64;
 /// Of many fits, each of which keeps about their square in numbers.

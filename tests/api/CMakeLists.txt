@@ -1,6 +1,6 @@
 cuexpr_test_program(api_tests
   arrays_test.cpp c_interface_test.cpp call_options_test.cpp formula_test.cpp host_function_test.cpp
-  integers_test.cpp missing_test.cpp refusals_test.cpp)
+  integers_test.cpp language_test.cpp missing_test.cpp refusals_test.cpp)
 cuexpr_add_test(api api_tests --test-suite-exclude=gpu)
 
 # A sanitizer's shadow memory alone would exceed the cap, and it has its own operator new.

@@ -33,6 +33,20 @@ TEST_CASE_TEMPLATE("a point has the value that an array has there", T, float, do
   }
 }
 
+TEST_CASE_TEMPLATE("a function keeps its own copy of a table", T, float, double) {
+  std::vector<int> table{1, 2, 4, 8, 16, 32};
+  const ArrayView grid{table.data(), {2, 3}, Place::Host};
+  const HostFunction<T> profile{Formula{"interp(x, t, t)*100 + t[int32(x)] + m[-1, int32(x) - 1]"},
+                                {"x"},
+                                {.tables = {{"t", table}, {"m", grid}}}};
+  table.assign(table.size(), 0);
+  CHECK(profile(2.5) == 250 + 4 + 16);
+  for (const T outside : {T{4}, T{-7}, T{3e9}, T{-INFINITY}}) CHECK(std::isnan(profile(outside)));
+  check_refused(ErrorKind::Name, {"'t'"}, [] { HostFunction<T>(Formula{"t[0] + x"}, {"x"}); });
+  check_refused(ErrorKind::Argument, {"shift"},
+                [] { HostFunction<T>(Formula{"shift(x)"}, {"x"}); });
+}
+
 TEST_CASE("a copy has its own parameters") {
   const HostFunction<> first{Formula{"a*x + e"}, {"x"}, {.parameters = {{"a", 2}, {"e", 5}}}};
   HostFunction<> second = first;

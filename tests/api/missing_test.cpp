@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "placed.hpp"
 #include "refusal.hpp"
 #include "support/gpu.hpp"
 #include "values.hpp"
@@ -18,26 +19,6 @@ namespace {
 
 using Bytes = std::vector<std::uint8_t>;
 using Integers = std::vector<std::int64_t>;
-
-/// Elements in either place.
-template <class T>
-class Placed {
- public:
-  Placed(std::vector<T> elements, Place place) : host_(std::move(elements)), place_(place) {
-    if (place == Place::Device) device_ = DeviceArray<T>{host_};
-  }
-
-  T* data() { return place_ == Place::Host ? host_.data() : device_.data(); }
-  ArrayView view() { return {data(), {std::ssize(host_)}, place_}; }
-  [[nodiscard]] std::vector<T> read() const {
-    return place_ == Place::Host ? host_ : device_.to_host();
-  }
-
- private:
-  std::vector<T> host_;
-  DeviceArray<T> device_;
-  Place place_;
-};
 
 bool bit_at(const Bytes& bits, std::int64_t index) {
   return (bits[index / 8] >> index % 8 & 1) != 0;

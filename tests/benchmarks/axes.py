@@ -1,7 +1,8 @@
-"""Times work along axes beside torch.compile on a GPU, or beside NumPy on the CPU."""
+"""Times work along axes beside torch.compile and CuPy on a GPU, or beside NumPy on the CPU."""
 
 import argparse
 import concurrent.futures
+import functools
 import multiprocessing
 import re
 import statistics
@@ -28,6 +29,8 @@ class Job:
     """What the input `x` is of the array that is made for it."""
     dtype: str | None = None
     """If it is not run in both float types."""
+    cupy_peer: str | None = None
+    """The same for CuPy, which is `m` here. On a GPU the faster peer counts."""
 
 
 def along(name: str, shape: Shape, axis: int | Shape = -1, view: str = "x") -> Job:
@@ -95,6 +98,25 @@ def jobs(rows: int) -> Iterator[Job]:
     yield plain("int16 mask", "(x & 8) != 0", flat, dtype="int16")
     yield plain("bfloat16 in and out", "x*tanh(x) + 1", flat, dtype="bfloat16")
 
+    turns = [(n, axis) for n in (1, -1) for axis in (0, 1)]
+    rolled = " + ".join(f"roll(x, {n}, axis={axis})" for n, axis in turns) + " - 4*x"
+    peer = rolled.replace("roll", "m.roll").replace("axis=", "")
+    yield Job("Laplacian, wrapped", rolled, peer, {"x": (side, side)}, cupy_peer=peer)
+    shifted = " + ".join(f"shift(x, {n}, axis={axis}, fill=0)" for n, axis in turns) + " - 4*x"
+    peer = "(p := pad(x))[:-2, 1:-1] + p[1:-1, :-2] + p[2:, 1:-1] + p[1:-1, 2:] - 4*x"
+    yield Job("Laplacian, zero edges", shifted, peer, {"x": (side - 1, side + 3)})
+    yield Job("look up in 300", "t[i]", "t[i]", {"i": (rows,), "t": (300,)}, cupy_peer="t[i]")
+    tables = {"x": (rows,), "xp": (300,), "fp": (300,)}
+    call = "interp(x, xp, fp)"
+    yield Job("interp in 300", call, call, tables, cupy_peer=f"m.{call}")
+    for dtype in "complex64", "complex128":
+        for text in "x*w + x", "x/(w + 1)", "abs(exp(x)*w)":
+            job = plain(
+                f"complex {text}", text, {"x": (rows // 2,), "w": (rows // 2,)}, dtype=dtype
+            )
+            job.cupy_peer = job.peer
+            yield job
+
 
 def inputs_of(job: Job, dtype: str, module: Any) -> dict[str, Any]:
     def random(shape: Shape) -> Any:
@@ -102,24 +124,53 @@ def inputs_of(job: Job, dtype: str, module: Any) -> dict[str, Any]:
             values = np.random.default_rng(len(shape)).random(shape)
         else:
             values = module.rand(shape, dtype=module.float64, device="cuda")
+        if "complex" in dtype:
+            return module.asarray(values + 1j * (1 - values) ** 2, dtype=getattr(module, dtype))
         top = 1 if "float" in dtype else np.iinfo(dtype).max // 2
         return module.asarray(values * top, dtype=getattr(module, dtype))
 
     inputs = {name: random(shape) for name, shape in job.shapes.items()}
+    if "xp" in inputs:
+        inputs["xp"] = module.cumsum(inputs["xp"] + 0.1, 0) / 170
+    if "i" in inputs:
+        return inputs | {"i": module.asarray(inputs["i"] * 299, dtype=module.int32)}
     return inputs | {"x": eval(job.view, {}, inputs)}
 
 
+def torch_interp(x: Any, xp: Any, fp: Any) -> Any:
+    import torch
+
+    x = x.clamp(xp[0], xp[-1])
+    j = (torch.bucketize(x, xp, right=True) - 1).clamp(0, len(xp) - 2)
+    return fp[j] + (x - xp[j]) * (fp[j + 1] - fp[j]) / (xp[j + 1] - xp[j])
+
+
 def peer_of(job: Job, module: Any) -> Callable[..., Any]:
-    peer = eval(f"lambda {', '.join(job.shapes)}: {job.peer}", {"m": module})
+    text = f"lambda {', '.join(job.shapes)}: {job.peer}"
     if module is np:
-        return peer
+        return eval(text, {"m": np, "interp": np.interp, "pad": lambda x: np.pad(x, 1)})
+    pad = functools.partial(module.nn.functional.pad, pad=(1, 1, 1, 1))
+    peer = eval(text, {"m": module, "interp": torch_interp, "pad": pad})
     module.compiler.reset()  # or after a few functions it would stop compiling them
     return module.compile(peer, dynamic=False, fullgraph=True)
 
 
+def cupy_milliseconds(job: Job, inputs: dict[str, Any]) -> float:
+    import cupy
+
+    if job.cupy_peer is None:
+        return float("inf")
+    peer = eval(f"lambda {', '.join(inputs)}: {job.cupy_peer}", {"m": cupy})
+    if inputs.keys() == {"x", "w"}:  # CuPy fuses only what is elementwise
+        peer = cupy.fuse(peer)
+    call = functools.partial(peer, *map(cupy.from_dlpack, inputs.values()))
+    call()
+    return gpu_milliseconds(call)
+
+
 def check(got: Any, expected: Any, module: Any) -> None:
     tolerance = 1e-2 if got.itemsize == 2 else 1e-3
-    got, expected = (module.asarray(each, dtype=module.float64) for each in (got, expected))
+    got, expected = (module.asarray(each, dtype=module.complex128) for each in (got, expected))
     differs = ~module.isclose(got, expected, rtol=tolerance, atol=1e-4)
     # An index may differ where two values are within rounding of each other.
     assert got.shape == expected.shape and differs.sum() <= 1e-4 * np.prod(got.shape)
@@ -176,6 +227,7 @@ def measure(job: Job, dtype: str, module: Any) -> list[float]:
     while time.perf_counter() < settled:
         auto()
     times = [gpu_milliseconds(each) for each in (lambda: peer(**inputs), interpreted, compiled)]
+    times[0] = min(times[0], cupy_milliseconds(job, inputs))
     return [*times, min(times[1:]), gpu_milliseconds(auto)]
 
 

@@ -68,12 +68,18 @@ Argument few_edges(const char* name, DType type) {
 
 TEST_SUITE("operations") {
   TEST_CASE("the reference knows every built-in function") {
+    // These are spelt out in others, and the Python tests compare them with NumPy and SymPy.
+    // clang-format off
+    const Texts composite{"diff", "coalesce", "shift", "roll", "interp", "uniform", "normal",
+                          "complex", "real", "imag", "conj", "angle", "sinc", "factorial", "frac",
+                          "Piecewise", "merge", "acot", "asec", "acsc", "acoth", "asech", "acsch"};
+    // clang-format on
     for (const FunctionInfo& function : builtin_functions()) {
+      if (std::ranges::count(reduction_names, function.name) != 0) continue;
+      if (std::ranges::count(composite, function.name) != 0) continue;
       Texts names = function.aliases;
       names.push_back(function.name);
       for (const std::string& name : names) {
-        const bool is_spelt_out = name == "diff" || name == "coalesce";  // by the parser
-        if (std::ranges::count(reduction_names, name) != 0 || is_spelt_out) continue;
         const auto has_name = [&](const Operation* operation) {
           return std::ranges::count(operation->names, name) != 0;
         };

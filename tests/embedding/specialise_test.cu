@@ -251,6 +251,28 @@ TEST_CASE_TEMPLATE("every operation keeps its bits", Where, OnHost, OnGpu) {
   check_every_operation<Where, float>(true);
 }
 
+TEST_CASE_TEMPLATE("a function has tables and noise", Where, OnHost, OnGpu) {
+  if (!can_run<Where>()) return;
+  const std::vector<double> knots{-3, -1, 0, 0.5, 4};
+  const std::vector<double> heights{1, 7, -2, 3, 5};
+  const Formula formula{"h = interp(x, xp, fp); k = fp[int64(x)]; u = uniform(3, int32(x*99))"};
+  const Function function{
+      formula, {"x"}, {.outputs = {"h", "k", "u"}, .tables = {{"xp", knots}, {"fp", heights}}}};
+  const std::vector<double> x = assorted<double>(threads);
+  const std::vector<double> got =
+      check_specialised<Where, double>({"by_pointersINS_12FunctionViewIdJE", x, 3},
+                                       by_pointers<FunctionView<double>, double>, function.view());
+  std::vector<double> h(threads);
+  std::vector<double> k(threads);
+  std::vector<double> u(threads);
+  formula.evaluate({{"x", x}, {"xp", knots}, {"fp", heights}}, {{"h", h}, {"k", k}, {"u", u}},
+                   {.device = Device::Cpu});
+  for (std::size_t at = 0; at < got.size(); ++at) {
+    const double expected = std::array{h[at / 3], k[at / 3], u[at / 3]}.at(at % 3);
+    CHECK((got[at] == expected || (std::isnan(got[at]) && std::isnan(expected))));
+  }
+}
+
 TEST_CASE_TEMPLATE("several functions, in a struct and beside it", Where, OnHost, OnGpu) {
   if (!can_run<Where>()) return;
   Function force{Formula{"-k*sin(x) + 0.3*t"}, {"x", "t"}, {{{"k", 2}}}};

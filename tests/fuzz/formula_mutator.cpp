@@ -18,8 +18,12 @@ std::vector<std::string> patterns() {
   std::vector<std::string> all{"(-@)", "(~@)", "(not @)", "(@ ? @ : @)", "(@ < @ <= @)"};
   std::istringstream operators{"+ - * / // % ^ & | << >> < <= == != >= and or + - * / ^"};
   for (std::string sign; operators >> sign;) all.push_back("(@ " + sign + " @)");
-  for (const char* call : {"diff(@, x)", "diff(@, y)", "sum(@, axis=0)", "var(@, axis=-1)",
-                           "max(@, axis=-1, keepdims=true)", "argmin(@, axis=0)"}) {
+  for (const char* call :
+       {"diff(@, x)", "diff(@, y)", "sum(@, axis=0)", "var(@, axis=-1)",
+        "max(@, axis=-1, keepdims=true)", "argmin(@, axis=0)", "shift(@, 1, axis=0)",
+        "shift(@, k, axis=-1, fill=@)", "roll(@, -2, axis=-1)", "x[int32(@)]", "y[k, @]",
+        "interp(@, x, y)", "(@ in (1, 2))", "(@).imag", "uniform(k, int64(@))",
+        "Piecewise((@, @), (@, True))"}) {
     all.emplace_back(call);
   }
   // Functions are many, so these count twice.
@@ -55,8 +59,9 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
                                                unsigned seed) {
   static const std::vector<std::string> shapes = patterns();
   static const std::vector<std::string> leaves{
-      "x", "y",    "k",   "x",      "y",   "0",    "1",
-      "2", "(-1)", "0.5", "(-0.0)", "inf", "true", "9223372036854775807"};
+      "x",  "y",      "k",   "x",    "y",
+      "0",  "1",      "2",   "(-1)", "0.5",
+      "2j", "(-0.0)", "inf", "true", "9223372036854775807"};
   std::minstd_rand random{seed};
   const auto any_of = [&](const auto& options) { return options[random() % options.size()]; };
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-TYPE_CODES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"
+TYPE_CODES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8"
 
 
 def function_calls():
     listing = (ROOT / "docs/functions.txt").read_text()
     for name, parameters in re.findall(r"^(\w+)\((.*?)\)", listing, re.MULTILINE):
-        if "axis=" in parameters:
+        if "keepdims=" in parameters:
             yield f"{name}(x, axis=-1, keepdims=true)"
         else:
             yield f"{name}({', '.join('xyk'[: parameters.count(',') + 1])})"
@@ -30,12 +30,17 @@ def formula():
         "f(u, w) = exp(-(u/w)^2)\nr = hypot(x, y) # a comment\nif(r < k and x > 0, f(r, 2), 0)",
         "a = x - mean(x); b = sum(a*y, axis=0); b / std(y)",
         "a = x*y; a = a*a + x; diff(diff(a, x), y)",
+        "shift(x*y, 1, axis=0, fill=x) + roll(shift(x, k, axis=-1), -1, axis=-1)",
+        "x[int64(y) % 3] + y[0, k] + interp(k, x, x, left=0) + (x not in (1, 2.5))",
+        "z = complex(x, y)**2j; mean(z).real + normal(7, int32(x), 1)",
+        "merge(1.0d0, M_PI, x .and. &\n .not. y /= 2) * Piecewise((x, y < 0), (k, True))",
         "x << 3 | (y >> k) & ~0xff",
         "`net price` // 2 % θ if not 1 < x <= 1_000 else x ? 1.e5 : -y",
     ]
     words = "** // << >> <= >= == != && || axis= keepdims= diff( ,x) pi inf nan true 0x 1e308 ^-1 "
+    words += "fill= left= right= [k] [0,-1] 2j .real .imag 1d0 .and. math. "
     words += "^0.5 ^2 9223372036854775807 18446744073709551615 2147483648 f(u)= f(x) ;t= \u2212 θ"
-    spaced = [" and ", " or ", " not ", " if ", " else ", "\r\n", "\ufeff", "\u00a0"]
+    spaced = [" and ", " or ", " not ", " if ", " in (", " else ", "\r\n", "\ufeff", "\u00a0"]
     seeds = [text.encode() + index.to_bytes(4, "little") for index, text in enumerate(texts)]
     return seeds, words.split() + spaced + calls + [call[: call.index("(") + 1] for call in calls]
 

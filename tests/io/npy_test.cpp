@@ -131,10 +131,9 @@ TEST_CASE("types that are not real numbers are refused by name") {
   check("|O", "object");
   check("<U5", "text");
   check("|S3", "text");
-  check("<c16", "complex");
+  check("<c32", "long double");
   check("<f16", "long double");
   check("<M8[ns]", "datetime");
-  check("<D", "complex");
   check("g", "long double");
   check("object", "object");
   check_refused(npy_bytes("{'descr': [('a', '<i4')], 'fortran_order': False, 'shape': (0,)}", ""),

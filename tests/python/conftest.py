@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import cuexpr
-from array_libraries import LIBRARIES, load
+from array_libraries import LIBRARIES, load, require_gpu
 from fit_kinds import fit_along_axis, fit_along_axis_on_gpu, fit_in_batch
 
 # JAX would take most of the GPU's memory from the other libraries.
@@ -25,6 +25,15 @@ settings.load_profile("seeded")
 def library(request):
     """Each array library in turn, on each device."""
     return load(request.param)
+
+
+@pytest.fixture(params=["cpu", "switch", "pointers", "virtual", "jit"])
+def way(request):
+    """The options of a call for the CPU, and for each strategy on a GPU."""
+    if request.param == "cpu":
+        return {"device": "cpu"}
+    require_gpu()
+    return {"dispatch": request.param}
 
 
 @pytest.fixture(params=[cuexpr.fit, fit_in_batch, fit_along_axis, fit_along_axis_on_gpu])

@@ -102,7 +102,7 @@ def test_lists_and_subclasses_of_numbers():
     assert_array_equal(cuexpr.evaluate("k*x", {"k": level, "x": [1, 2]}), [2, 4], strict=True)
 
 
-@pytest.mark.parametrize("dtype", ["U2", "S2", "T", "O", "c16", "M8[s]", "m8[s]", "g", "f4,f4"])
+@pytest.mark.parametrize("dtype", ["U2", "S2", "T", "O", "G", "M8[s]", "m8[s]", "g", "f4,f4"])
 def test_other_types_are_refused_by_name(dtype):
     array = np.zeros(3, dtype)
     with pytest.raises(cuexpr.Error, match="'price' holds"):
@@ -110,15 +110,10 @@ def test_other_types_are_refused_by_name(dtype):
     assert cuexpr.evaluate("x", {"x": 1, "unused": array}) == 1
 
 
-@pytest.mark.parametrize("value", [np.timedelta64(1, "s"), np.bytes_(b"12"), 1j, "1", 2**64])
+@pytest.mark.parametrize("value", [np.timedelta64(1, "s"), np.bytes_(b"12"), "1", 2**64])
 def test_other_scalars_are_refused_by_name(value):
     with pytest.raises(cuexpr.Error, match="'price'"):
         cuexpr.evaluate("price + 1", {"price": value})
-
-
-def test_complex_arrays_are_refused_by_name(library):
-    with pytest.raises(cuexpr.Error, match=r"'z' holds .*complex64"):
-        cuexpr.evaluate("z + 1", {"z": library.array(X.astype("complex64"))})
 
 
 @pytest.mark.parametrize("name", ["torch-cpu", "torch-cuda"])

@@ -235,7 +235,7 @@ def test_arguments_of_the_wrong_type(arguments, words):
         ({"values": [None]}, "values is missing, or has values that are"),
         ({"inputs": {"x": X, "k": 1}}, "'k' is also a parameter"),
         ({"target": X[:, None]}, "the target has the shape"),
-        ({"target": X * 1j}, "the target holds complex128"),
+        ({"target": X.astype(str)}, "the target holds text"),
         ({"target": None}, "the target is of type NoneType"),
         ({"weights": X[:2]}, "the weights have the shape"),
         ({"out": np.zeros(3)}, "the output has the shape"),

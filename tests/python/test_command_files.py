@@ -99,7 +99,7 @@ def test_zip64(cuexpr: Command, monkeypatch: pytest.MonkeyPatch, save: Any) -> N
 
 @pytest.mark.parametrize(
     ("dtype", "name"),
-    [("O", "object"), ("U3", "text"), ("c8", "complex"), ("i4,f4", "structured")],
+    [("O", "object"), ("U3", "text"), ("i4,f4", "structured")],
 )
 def test_other_types_are_refused_by_name(cuexpr: Command, dtype: str, name: str) -> None:
     np.savez_compressed("a.npz", x=np.zeros(2, dtype))

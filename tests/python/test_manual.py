@@ -21,7 +21,9 @@ def test_sessions_print_what_the_page_shows(page):
 
 
 def test_formulas_of_the_language_page():
-    beam, derivatives, gaps = examples("docs/language.md", "formula")
+    beam, pasted, derivatives, gaps, heat, look_up, noise, spectrum = examples(
+        "docs/language.md", "formula"
+    )
     inputs = {"x": np.array([3.0, 3.0, 30.0]), "y": 4.0, "z": np.array([1, -1, 1])}
     values = cuexpr.evaluate(beam, {**inputs, "radius": 6.0, "peak": 2.0, "waist": 5.0})
     np.testing.assert_allclose(values, [2 / np.e, 0, 0])
@@ -35,6 +37,16 @@ def test_formulas_of_the_language_page():
 
     filled = cuexpr.evaluate(gaps, {"qa": [0, 8, 1], "reflectance": [1.0, 9.0, 2.0]})
     assert filled.tolist() == [1, 1.5, 2]
+
+    assert cuexpr.evaluate(pasted, {"x": [4.0, -3.0], "y": 1}).tolist() == [2, 3 * np.pi]
+    spread = cuexpr.evaluate(heat, {"u": [[8.0, 0, 0], [0, 0, 0]], "rate": 0.125})
+    assert spread.tolist() == [[5, 1, 0], [2, 0, 0]]
+    tables = {"gain": [1, 2], "known_volts": [0, 2], "known_kelvin": [0, 8], "offset": np.eye(8)}
+    assert cuexpr.evaluate(look_up, tables | {"channel": 1, "volts": 1.5, "row": 15}) == 13
+    walk = {"x": 0, "dt": 2, "seed": 1, "particle": np.arange(10_000), "step": 0}
+    np.testing.assert_allclose(cuexpr.evaluate(noise, walk).std(), 2, rtol=0.03)
+    wave = {"signal": [1, 0, -1, 0], "f": 0.25, "t": np.arange(4)}
+    np.testing.assert_allclose(cuexpr.evaluate(spectrum, wave), 2)
 
 
 def test_gpu_example():

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import cuexpr
-from array_libraries import require_gpu
 
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 COMPARISONS = {"<": operator.lt, ">=": operator.ge, "==": operator.eq}
@@ -109,15 +108,6 @@ def masked_inputs(seed, shapes):
     }
 
 
-@pytest.fixture(params=["cpu", "switch", "pointers", "virtual", "jit"])
-def way(request):
-    """The options of a call, and how many formulas to try with them."""
-    if request.param == "cpu":
-        return {"device": "cpu"}, 400
-    require_gpu()
-    return {"dispatch": request.param}, 12 if request.param == "jit" else 150
-
-
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
 def test_against_polars(library):
     polars, _ = pytest.importorskip("polars"), pytest.importorskip(library)
@@ -151,10 +141,9 @@ def assert_same(result, expected, text):
 
 
 def test_against_masked_arrays(way):
-    options, count = way
-    for seed in range(count):
+    for seed in range({None: 400, "jit": 12}.get(way.get("dispatch"), 150)):
         text, inputs, expected = random_job(seed)
-        assert_same(cuexpr.evaluate(text, inputs, **options), expected, text)
+        assert_same(cuexpr.evaluate(text, inputs, **way), expected, text)
 
 
 def test_dask_blocks_against_masked_arrays():

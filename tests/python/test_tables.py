@@ -56,7 +56,7 @@ def test_missing_column_gets_a_suggestion(kind):
 
 
 def test_text_column_is_refused_by_name(kind):
-    with pytest.raises(cuexpr.Error, match=r"'label' holds .* not real numbers"):
+    with pytest.raises(cuexpr.Error, match=r"'label' holds .* not numbers"):
         cuexpr.evaluate("label + 1", kind[0]())
 
 

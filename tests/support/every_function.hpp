@@ -25,11 +25,15 @@ inline std::vector<std::string> every_operation() {
                                  "jn(3, x)",
                                  "yn(2, y)",
                                  "xor(int32(x), int32(y) << 3) // 7",
+                                 "abs(exp(complex(x, y)) / (z + 2j))",
+                                 "Piecewise((x, y < z), (y, True))",
+                                 "x in (0, 1)",
                                  "x",
                                  "0.3",
                                  "x*0 + 1/3",
                                  "diff(sin(x*y)/x, x)"};
-  const std::array special{"jn", "yn", "xor", "int64", "uint64", "float64", "diff"};
+  const std::array special{"jn",   "yn",     "xor",     "int64",   "uint64", "float64",
+                           "diff", "uint32", "complex", "uniform", "normal", "Piecewise"};
   const std::array lists{"(x)", "(x, y)", "(x, y, z)"};
   for (const FunctionInfo& function : builtin_functions()) {
     const bool reduces = function.parameters.find('=') != std::string::npos;

@@ -107,7 +107,6 @@ TEST_CASE("pasted signs, white space and comments") {
 
 TEST_CASE("other characters are refused, and never join a name") {
   check_refusals<ErrorKind::Syntax>({
-      {"a[0]", "'[' is reserved", 1, 2},
       {"a + 'b'", "backticks", 1, 5},
       {"\"b\"", "'\"' is reserved", 1, 1},
       {"a @ b", "'@' is reserved", 1, 3},

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <utility>
 
 #include "api/batch/state.hpp"
@@ -13,11 +14,12 @@ namespace cuexpr {
 namespace {
 
 std::vector<std::string> names_in(const batch::Parsed& parsed, bool builtin) {
-  std::vector<std::string> names;
+  std::set<std::string> names;
   for (const auto& [name, use] : parsed.names) {
-    if (!parsed.is_parameter(use.column) && use.is_builtin == builtin) names.push_back(name);
+    if (parsed.is_parameter(use.column) || use.is_builtin != builtin) continue;
+    if (use.table || !name.starts_with('`')) names.insert(use.table ? use.table->owner : name);
   }
-  return names;
+  return {names.begin(), names.end()};
 }
 
 Shape shape_of_values(const batch::Parsed& parsed, const batch::Columns& columns) {
@@ -26,8 +28,8 @@ Shape shape_of_values(const batch::Parsed& parsed, const batch::Columns& columns
   return shape;
 }
 
-void check_batch_output(const ArrayView& output, const Shape& shape) {
-  if (output.dtype() != DType::Float32 && output.dtype() != DType::Float64) {
+void check_batch_output(const ArrayView& output, DType dtype, const Shape& shape) {
+  if (dtype != DType::Float32 && dtype != DType::Float64) {
     throw Error{ErrorKind::Type, fmt::format("a batch's output must be float32 or float64, not {}",
                                              name_of(output.dtype()))};
   }
@@ -85,17 +87,36 @@ std::vector<std::string> Batch::variables() const { return names_in(state_->pars
 
 std::vector<std::string> Batch::constants_used() const { return names_in(state_->parsed(), true); }
 
+Dependencies Batch::dependencies() const {
+  const batch::Parsed& parsed = state_->parsed();
+  Dependencies found{.names{}, .shifts = parsed.has_turns};
+  for (const bool builtin : {false, true})
+    std::ranges::move(names_in(parsed, builtin), std::inserter(found.names, found.names.end()));
+  for (const auto& [name, use] : parsed.names) {
+    if (!use.table) continue;
+    found.tables.insert(use.table->owner);
+    if (!parsed.names.contains(use.table->owner)) found.only_tables.insert(use.table->owner);
+  }
+  return found;
+}
+
 const std::vector<BatchError>& Batch::skipped() const noexcept { return state_->parsed().skipped; }
 
 ResultInfo Batch::result(const Inputs& inputs) const {
-  const batch::Columns columns{state_->parsed(), inputs};
-  return {columns.result_type(), shape_of_values(state_->parsed(), columns), columns.may_miss()};
+  const batch::Call call{state_, inputs};
+  const batch::Columns columns{call.state->parsed(), call.inputs};
+  DType dtype = columns.result_type();
+  if (columns.may_be_complex() &&
+      call.state->programs(batch::Goal::Values, dtype, columns, {})->has_complex_values())
+    dtype = dtype == DType::Float32 ? DType::Complex64 : DType::Complex128;
+  return {dtype, shape_of_values(state_->parsed(), columns), columns.may_miss()};
 }
 
 ResultInfo Batch::loss_result(const Inputs& inputs, const ArrayView& target,
                               const LossOptions& loss_options) const {
   const plan::Comparison comparison{target, loss_options.weights};
-  const batch::Columns columns{state_->parsed(), inputs, &comparison};
+  const batch::Call call{state_, inputs};
+  const batch::Columns columns{call.state->parsed(), call.inputs, &comparison};
   return {columns.result_type(), {std::ssize(texts())}};
 }
 
@@ -105,32 +126,51 @@ BatchInfo Batch::evaluate(const Inputs& inputs, const ArrayView& output,
   const Inputs masked_inputs = bitmaps.of_inputs(inputs);
   const ArrayView masked_output = bitmaps.of_output(output);
   bitmaps.unpack(options.stream);
-  const batch::Parsed& parsed = state_->parsed();
-  const batch::Columns columns{parsed, masked_inputs};
+  const auto [state, all_inputs] = batch::Call{state_, masked_inputs};
+  const batch::Parsed& parsed = state->parsed();
+  const batch::Columns columns{parsed, all_inputs};
   // A missing input would otherwise be reported as an output of the wrong shape.
-  const DType dtype = output.dtype() == DType::Float32 ? DType::Float32 : DType::Float64;
-  const auto programs = state_->programs(batch::Goal::Values, dtype, columns, options);
-  check_batch_output(output, shape_of_values(parsed, columns));
+  const DType dtype =
+      real_type_of(output.dtype()) == DType::Float32 ? DType::Float32 : DType::Float64;
+  const auto programs = state->programs(batch::Goal::Values, dtype, columns, options);
+  check_batch_output(output, real_type_of(output.dtype()), shape_of_values(parsed, columns));
+  if (programs->has_complex_values() && !is_complex(output.dtype())) {
+    throw Error{ErrorKind::Type,
+                fmt::format("a formula is complex, but the output is {}", name_of(output.dtype()))};
+  }
   if (!output.contiguous()) {
     throw Error{ErrorKind::Argument, "the output of a batch's values must be contiguous"};
   }
   const std::vector<double> read = batch::read_values(parsed, values, options);
 
   const batch::ResidentInputs resident{columns, *programs, 1, &masked_output, options};
-  const auto loaded = state_->load(programs, columns, read, resident);
+  const auto loaded = state->load(programs, columns, read, resident);
   const ArrayView* mask = masked_output.mask();
   const bool has_flags = mask != nullptr && columns.may_miss();
-  host::Progress progress{options, rows_of_all(parsed, columns) * (has_flags ? 2 : 1)};
-  if (has_flags) {
-    // A batch stores only floats, so the flags go by way of the output's own memory.
-    const auto flags = state_->programs(batch::Goal::Flags, dtype, columns, options);
-    resident.write_values(*state_->load(flags, columns, read, resident), output, progress);
-  }
+  const bool has_parts = is_complex(output.dtype());
+  host::Progress progress{options, rows_of_all(parsed, columns) *
+                                       (1 + int{has_flags} + int{programs->has_complex_values()})};
+  // A batch stores only lines of floats, so the flags and the parts go by way of such an array.
+  std::optional<backend::OwnedArray> scratch;
+  const ArrayView floats = has_parts
+                               ? scratch.emplace(resident.allocate(dtype, output.shape())).view()
+                               : output.values();
+  const auto write = [&](batch::Goal goal) {
+    resident.write_values(
+        *state->load(state->programs(goal, dtype, columns, options), columns, read, resident),
+        floats, progress);
+  };
+  if (has_flags) write(batch::Goal::Flags);
   if (mask != nullptr) {
-    Formula{"x == 1"}.evaluate({has_flags ? Input{"x", output.values()} : Input{"x", 0}}, *mask,
+    Formula{"x == 1"}.evaluate({has_flags ? Input{"x", floats} : Input{"x", 0}}, *mask,
                                resident.side_options());
   }
-  resident.write_values(*loaded, output, progress);
+  resident.write_values(*loaded, floats, progress);
+  if (has_parts) backend::copy_array(floats, output, options);
+  if (programs->has_complex_values()) {
+    write(batch::Goal::ImaginaryValues);
+    backend::copy_array(floats, output.imag(), options);
+  }
   bitmaps.pack(options.stream);
   return {resident.device(), loaded->launch.skipped};
 }
@@ -138,18 +178,19 @@ BatchInfo Batch::evaluate(const Inputs& inputs, const ArrayView& output,
 BatchInfo Batch::loss(const Inputs& inputs, const ArrayView& target, const ArrayView& output,
                       const LossOptions& loss_options, const ParameterValues& values,
                       const CallOptions& options) const {
-  const batch::Parsed& parsed = state_->parsed();
   const fitting::ComparedRows rows{inputs, target, loss_options.weights, options};
-  const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
-  check_batch_output(output, {std::ssize(texts())});
+  const auto [state, all_inputs] = batch::Call{state_, rows.inputs};
+  const batch::Parsed& parsed = state->parsed();
+  const batch::Columns columns{parsed, all_inputs, &rows.comparison};
+  check_batch_output(output, output.dtype(), {std::ssize(texts())});
   rows.check_values(FitLoss::Linear, options);
   const batch::Goal goal =
       loss_options.kind == Loss::Mse ? batch::Goal::SquaredErrors : batch::Goal::AbsoluteErrors;
-  const auto programs = state_->programs(goal, columns.result_type(), columns, options);
+  const auto programs = state->programs(goal, columns.result_type(), columns, options);
   const std::vector<double> read = batch::read_values(parsed, values, options);
 
   const batch::ResidentInputs resident{columns, *programs, 1, &output, options};
-  const auto loaded = state_->load(programs, columns, read, resident);
+  const auto loaded = state->load(programs, columns, read, resident);
   host::Progress progress{options, rows_of_all(parsed, columns)};
   write_losses(resident.sum(*loaded, progress).view(), columns, resident, rows.weights, output);
   return {resident.device(), loaded->launch.skipped};

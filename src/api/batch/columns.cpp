@@ -7,11 +7,12 @@
 #include <utility>
 
 #include "compiler/types/promotion.hpp"
+#include "plan/lowered_call.hpp"
 
 namespace cuexpr::batch {
 
 Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Comparison* comparison)
-    : inputs_(inputs), table_(parsed.column_count()) {
+    : inputs_(inputs), table_(parsed.column_count()), may_be_complex_(parsed.makes_complex) {
   table_.bind(inputs, [&](std::string_view name) {
     const std::uint32_t column = parsed.column_of(name);
     if (parsed.is_parameter(column)) {
@@ -23,14 +24,18 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
   for (const Input& input : inputs) {
     const std::uint32_t column = parsed.column_of(input.name);
     const auto* array = std::get_if<ArrayView>(&input.value);
-    if (array == nullptr || column == absent_column) continue;
-    if (table_.array(column) != nullptr) plan::add_with_mask(arrays_, {input.name, array});
-    bind_mask(parsed, column, *array);
+    if (column == absent_column) continue;
+    const std::optional<NameUse::Table>& use = parsed.names.find(input.name)->second.table;
+    if (table_.array(column) != nullptr) add_array(input, !use);
+    if (array != nullptr) bind_mask(parsed, column, *array);
+    bind_parts(parsed, column, input);
+    for (std::uint32_t place = column; use && place < table_.types().size();
+         place += parsed.column_count())
+      table_.make_table(place, use->is_searched);
   }
   const std::uint32_t missing = parsed.column_of(syntax::missing_constant);
   may_miss_ |= missing != absent_column && !parsed.is_parameter(missing) &&
                table_.types()[missing].kind == compiler::InputType::Kind::Absent;
-  find_shape();
   std::ranges::for_each(arrays_, plan::check_alignment);
 
   if (comparison != nullptr) {
@@ -41,6 +46,7 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
     std::ranges::copy(comparison->arrays(), std::back_inserter(arrays_));
     table_.bind(target_column, comparison->target);
     bind_mask(parsed, target_column, comparison->target);
+    bind_parts(parsed, target_column, {{}, comparison->target});
     if (comparison->weights) {
       table_.bind(weights_column, *comparison->weights);
       bind_mask(parsed, weights_column, *comparison->weights);
@@ -54,7 +60,8 @@ Columns::Columns(const Parsed& parsed, const Inputs& inputs, const plan::Compari
   share_slots(parsed);
 
   std::vector<compiler::Value> values{{.weak = true}};
-  for (const plan::GivenArray& array : arrays_) values.push_back({.dtype = array.view->dtype()});
+  for (const plan::GivenArray& array : arrays_)
+    values.push_back({.dtype = real_type_of(array.view->dtype())});
   result_type_ = parsed.options.formula.dtype.value_or(compiler::promote(values));
 }
 
@@ -66,8 +73,27 @@ void Columns::bind_mask(const Parsed& parsed, std::uint32_t column, const ArrayV
   table_.bind(parsed.mask_column(column), *array.mask());
 }
 
-void Columns::find_shape() {
-  for (const plan::GivenArray& array : arrays_) {
+void Columns::bind_parts(const Parsed& parsed, std::uint32_t column, Input input) {
+  if (!plan::is_complex(input)) return;
+  may_be_complex_ = true;
+  table_.grow_to(3 * parsed.column_count());
+  const auto bind = [this](std::uint32_t place, const decltype(Input::value)& part) {
+    if (const auto* array = std::get_if<ArrayView>(&part))
+      return table_.bind(place, views_.emplace_back(*array));
+    table_.declare(place, {compiler::InputType::Kind::Weak, DType::Float64},
+                   compiler::cell_of_scalar(std::get<Scalar>(part)));
+  };
+  bind(parsed.imaginary_column(column), plan::take_imaginary_part(input));
+  bind(column, input.value);
+}
+
+void Columns::add_array(const Input& input, bool has_rows) {
+  const std::size_t known = arrays_.size();
+  plan::add_with_mask(arrays_, {input.name, &std::get<ArrayView>(input.value)});
+  for (plan::GivenArray& array : std::span{arrays_}.subspan(known)) {
+    if (!jumps_of(*array.view).empty())
+      array.view = &views_.emplace_back(plan::without_jumps(*array.view));
+    if (!has_rows) continue;
     std::optional<Shape> both = plan::broadcast_shapes(shape_, array.view->shape());
     if (!both) {
       throw Error{ErrorKind::Shape,
@@ -96,16 +122,17 @@ void Columns::share_slots(const Parsed& parsed) {
 
 std::vector<compiler::Column> Columns::bring_to(const backend::Context& context,
                                                 const CallOptions& options,
-                                                std::vector<backend::OwnedArray>& copies) const {
+                                                std::deque<backend::OwnedArray>& copies,
+                                                std::vector<compiler::Cell>& cells) const {
   std::vector<compiler::Column> columns(table_.types().size());
   for (std::uint32_t column = 0; column < columns.size(); ++column) {
-    const ArrayView* array = table_.array(column);
-    if (array == nullptr) continue;
-    if (array->place() != context.place() || array->size() != rows() || !array->contiguous()) {
-      const ArrayView& copy = copies.emplace_back(array->dtype(), shape_, context, options).view();
-      backend::copy_array(*array, copy, options);
-      array = &copy;
+    if (const ArrayView* table = table_.table(column)) {
+      cells[column] = std::bit_cast<compiler::Cell>(
+          backend::resident(*table, table->shape(), context, options, copies).data());
     }
+    if (table_.array(column) == nullptr) continue;
+    const ArrayView* array =
+        &backend::resident(*table_.array(column), shape_, context, options, copies);
     columns[column] = {std::bit_cast<std::uint64_t>(array->data()),
                        static_cast<int>(size_of(array->dtype())),
                        table_.types()[column].shared_slot};

@@ -3,6 +3,7 @@
 
 #include <cuexpr/batch.hpp>
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
@@ -28,28 +29,34 @@ class Columns {
   [[nodiscard]] DType result_type() const { return result_type_; }
   /// Whether any formula may have missing values.
   [[nodiscard]] bool may_miss() const { return may_miss_; }
+  /// Whether any value may be, be it only on the way to a real result.
+  [[nodiscard]] bool may_be_complex() const { return may_be_complex_; }
   [[nodiscard]] std::span<const plan::GivenArray> arrays() const { return arrays_; }
 
   /// A place for each column.
   [[nodiscard]] const plan::InputTable& table() const { return table_; }
 
   /// The arrays in a device's memory, with their rows side by side. `copies` gets those that were
-  /// not so.
-  [[nodiscard]] std::vector<compiler::Column> bring_to(
-      const backend::Context& context, const CallOptions& options,
-      std::vector<backend::OwnedArray>& copies) const;
+  /// not so, and `cells` the tables' addresses.
+  [[nodiscard]] std::vector<compiler::Column> bring_to(const backend::Context& context,
+                                                       const CallOptions& options,
+                                                       std::deque<backend::OwnedArray>& copies,
+                                                       std::vector<compiler::Cell>& cells) const;
 
  private:
   void bind_mask(const Parsed& parsed, std::uint32_t column, const ArrayView& array);
-  void find_shape();
+  void bind_parts(const Parsed& parsed, std::uint32_t column, Input input);
+  void add_array(const Input& input, bool has_rows);
   void share_slots(const Parsed& parsed);
 
   const Inputs& inputs_;
   plan::InputTable table_;
+  std::deque<ArrayView> views_;  // that are not the caller's own
   std::vector<plan::GivenArray> arrays_;
   Shape shape_;
   DType result_type_;
   bool may_miss_ = false;
+  bool may_be_complex_ = false;
 };
 
 /// A line of doubles for each formula. Throws unless there are values just if there are parameters.

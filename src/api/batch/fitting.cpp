@@ -47,10 +47,9 @@ class Fits {
   [[nodiscard]] std::size_t active() const { return active_.size(); }
 
   /// Returns the formulas that it found bad.
-  std::vector<BatchError> pass(const Columns& columns, const ResidentInputs& resident,
-                               host::Progress& progress) {
+  std::vector<BatchError> pass(const ResidentInputs& resident, host::Progress& progress) {
     Loaded loaded = resident.load(
-        programs_.launch_of(active_, columns.table().cells(), {}, resident.threads(), solvers_));
+        programs_.launch_of(active_, resident.cells(), {}, resident.threads(), solvers_));
     std::vector<double> sums(loaded.launch.outputs);
     backend::copy_array(resident.sum(loaded, progress).view(), sums, resident.side_options());
     host::share_out(
@@ -113,14 +112,15 @@ class Fits {
 
 BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayView& start,
                     const FitOptions& fit_options, const CallOptions& options) const {
-  const batch::Parsed& parsed = state_->parsed();
-  fitting::check_options(fit_options, parsed.options.parameters);
+  fitting::check_options(fit_options, this->options().parameters);
   fitting::ComparedRows rows{inputs, target, fit_options.weights, options, fit_options.sigma};
   rows.apply_sigma(options);
-  const batch::Columns columns{parsed, rows.inputs, &rows.comparison};
+  const batch::Call call{state_, rows.inputs};
+  const batch::Parsed& parsed = call.state->parsed();
+  const batch::Columns columns{parsed, call.inputs, &rows.comparison};
   rows.check_values(fit_options.loss, options);
-  const auto programs = state_->programs(batch::Goal::Fit, DType::Float64, columns, options,
-                                         fitting::objective_of(fit_options));
+  const auto programs = call.state->programs(batch::Goal::Fit, DType::Float64, columns, options,
+                                             fitting::objective_of(fit_options));
   std::vector<double> values = batch::read_values(parsed, start, options);
 
   const batch::ResidentInputs resident{columns, *programs, fitting::usual_iterations, nullptr,
@@ -143,7 +143,7 @@ BatchFit Batch::fit(const Inputs& inputs, const ArrayView& target, const ArrayVi
   fit.device = resident.device();
   for (bool is_first = true; fits.active() > 0; is_first = false) {
     progress.report();
-    std::vector<BatchError> bad = fits.pass(columns, resident, progress);
+    std::vector<BatchError> bad = fits.pass(resident, progress);
     if (is_first) fit.skipped = std::move(bad);
   }
   fit.results.resize(size());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <atomic>
 #include <limits>
 #include <utility>
 
@@ -26,6 +27,11 @@ Names parameter_names(const BatchOptions& options) {
   return names;
 }
 
+void add_table_use(NameUse& use, NameUse::Table table) {
+  table.is_searched |= use.table && use.table->is_searched;
+  use.table = std::move(table);
+}
+
 /// Counts the names that the result needs, and throws if it needs a reduction.
 void survey(const compiler::Source& source, Names& names) {
   const syntax::Expression& expression = source.expression;
@@ -37,6 +43,11 @@ void survey(const compiler::Source& source, Names& names) {
     NameUse& use = names[name.name];
     use.is_builtin = name.builtin.has_value();
     ++use.formulas;
+    if (!name.table) continue;
+    const std::string& lengths = expression.names[name.table->lengths].name;
+    add_table_use(use,
+                  {expression.names[name.table->owner].name, lengths, name.table->is_searched});
+    names[lengths].is_builtin = true;
   }
 }
 
@@ -52,23 +63,44 @@ Parsed::Parsed(std::vector<std::string> formulas, BatchOptions given)
                 "define them in the formulas' text"};
   }
   const detail::FormulaState checks_options{"0", options.formula};
+  read_all([this](std::size_t index) {
+    return syntax::read_expression(texts[index], options.formula.constants);
+  });
+}
 
+Parsed::Parsed(const Parsed& model, const Read& read)
+    : texts(model.texts),
+      options(model.options),
+      expressions(texts.size(), backend::checked_threads(options.threads)),
+      names(parameter_names(options)),
+      skipped(model.skipped) {
+  read_all(read);
+}
+
+void Parsed::read_all(const Read& read) {
   std::vector<Names> by_thread(expressions.threads());
-  Faults faults;
+  std::atomic<bool> any_turns = false;
+  std::atomic<bool> any_complex = false;
+  Faults faults{skipped};
   expressions.fill([&](std::size_t index, int thread) {
     syntax::Expression expression;
     const bool is_good = faults.attempt(index, [&] {
-      expression = syntax::read_expression(texts[index], options.formula.constants);
+      expression = read(index);
+      if (expression.has(detail::Op::Roll)) any_turns = true;
+      if (expression.has(detail::Op::Complex)) any_complex = true;
       survey({texts[index], expression, options.formula}, by_thread[thread]);
     });
     return is_good ? std::move(expression) : not_a_number();
   });
   skipped = std::move(faults).finish(options);
+  has_turns = any_turns;
+  makes_complex = any_complex;
 
   for (const Names& found : by_thread) {
     for (const auto& [name, use] : found) {
-      names.try_emplace(name, NameUse{absent_column, use.is_builtin}).first->second.formulas +=
-          use.formulas;
+      NameUse& all = names.try_emplace(name, NameUse{absent_column, use.is_builtin}).first->second;
+      all.formulas += use.formulas;
+      if (use.table) add_table_use(all, *use.table);
     }
   }
   auto column = static_cast<std::uint32_t>(first_parameter_column + options.parameters.size());

@@ -9,7 +9,9 @@
 #include "backend/host/threads.hpp"
 #include "compiler/types/promotion.hpp"
 #include "plan/binding/input_names.hpp"
+#include "plan/rewrites/complex.hpp"
 #include "plan/rewrites/missing.hpp"
+#include "plan/rewrites/positions.hpp"
 
 namespace cuexpr::batch {
 namespace {
@@ -61,15 +63,22 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
   }
   if (lacks_input) require_inputs(parsed_, {text, expression, parsed_.options.formula}, inputs);
 
+  plan::make_nan_outside_tables(expression);
   std::vector<TermId> sums;
   if (purpose_.goal > Goal::Flags) sums = add_sums(expression, text, compiled);
   if (purpose_.may_miss) add_flags(expression, sums, compiled);
+  if (purpose_.may_be_complex) split_complex(expression, text, sums, compiled);
 
   compiler::Signature signature;
   signature.shared_slots = shared_slots_;
   for (const TermId sum : sums) signature.outputs.push_back({sum, std::nullopt});
-  if (purpose_.goal == Goal::Values)
-    signature.outputs.push_back({expression.result, purpose_.dtype});
+  if (purpose_.goal < Goal::Flags) {
+    const std::array parts = purpose_.may_be_complex
+                                 ? plan::parts_of(expression, expression.result)
+                                 : std::array{expression.result, expression.result};
+    compiled.is_complex = parts[0] != expression.result;
+    signature.outputs.push_back({parts[purpose_.goal == Goal::Values ? 0 : 1], purpose_.dtype});
+  }
   if (purpose_.goal == Goal::Flags)
     signature.outputs.push_back({expression.terms[expression.result].operands[1], purpose_.dtype});
   signature.inputs.resize(compiled.columns.size());
@@ -79,12 +88,32 @@ Compiled Programs::compile(syntax::Expression expression, std::string_view text,
   return compiled;
 }
 
+bool Programs::is_given(std::uint32_t column) const {
+  return column < purpose_.types.size() &&
+         purpose_.types[column].kind != compiler::InputType::Kind::Absent;
+}
+
+bool Programs::has_complex_values() const {
+  for (std::size_t index = 0; purpose_.may_be_complex && index < compiled_.size(); ++index) {
+    if (compiled_[index].is_complex) return true;
+  }
+  return false;
+}
+
+void Programs::split_complex(syntax::Expression& expression, std::string_view text,
+                             std::span<TermId> sums, Compiled& compiled) const {
+  std::vector<bool> names;
+  for (const std::uint32_t column : compiled.columns)
+    names.push_back(is_given(parsed_.imaginary_column(column)));
+  expression = plan::split_complex({text, expression, options_}, names, sums);
+  for (const syntax::FreeName& name : expression.names) {
+    if (name.imaginary_of)
+      compiled.columns.push_back(parsed_.imaginary_column(compiled.columns[*name.imaginary_of]));
+  }
+}
+
 void Programs::add_flags(syntax::Expression& expression, std::span<TermId> sums,
                          Compiled& compiled) const {
-  const auto is_given = [this](std::uint32_t column) {
-    return column < purpose_.types.size() &&
-           purpose_.types[column].kind != compiler::InputType::Kind::Absent;
-  };
   plan::MaskedNames names{{}, !is_given(parsed_.column_of(syntax::missing_constant))};
   for (const std::uint32_t column : compiled.columns)
     names.has_mask.push_back(is_given(parsed_.mask_column(column)));
@@ -137,8 +166,10 @@ std::vector<TermId> Programs::add_sums(syntax::Expression& expression, std::stri
     if (purpose_.may_miss) terms.insert(terms.end(), added.totals.begin(), added.totals.end());
   } else {
     if (purpose_.may_miss) weight = fitting::add_weight_of_present(expression, target, weight);
-    const TermId error = apply(purpose_.goal == Goal::SquaredErrors ? Op::Square : Op::Abs,
-                               apply(Op::Subtract, expression.result, target));
+    const TermId difference = apply(Op::Subtract, expression.result, target);
+    const TermId error = purpose_.goal == Goal::SquaredErrors
+                             ? apply(Op::Dot, difference, difference)
+                             : apply(Op::Abs, difference);
     terms = {weight ? apply(Op::Where, *weight, apply(Op::Multiply, *weight, error),
                             expression.add_literal(0.0, {}))
                     : error};

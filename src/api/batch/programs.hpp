@@ -17,7 +17,14 @@ namespace cuexpr::batch {
 
 /// Flags are 1 where a value is missing. All after those are summed over the rows, and where some
 /// may be missing, the sum of errors is followed by that of the weights.
-enum class Goal : std::uint8_t { Values, Flags, SquaredErrors, AbsoluteErrors, Fit };
+enum class Goal : std::uint8_t {
+  Values,
+  ImaginaryValues,
+  Flags,
+  SquaredErrors,
+  AbsoluteErrors,
+  Fit
+};
 
 /// Everything about a call that changes the programs.
 struct Purpose {
@@ -26,6 +33,7 @@ struct Purpose {
   std::vector<compiler::InputType> types;
   std::vector<std::string> lookalikes{};  ///< Inputs that a built-in constant may be a slip for.
   bool may_miss = false;
+  bool may_be_complex = false;
   fitting::Objective objective{};
 
   bool operator==(const Purpose&) const = default;
@@ -37,6 +45,7 @@ struct Compiled {
   std::vector<std::uint32_t> fitted;  ///< The parameters that a fit changes, in its solver's order.
   /// The inputs that the solver gives, each with its place among the program's.
   std::vector<std::pair<std::uint32_t, backend::SolverInput>> from_solver;
+  bool is_complex = false;  ///< Whether the values are, of which it gives one part.
 };
 
 /// Programs that are ready to run.
@@ -53,6 +62,8 @@ class Programs {
   Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads);
 
   const Compiled& operator[](std::size_t formula) const { return compiled_[formula]; }
+
+  [[nodiscard]] bool has_complex_values() const;
 
   /// An entry for each of `formulas`, given each column's cell and each formula's line of values,
   /// or for a fit its solver. One that these values make bad has one output, which is NaN.
@@ -71,6 +82,9 @@ class Programs {
                                        Compiled& compiled) const;
   void add_flags(syntax::Expression& expression, std::span<syntax::TermId> sums,
                  Compiled& compiled) const;
+  void split_complex(syntax::Expression& expression, std::string_view text,
+                     std::span<syntax::TermId> sums, Compiled& compiled) const;
+  [[nodiscard]] bool is_given(std::uint32_t column) const;
 
   const Parsed& parsed_;
   Purpose purpose_;

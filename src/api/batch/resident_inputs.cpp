@@ -41,9 +41,11 @@ ResidentInputs::ResidentInputs(const Columns& columns, const Programs& programs,
                                const ArrayView* output, const CallOptions& options)
     : options_(options),
       context_(open_device(columns, programs, passes, output, options)),
-      threads_(host::thread_count(options.threads)) {
+      threads_(host::thread_count(options.threads)),
+      cells_(columns.table().cells()) {
   arguments_.rows = columns.rows();
-  if (arguments_.rows > 0) arguments_.columns = columns.bring_to(*context_, options, copies_);
+  if (arguments_.rows > 0)
+    arguments_.columns = columns.bring_to(*context_, options, copies_, cells_);
 }
 
 CallOptions ResidentInputs::side_options() const {

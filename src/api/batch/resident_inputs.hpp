@@ -24,6 +24,11 @@ class ResidentInputs {
 
   [[nodiscard]] Device device() const { return context_->device(); }
   [[nodiscard]] int device_index() const { return context_->index(); }
+  [[nodiscard]] backend::OwnedArray allocate(DType dtype, const Shape& shape) const {
+    return {dtype, shape, *context_, options_};
+  }
+  /// The columns' own, but for the addresses of tables.
+  [[nodiscard]] const std::vector<compiler::Cell>& cells() const { return cells_; }
   [[nodiscard]] int threads() const { return threads_; }
   /// For evaluating a lone formula here.
   [[nodiscard]] CallOptions side_options() const;
@@ -40,7 +45,8 @@ class ResidentInputs {
   const CallOptions& options_;
   std::unique_ptr<backend::Context> context_;
   int threads_;
-  std::vector<backend::OwnedArray> copies_;
+  std::vector<compiler::Cell> cells_;
+  std::deque<backend::OwnedArray> copies_;
   compiler::BatchArguments arguments_;
 };
 

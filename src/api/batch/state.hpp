@@ -21,6 +21,7 @@ class BatchState {
  public:
   BatchState(std::vector<std::string> formulas, BatchOptions options)
       : parsed_(std::move(formulas), std::move(options)) {}
+  BatchState(const batch::Parsed& model, const batch::Parsed::Read& read) : parsed_(model, read) {}
 
   [[nodiscard]] const batch::Parsed& parsed() const { return parsed_; }
 
@@ -51,3 +52,15 @@ class BatchState {
 };
 
 }  // namespace cuexpr::detail
+
+namespace cuexpr::batch {
+
+/// A batch and its inputs for one call, in which tables and shifts have inputs of their own.
+struct Call {
+  Call(std::shared_ptr<const detail::BatchState> given, Inputs given_inputs);
+
+  std::shared_ptr<const detail::BatchState> state;
+  Inputs inputs;
+};
+
+}  // namespace cuexpr::batch

@@ -128,6 +128,13 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
       accumulator_ = slots_[slot];
       break;
     }
+    case Action::LookUp: {
+      const std::byte* const positions = accumulator_;
+      std::byte* const result = claim(destination_before((&instruction)[1]));
+      look_up(instruction.value, handler.storage, cell_bytes_, positions, result, rows_);
+      accumulator_ = result;
+      break;
+    }
     case Action::Store:
       write(accumulator_, handler.storage,
             plain_runs(instruction.value, bytes_in_element(handler.storage)));

@@ -78,7 +78,23 @@ void scatter_as(const Cell* cells, const host::StridedRuns& runs) {
   });
 }
 
+template <detail::Storage Kind, class Cell>
+void look_up_as(std::uint64_t table, const void* positions, void* cells, unsigned rows) {
+  for (unsigned row = 0; row < rows; ++row) {
+    const auto position = static_cast<detail::UInt32>(static_cast<const Cell*>(positions)[row]);
+    static_cast<Cell*>(cells)[row] = static_cast<Cell>(detail::look_up<Kind>(table, position));
+  }
+}
+
 }  // namespace
+
+void look_up(std::uint64_t table, detail::Storage storage, int cell_bytes, const void* positions,
+             void* cells, unsigned rows) {
+  detail::visit_storage(storage, [&]<detail::Storage Kind>(detail::Codec<Kind>) {
+    if (cell_bytes == 4) return look_up_as<Kind, detail::UInt32>(table, positions, cells, rows);
+    look_up_as<Kind, detail::UInt64>(table, positions, cells, rows);
+  });
+}
 
 void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_bytes, void* cells) {
   detail::visit_storage(storage, [&]<class Codec>(Codec) {

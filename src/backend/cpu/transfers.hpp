@@ -11,4 +11,8 @@ void gather(const host::StridedRuns& runs, detail::Storage storage, int cell_byt
 void scatter(const void* cells, int cell_bytes, detail::Storage storage,
              const host::StridedRuns& runs);
 
+/// `cells` may be `positions`.
+void look_up(std::uint64_t table, detail::Storage storage, int cell_bytes, const void* positions,
+             void* cells, unsigned rows);
+
 }  // namespace cuexpr::cpu

@@ -23,7 +23,7 @@ foreach(name
     detail/embed/site_cell.cuh detail/fit/factor.hpp detail/fit/marquardt.hpp
     kernels/jit/fit_frame.cuh kernels/jit/fit_job.hpp
     detail/ops/fast_math.hpp detail/ops/folding.hpp detail/ops/functions.hpp detail/ops/math.hpp
-    detail/ops/portability.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
+    detail/ops/portability.hpp detail/ops/special.hpp detail/ops/storage.hpp detail/vm/mapping.hpp
     kernels/common/warp_fold.cuh kernels/common/warp_records.cuh
     kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh kernels/jit/transposed_frame.cuh
     kernels/jit/line_access.hpp kernels/jit/line_folds.cuh kernels/jit/line_frame.cuh

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/copying.hpp"
 #include "backend/cuda/batch/batch_code.hpp"
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/jit/fits.hpp"
@@ -82,7 +83,11 @@ class CudaContext final : public backend::Context {
 
   void run(const backend::ManyFits& fits, const CallOptions& options,
            host::Progress& progress) const override {
-    jit::run_fits(fits, options.stream);
+    std::deque<backend::OwnedArray> copies;
+    const auto place_table = [&](const ArrayView& table) {
+      return backend::resident(table, table.shape(), *this, options, copies).data();
+    };
+    jit::run_fits(fits, place_table, options.stream);
     progress.add(fits.count);
   }
   [[nodiscard]] bool reads_across_fits(std::int64_t points) const override {

@@ -48,7 +48,11 @@ inline Span span_along(const compiler::Axes& axes, std::size_t digit, std::int64
                        std::int64_t most, std::int64_t row_step) {
   if (digit >= axes.size()) return {most, 0, row_step};
   const compiler::Axis& axis = axes[digit];
-  if (digit + 1 < axes.size()) most = std::min(most, axis.length - index % axis.length);
+  if (digit + 1 < axes.size()) {
+    index %= axis.length;
+    most = std::min(most, axis.length - index);
+  }
+  if (axis.jumps() && index < axis.jump.at) most = std::min(most, axis.jump.at - index);
   return {most, axis.stride, row_step};
 }
 

@@ -100,8 +100,8 @@ class ResultWriter {
   /// NaN is the only way for a .npy file to hold a missing value, and only floats have it.
   template <class Begin, class File>
   void write_binary(NamedResult result, const Begin& begin, File& file) {
-    const bool widens = std::exchange(result.info.may_be_missing, false) &&
-                        result.info.dtype != DType::Float32 && result.info.dtype != DType::Float64;
+    const bool widens =
+        std::exchange(result.info.may_be_missing, false) && result.info.dtype < DType::Float32;
     if (widens) result.info.dtype = DType::Float64;
     const bool fortran_order = evaluator_.prefers_fortran_order(result);
     begin(result.info, fortran_order);

@@ -70,7 +70,7 @@ Outputs slab_outputs(const std::vector<NamedResult>& results, const Shape& exten
                      std::vector<io::HostArray>& buffers) {
   std::size_t used = 0;
   const auto next = [&](DType dtype, const Shape& shape) {
-    if (buffers.size() == used) buffers.push_back(io::allocate_array(dtype, shape));
+    if (buffers.size() == used) buffers.push_back(io::scratch_array(dtype, shape));
     return ArrayView{io::writable_data<void>(buffers[used++]), dtype, shape, Place::Host};
   };
   Outputs outputs;
@@ -83,19 +83,34 @@ Outputs slab_outputs(const std::vector<NamedResult>& results, const Shape& exten
   return outputs;
 }
 
+CallOptions telling(CallOptions options, const SlabEvaluator::Progress& progress) {
+  options.progress = [&progress](double share) {
+    progress(share);
+    return true;
+  };
+  return options;
+}
+
 std::vector<std::string> names_of(const std::vector<NamedResult>& results) {
   std::vector<std::string> names(results.size());
   std::ranges::transform(results, names.begin(), &NamedResult::name);
   return names;
 }
 
-/// Those of the inputs that the formula's outputs read.
+/// Those of the inputs that the formula's outputs read. A table has a name of its own, so that it
+/// is never cut into slabs.
 Inputs read_by(const Formula& formula, const std::vector<std::string>& outputs,
                const Inputs& inputs) {
-  const std::set<std::string> names = formula.dependencies(outputs).names;
+  const Dependencies uses = formula.dependencies(outputs);
   Inputs read;
-  std::ranges::copy_if(inputs, std::back_inserter(read),
-                       [&](const Input& input) { return names.contains(input.name); });
+  std::ranges::copy_if(inputs, std::back_inserter(read), [&](const Input& input) {
+    return uses.names.contains(input.name) && !uses.only_tables.contains(input.name);
+  });
+  for (const std::string& name : uses.tables) {
+    auto table = std::ranges::find(inputs, detail::table_input(name), &Input::name);
+    if (table == inputs.end()) table = std::ranges::find(inputs, name, &Input::name);
+    if (table != inputs.end()) read.emplace_back(*table).name = detail::table_input(name);
+  }
   return read;
 }
 
@@ -104,7 +119,8 @@ Inputs read_by(const Formula& formula, const std::vector<std::string>& outputs,
 SlabEvaluator::SlabEvaluator(const Request& request, CallOptions options)
     : request_(request),
       options_(std::move(options)),
-      loaded_(load_inputs(request.bindings, request.missing, RangeValues::Omitted)) {
+      loaded_(load_inputs(request.bindings, request.missing, RangeValues::Omitted,
+                          request.formula.dependencies(request.outputs))) {
   for (const Binding& binding : request.bindings) {
     if (const auto* range = std::get_if<Range>(&binding.source))
       ranges_.emplace(binding.name, range);
@@ -134,7 +150,9 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
                              const SlabSink& sink, const Progress& progress) const {
   const std::vector<std::string> outputs = names_of(results);
   const Formula& formula = request_.formula;
-  if (!formula.dependencies(outputs).reduces) {
+  const Dependencies uses = formula.dependencies(outputs);
+  if (uses.shifts) return evaluate_whole(results, fortran_order, sink, progress);
+  if (!uses.reduces) {
     return map_slabs({formula, read_by(formula, outputs, loaded_.inputs), options_}, results,
                      fortran_order, sink, progress);
   }
@@ -159,31 +177,56 @@ void SlabEvaluator::evaluate(const std::vector<NamedResult>& results, bool fortr
             [&](double share) { progress(folding_share + (1 - folding_share) * share); });
 }
 
-// Slabs of a reduction's input would not be cut where its fixed order allows, so it takes them
-// whole.
-std::vector<io::HostArray> SlabEvaluator::fold(const Formula& formula,
-                                               const std::vector<std::string>& parts,
-                                               Device& device, const Progress& progress) const {
+// An element's neighbours may lie in any slab, so the results go by way of scratch space.
+void SlabEvaluator::evaluate_whole(const std::vector<NamedResult>& results, bool fortran_order,
+                                   const SlabSink& sink, const Progress& progress) const {
+  const Shape shape = reversed_if(fortran_order, common_shape(results));
+  std::vector<io::HostArray> arrays;
+  Outputs written = slab_outputs(results, shape, arrays);
+  const Outputs stored = written;
+  for (Output& output : written) {
+    if (!fortran_order) continue;
+    const auto transposed = [](const ArrayView& array) {
+      return ArrayView{const_cast<void*>(array.data()), array.dtype(),
+                       reversed_if(true, array.shape()), Place::Host,
+                       reversed_if(true, array.strides())};
+    };
+    const ArrayView* mask = output.array.mask();
+    output.array = mask != nullptr ? transposed(output.array).with_mask(transposed(*mask))
+                                   : transposed(output.array);
+  }
   std::vector<io::HostArray> filled_ranges;
-  Inputs inputs = read_by(formula, parts, loaded_.inputs);
+  request_.formula.evaluate(whole_inputs(request_.formula, names_of(results), filled_ranges),
+                            written, telling(options_, progress));
+  sink(stored);
+}
+
+Inputs SlabEvaluator::whole_inputs(const Formula& formula, const std::vector<std::string>& outputs,
+                                   std::vector<io::HostArray>& filled_ranges) const {
+  Inputs inputs = read_by(formula, outputs, loaded_.inputs);
   for (Input& input : inputs) {
     if (const Range* range = range_of(input)) {
       const std::size_t later_axes = std::get<ArrayView>(input.value).shape().size() - 1;
       input.value = filled_ranges.emplace_back(range_values(*range, later_axes)).view;
     }
   }
+  return inputs;
+}
+
+// Slabs of a reduction's input would not be cut where its fixed order allows, so it takes them
+// whole.
+std::vector<io::HostArray> SlabEvaluator::fold(const Formula& formula,
+                                               const std::vector<std::string>& parts,
+                                               Device& device, const Progress& progress) const {
+  std::vector<io::HostArray> filled_ranges;
+  const Inputs inputs = whole_inputs(formula, parts, filled_ranges);
   std::vector<io::HostArray> arrays;
   Outputs outputs;
   for (const ResultInfo& part : formula.results(inputs, parts)) {
     outputs.emplace_back(parts[outputs.size()],
                          arrays.emplace_back(io::scratch_array(part.dtype, part.shape)).view);
   }
-  CallOptions options = options_;
-  options.progress = [&](double share) {
-    progress(share);
-    return true;
-  };
-  device = formula.evaluate(inputs, outputs, options).device;
+  device = formula.evaluate(inputs, outputs, telling(options_, progress)).device;
   return arrays;
 }
 
@@ -205,7 +248,8 @@ void SlabEvaluator::map_slabs(const Step& step, const std::vector<NamedResult>& 
   for (std::size_t turn = 0;; turn ^= 1U) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const auto* whole = std::get_if<ArrayView>(&step.inputs[i].value);
-      if (whole == nullptr || whole->shape().empty()) continue;
+      if (whole == nullptr || whole->shape().empty() || detail::is_table_input(inputs[i].name))
+        continue;
       const auto part_of = [&](const ArrayView& array) {
         return slab_of(aligned_with(shape, array, fortran_order), cursor, range_of(inputs[i]),
                        range_buffers[i]);

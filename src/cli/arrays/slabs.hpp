@@ -53,6 +53,11 @@ class SlabEvaluator {
   /// Computes the reductions' parts, in scratch space, and sets `device` to the one that did.
   std::vector<io::HostArray> fold(const Formula& formula, const std::vector<std::string>& parts,
                                   Device& device, const Progress& progress) const;
+  void evaluate_whole(const std::vector<NamedResult>& results, bool fortran_order,
+                      const SlabSink& sink, const Progress& progress) const;
+  /// Those that the outputs read, with the ranges filled.
+  Inputs whole_inputs(const Formula& formula, const std::vector<std::string>& outputs,
+                      std::vector<io::HostArray>& filled_ranges) const;
   void map_slabs(const Step& step, const std::vector<NamedResult>& results, bool fortran_order,
                  const SlabSink& sink, const Progress& progress) const;
 

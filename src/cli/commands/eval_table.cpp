@@ -99,7 +99,7 @@ std::vector<TableResult> compute_results(const Request& request, const TableInpu
                   "name the result with a last statement such as 'total = ...'");
     }
     const bool skips_totals =
-        !table.totals.empty() && request.formula.dependencies({output}).reduces;
+        !table.totals.empty() && reads_other_rows(request.formula.dependencies({output}));
     (skips_totals ? over_data_rows : over_all_rows).push_back(results.size());
     results.push_back({std::move(name), io::allocate_array(DType::Bool, {})});
   }
@@ -116,7 +116,7 @@ io::HostArray with_nan_for_missing(const TableResult& result) {
   if (!result.missing) return result.values;
   const ArrayView values = result.view();
   const CallOptions on_cpu{.device = Device::Cpu};
-  if (values.dtype() == DType::Float32 || values.dtype() == DType::Float64) {
+  if (values.dtype() >= DType::Float32) {
     Formula{"x"}.evaluate({{"x", values}}, result.values.view, on_cpu);
     return result.values;
   }
@@ -163,7 +163,7 @@ void report_table_notes(const TableInputs& inputs, const std::vector<TableResult
     if (const std::int64_t count = count_missing(result) - result.skipped_totals; count > 0)
       note(fmt::format("'{}' is missing in {}", result.name, rows_text(count)));
     if (result.skipped_totals > 0) {
-      note(fmt::format("'{}' uses a reduction, so it is missing beside a total", result.name));
+      note(fmt::format("'{}' reads other rows, so it is missing beside a total", result.name));
     }
   }
   non_finite.report();

@@ -109,15 +109,15 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& argumen
   return load_inputs(bindings, arguments.missing);
 }
 
-LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string>& names,
+LoadedInputs load_columns(const Arguments& arguments, const Dependencies& uses,
                           const std::set<std::string>& constants,
                           const std::vector<std::string>& parameters,
                           const NameCheck& check_names) {
   std::vector<std::string> wanted;
-  std::ranges::copy_if(names, std::back_inserter(wanted),
+  std::ranges::copy_if(uses.names, std::back_inserter(wanted),
                        [&constants](const std::string& name) { return !constants.contains(name); });
   std::optional<ProgressLine> progress{std::in_place};
-  TableInputs table = read_table_inputs(arguments, wanted, {names, true}, check_names, *progress);
+  TableInputs table = read_table_inputs(arguments, wanted, uses, check_names, *progress);
   drop_totals(table);
   progress.reset();
 
@@ -127,7 +127,7 @@ LoadedInputs load_columns(const Arguments& arguments, const std::set<std::string
     if (!table.table.has_column(name)) continue;
     note(fmt::format("the parameter '{}' hides the column of that name", name));
   }
-  LoadedInputs loaded{table.inputs(), {}};
+  LoadedInputs loaded{table.inputs(), table.beside.owners};
   for (const io::TableColumn& column : table.columns) {
     loaded.owners.push_back(column.values.owner);
     if (column.missing) loaded.owners.push_back(column.missing->owner);
@@ -148,7 +148,9 @@ ArrayView find_target(const Inputs& inputs, const std::string& name) {
 LoadedInputs load_data(const Arguments& arguments, const Formula& model, const RowFormulas& others,
                        const std::vector<std::string>& parameters) {
   const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
-  std::set<std::string> names = model.dependencies().names;
+  Dependencies uses = model.dependencies();
+  uses.reduces = true;
+  std::set<std::string>& names = uses.names;
   // A parameter that is also bound is kept, so that the library refuses it.
   for (const std::string& name : parameters) {
     if (std::ranges::count(bindings, name, &Binding::name) == 0) names.erase(name);
@@ -165,7 +167,7 @@ LoadedInputs load_data(const Arguments& arguments, const Formula& model, const R
     offered.insert(offered.end(), parameters.begin(), parameters.end());
     for (const Formula* formula : formulas) refuse_doubtful_constants(*formula, {""}, offered);
   };
-  return reads_table(arguments) ? load_columns(arguments, names, constants, parameters, check_names)
+  return reads_table(arguments) ? load_columns(arguments, uses, constants, parameters, check_names)
                                 : load_arrays(bindings, arguments, names, check_names);
 }
 
@@ -194,8 +196,10 @@ Formula as_fitted(const Formula& model) {
 bool fit_once(const Arguments& arguments, const Inputs& inputs, FittedModel fitted,
               const std::vector<Binding>& guesses, const FitOptions& options, FitFiles& files) {
   StartValues start;
-  for (const auto& [name, source] : guesses)
-    start.emplace_back(name, as_double(std::get<Scalar>(source)));
+  for (const auto& [name, source] : guesses) {
+    if (std::get<Scalar>(source).imag()) throw Error(ErrorKind::Type, "a start value must be real");
+    start.emplace_back(name, std::get<Scalar>(source).real());
+  }
   const FitResult result =
       cuexpr::fit(fitted.formula, inputs, fitted.target, start, options, fitted.options);
   if (result.missing_rows > 0)
@@ -268,7 +272,7 @@ bool fit(const Arguments& arguments) {
       arguments.call_options};
   std::ranges::copy_if(loaded.inputs, std::back_inserter(fitted.data),
                        [used = model.dependencies().names](const Input& input) {
-                         return used.contains(input.name);
+                         return used.contains(input.name) || input.name.starts_with('`');
                        });
   if (others.weights) options.weights = compute_rows(*others.weights, loaded, fitted.options);
   if (others.sigma) options.sigma = compute_rows(*others.sigma, loaded, fitted.options);

@@ -74,8 +74,4 @@ std::vector<int> parse_axes(const std::string& list) {
   return axes;
 }
 
-double as_double(const Scalar& number) {
-  return std::visit([](auto value) { return static_cast<double>(value); }, number.value());
-}
-
 }  // namespace cuexpr::cli

@@ -18,6 +18,4 @@ void parse_bounds(const std::vector<std::string>& lists, FitOptions& options);
 
 std::vector<int> parse_axes(const std::string& list);
 
-double as_double(const Scalar& number);
-
 }  // namespace cuexpr::cli

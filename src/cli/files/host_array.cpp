@@ -27,7 +27,7 @@ HostArray allocate_array(DType dtype, const Shape& shape) {
 }
 
 ArrayView zeros(DType dtype, const Shape& shape) {
-  static constexpr std::uint64_t zero = 0;
+  static constexpr std::complex<double> zero{};
   return {&zero, dtype, shape, Place::Host, Strides(shape.size(), 0)};
 }
 

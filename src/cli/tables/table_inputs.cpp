@@ -49,22 +49,17 @@ io::TableSettings table_settings(const TableOptions& options) {
   return settings;
 }
 
-Inputs used_scalars(const std::vector<Binding>& bindings, const NameSet& used) {
-  Inputs scalars;
+std::vector<Binding> used_beside_columns(std::vector<Binding> bindings, const NameSet& used,
+                                         const NameSet& tables) {
   for (const Binding& binding : bindings) {
-    const auto* number = std::get_if<Scalar>(&binding.source);
-    if (number == nullptr) {
-      throw Error(ErrorKind::Argument,
-                  fmt::format("'{}' is not a number, and only numbers mix with a table's columns",
-                              binding.name));
-    }
-    if (used.contains(binding.name)) {
-      scalars.emplace_back(binding.name, *number);
-    } else {
-      note(fmt::format("the input '{}' is not used", binding.name));
-    }
+    if (std::holds_alternative<Scalar>(binding.source) || tables.contains(binding.name)) continue;
+    throw Error(ErrorKind::Argument, fmt::format("'{}' is not a number, and only numbers and "
+                                                 "arrays to look up in mix with a table's columns",
+                                                 binding.name));
   }
-  return scalars;
+  check_sources(bindings);
+  drop_unused_bindings(bindings, used);
+  return bindings;
 }
 
 // Settles what a reduction may see of the rows that are left.
@@ -75,7 +70,7 @@ void settle_totals(TableInputs& inputs) {
 
 void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
                  const CallOptions& options) {
-  if (uses.reduces) {
+  if (reads_other_rows(uses)) {
     settle_totals(inputs);
     drop_totals(inputs);
   }
@@ -107,7 +102,11 @@ FormulaOptions options_for_table(const Arguments& arguments) {
 }
 
 Inputs TableInputs::inputs() const {
-  Inputs all = scalars;
+  static constexpr bool yes = true;
+  static constexpr bool no = false;
+  Inputs all = beside.inputs;
+  all.emplace_back(std::string{detail::edge_input},
+                   ArrayView{&no, {}, Place::Host}.with_mask({&yes, {}, Place::Host}));
   for (const io::TableColumn& column : columns) all.emplace_back(column.name, column.view());
   return all;
 }
@@ -133,15 +132,19 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   }
   used.insert(wanted.begin(), wanted.end());
   const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
-  const Inputs scalars = used_scalars(bindings, used);
-  for (const Input& scalar : scalars) used.erase(scalar.name);
+  NameSet tables = uses.only_tables;
+  tables.insert(where_uses.only_tables.begin(), where_uses.only_tables.end());
+  const std::vector<Binding> scalars = used_beside_columns(bindings, used, tables);
+  for (const Binding& scalar : scalars) used.erase(scalar.name);
   std::erase_if(wanted, [&used](const std::string& name) { return !used.contains(name); });
 
-  TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted}, scalars};
+  TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted},
+                     load_inputs(scalars, {}, RangeValues::Filled,
+                                 {.names{}, .tables = tables, .only_tables = tables})};
   const std::vector<std::string> offered = offered_names(bindings, inputs.table.layout().headings);
   check_names(offered);
   if (where) refuse_doubtful_constants(*where, {""}, offered);
-  for (const Input& scalar : scalars) {
+  for (const Binding& scalar : scalars) {
     if (!inputs.table.has_column(scalar.name)) continue;
     note(fmt::format("the input '{}' hides the column of that name", scalar.name));
   }
@@ -151,7 +154,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   }
   io::TableColumns read =
       inputs.table.read(wanted, [&](double done) { progress.show_share(done / 2); });
-  if (uses.reduces || where_uses.reduces) {
+  if (reads_other_rows(uses) || reads_other_rows(where_uses)) {
     inputs.totals = rows_to_leave_out(inputs.table, read, arguments.table.totals);
   }
   inputs.columns = std::move(read.columns);

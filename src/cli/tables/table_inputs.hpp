@@ -19,10 +19,10 @@ namespace cuexpr::cli {
 
 using NameSet = std::set<std::string>;
 
-/// The columns that a request uses, in the rows that --where keeps, and the scalars beside them.
+/// The columns that a request uses, in the rows that --where keeps, and the other inputs.
 struct TableInputs {
   io::Table table;
-  Inputs scalars;
+  LoadedInputs beside;  ///< Scalars, and arrays to look up in.
   std::vector<io::TableColumn> columns{};
   std::int64_t rows = 0;
   std::optional<io::HostArray> kept{};  ///< A bool for each row of the file, or all of them.
@@ -46,6 +46,9 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
 
 /// Nobody chose the columns' types, so integers are unbounded unless --dtype chooses one.
 FormulaOptions options_for_table(const Arguments& arguments);
+
+/// Whether a total among the rows would change the results of the others.
+inline bool reads_other_rows(const Dependencies& uses) { return uses.reduces || uses.shifts; }
 
 /// "1 row" or "2 rows".
 std::string rows_text(std::int64_t count);

@@ -47,11 +47,12 @@ std::uint64_t address_of(PointInput input) {
 
 PointCode compile_for_points(const Source& source, DType dtype,
                              std::vector<std::optional<PointInput>> inputs,
+                             std::vector<InputType> types, std::span<const Cell> cells,
                              std::span<const syntax::TermId> outputs) {
-  Signature signature;
+  Signature signature{std::move(types), {}};
   Arguments arguments;
   for (const std::optional<PointInput>& input : inputs) {
-    signature.inputs.push_back({input ? InputType::Kind::Array : InputType::Kind::Absent, dtype});
+    if (input) signature.inputs[arguments.inputs.size()] = {InputType::Kind::Array, dtype};
     arguments.inputs.push_back({input ? address_of(*input) : 0});
   }
   for (const syntax::TermId term : outputs) {
@@ -63,7 +64,7 @@ PointCode compile_for_points(const Source& source, DType dtype,
                     "compute it beforehand, and pass it as a parameter");
   Program program = compile_in(dtype, source, signature);
   const TypedFormula& typed = program.typed;
-  arguments.uniforms = compute_uniforms(typed.graph, {}, typed.checks, source.text);
+  arguments.uniforms = compute_uniforms(typed.graph, cells, typed.checks, source.text);
 
   std::vector<Fetch> in_frame;
   for (const NodeId id : program.order) {

@@ -18,7 +18,7 @@ struct PointInput {
 };
 
 struct PointCode {
-  /// One for each free name, and empty where the built-in constant is meant.
+  /// One for each free name, and empty for a table, or where the built-in constant is meant.
   std::vector<std::optional<PointInput>> inputs;
   Program program;
   std::vector<Cell> uniforms;
@@ -36,9 +36,11 @@ struct PointFunctions {
   std::vector<std::size_t> starts{};  ///< Of each one's instructions, among all of theirs.
 };
 
-/// Throws if the formula doesn't fit the machine of that type.
+/// `types` and `cells` have the tables among the other inputs. Throws if the formula doesn't fit
+/// the machine of that type.
 PointCode compile_for_points(const Source& source, DType dtype,
                              std::vector<std::optional<PointInput>> inputs,
+                             std::vector<InputType> types, std::span<const Cell> cells,
                              std::span<const syntax::TermId> outputs);
 
 }  // namespace cuexpr::compiler

@@ -60,6 +60,11 @@ class Selector {
                                   .result = id,
                                   .value = node.payload});
       accumulator_ = id;
+    } else if (node.kind == Node::Kind::LookUp) {
+      add({.handler = {Action::LookUp, node.storage},
+           .argument = uniform(node.operands[1]),
+           .result = id},
+          in_rows(node.operands[0]));
     } else if (detail::is_hot_on(node.op, node.type, cell_bytes_)) {
       hot(id);
     } else {

@@ -104,6 +104,10 @@ class TreeBuilder {
       } else {
         add({TreeKind::Load, {}, {}, node.storage}, {}, array);
       }
+    } else if (node.kind == Node::Kind::LookUp) {
+      add_tree(node.operands[0]);
+      add({TreeKind::LookUp, {}, {}, node.storage}, {},
+          {Argument::Kind::Uniform, graph_.uniform_index(node.operands[1])});
     } else {
       std::vector<std::size_t> children;
       children.reserve(node.inputs().size());

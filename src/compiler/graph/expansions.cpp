@@ -1,7 +1,6 @@
 #include "compiler/graph/expansions.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "syntax/definitions.hpp"
 
@@ -24,22 +23,14 @@ NodeId sure_sign(Graph& graph, NodeId id) {
 }
 
 NodeId expand_shorthand(Graph& graph, Op op, const Operands& operands) {
-  using Kind = syntax::Term::Kind;
-  const syntax::Definition& meaning = syntax::meaning_of(op);
-  std::vector<NodeId> nodes;
-  nodes.reserve(meaning.expression.terms.size());
-  for (const syntax::Term& term : meaning.expression.terms) {
-    if (term.kind == Kind::Name) {
-      nodes.push_back(operands[meaning.parameter_of(term)]);
-    } else if (term.kind == Kind::Literal) {
-      nodes.push_back(graph.number(graph.type_of(operands[0]), meaning.expression.number_of(term)));
-    } else {
-      Operands given{no_node, no_node, no_node};
-      std::ranges::transform(term.inputs(), given.begin(), [&](auto id) { return nodes[id]; });
-      nodes.push_back(expand(graph, term.op, given));
-    }
-  }
-  return nodes[meaning.expression.result];
+  return syntax::meaning_of(op).evaluate<NodeId>(
+      operands,
+      [&](Scalar value) { return graph.number(graph.type_of(operands[0]), value.real()); },
+      [&](Op own, std::span<const NodeId> nodes) {
+        Operands given{no_node, no_node, no_node};
+        std::ranges::copy(nodes, given.begin());
+        return expand(graph, own, given);
+      });
 }
 
 }  // namespace

@@ -83,6 +83,13 @@ NodeId Graph::spread(NodeId rows, detail::SpreadCall call) {
                  .payload = std::bit_cast<Cell>(call)});
 }
 
+NodeId Graph::look_up(NodeId position, NodeId table, Storage storage, Type type) {
+  return intern({.kind = Node::Kind::LookUp,
+                 .type = type,
+                 .storage = storage,
+                 .operands = {position, table, no_node}});
+}
+
 NodeId Graph::convert(NodeId node, Type type) { return apply(cast_to(type), node); }
 
 std::optional<double> Graph::number_of(NodeId id) const {
@@ -142,6 +149,7 @@ NodeId Graph::intern(const Node& node) {
   nodes_.push_back(node);
   const bool uniform =
       node.kind != Node::Kind::Load && node.kind != Node::Kind::Spread &&
+      node.kind != Node::Kind::LookUp &&
       std::ranges::all_of(node.inputs(), [this](NodeId id) { return is_uniform(id); });
   uniform_index_.push_back(uniform ? static_cast<std::uint32_t>(uniforms_.size()) : no_node);
   if (uniform) uniforms_.push_back(bucket);

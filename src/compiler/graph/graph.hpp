@@ -25,12 +25,12 @@ inline constexpr NodeId no_node = ~NodeId{0};
 using Operands = std::array<NodeId, 3>;
 
 struct Node {
-  enum class Kind : std::uint8_t { Constant, Scalar, Load, Operation, Spread };
+  enum class Kind : std::uint8_t { Constant, Scalar, Load, Operation, Spread, LookUp };
 
   Kind kind = Kind::Constant;
   Op op{};
   Type type{};        ///< What an operation is computed in, which may not be what it gives.
-  Storage storage{};  ///< Of a Load.
+  Storage storage{};  ///< Of a Load or a LookUp.
   Operands operands{no_node, no_node, no_node};
   /// A Constant's cell, the index of a Scalar's or a Load's input, or a Spread's SpreadCall.
   Cell payload = 0;
@@ -43,6 +43,7 @@ struct Node {
   }
   [[nodiscard]] std::span<const NodeId> inputs() const {
     const int count = kind == Kind::Operation ? detail::operation(op).arity
+                      : kind == Kind::LookUp  ? 2
                       : kind == Kind::Spread  ? 1
                                               : 0;
     return {operands.data(), static_cast<std::size_t>(count)};
@@ -60,6 +61,8 @@ class Graph {
   NodeId scalar(std::uint32_t input, Type type);
   NodeId load(std::uint32_t input, Storage storage, Type type);
   NodeId spread(NodeId rows, detail::SpreadCall call);
+  /// `position` is an Int32 that is in range, and `table` the uniform address of the elements.
+  NodeId look_up(NodeId position, NodeId table, Storage storage, Type type);
 
   /// A primitive operation, in the type of its last operand. It is folded, simplified and shared.
   NodeId apply(Op op, NodeId a, NodeId b = no_node, NodeId c = no_node);

@@ -67,6 +67,7 @@ NodeId rewrite(Graph& graph, const Node& node) {
     case Op::Divide: return rewrite_divide(graph, a, b);
     case Op::FloorDivide:
     case Op::Mod: return rewrite_integer_division(graph, node.op, a, b);
+    case Op::BitXor: return graph.number_of(b) == 0.0 ? a : no_node;
     case Op::Negate: return negated(graph, a);
     case Op::Square:
     case Op::Abs: {

@@ -32,6 +32,7 @@ bool fits_in(WideInteger value) {
 }  // namespace
 
 DType dtype_of_scalar(const Scalar& scalar) {
+  if (scalar.imag()) return DType::Complex128;
   return std::visit([](auto number) { return dtype_of<decltype(number)>; }, scalar.value());
 }
 
@@ -121,6 +122,11 @@ void enforce(const Check& check, const Graph& graph, std::array<Cell, 2> cells,
       syntax::fail_at(text, check.span, ErrorKind::Value,
                       fmt::format("an integer is raised to the negative scalar power {}", first),
                       "pass the exponent as a float, such as -1.0");
+    case Check::Kind::SameLength:
+      if (cells[0] == cells[1]) return;
+      syntax::fail_at(text, check.span, ErrorKind::Shape,
+                      fmt::format("the two tables of 'interp' have the lengths {} and {}", first,
+                                  integer_in(cells[1], type)));
     case Check::Kind::BesselOrder: {
       const auto order = std::bit_cast<double>(compute_on_host(Op::ToFloat64, type, {cells[0]}));
       if (std::isnan(order) || std::abs(order) <= detail::math::highest_bessel_order) return;

@@ -32,7 +32,7 @@ std::optional<WideInteger> compute_exactly(Op op, WideInteger a, WideInteger b);
 /// A condition on uniform nodes. It is tested at each call, since a scalar's value never changes
 /// the program.
 struct Check {
-  enum class Kind : std::uint8_t { Fits, NoOverflow, NaturalExponent, BesselOrder };
+  enum class Kind : std::uint8_t { Fits, NoOverflow, NaturalExponent, SameLength, BesselOrder };
 
   Kind kind{};
   Op op{};        ///< For NoOverflow.

@@ -27,6 +27,8 @@ constexpr auto descriptions = std::to_array<Description>({
     {"bfloat16", 2},
     {"float32", 4},
     {"float64", 8},
+    {"complex64", 8},
+    {"complex128", 16},
 });
 
 }  // namespace

@@ -54,6 +54,12 @@ Type machine_type(DType dtype) {
   }
 }
 
+Value value_of_input(Graph& graph, NodeId node, DType dtype) {
+  const bool is_narrow = is_unsigned_integer(dtype) && dtype != DType::UInt64;
+  return {graph.convert(node, machine_type(dtype)), dtype, false,
+          static_cast<std::uint8_t>(is_narrow ? size_of(dtype) : 0)};
+}
+
 Storage storage_to_load(DType dtype) {
   switch (dtype) {
     case DType::Bool: return Storage::Bool;

@@ -13,7 +13,8 @@ namespace cuexpr::compiler {
 using HistoryId = std::uint32_t;
 inline constexpr HistoryId no_history = ~HistoryId{0};
 
-/// A node, with its type as the language sees it. Only an input's type can be narrow.
+/// A node, with its type as the language sees it. Only the type of an input, a look-up or a cast
+/// can be narrow.
 struct Value {
   NodeId node = no_node;
   DType dtype = DType::Float64;
@@ -22,6 +23,7 @@ struct Value {
   std::uint8_t unsigned_bytes = 0;
   /// How an integer was computed. An integer literal beyond int64 is a Float64 that has one.
   HistoryId history = no_history;
+  bool is_narrow_cast = false;  ///< If so, it stays narrow as a result.
 };
 
 constexpr bool is_float(DType dtype) { return dtype >= DType::Float16; }
@@ -37,6 +39,9 @@ DType promote(std::span<const Value> values);
 
 /// The narrowest machine type that holds every value of `dtype`.
 Type machine_type(DType dtype);
+
+/// The value of a node that has been read from an array, converted to `dtype`.
+Value value_of_input(Graph& graph, NodeId node, DType dtype);
 
 Storage storage_to_load(DType dtype);
 Storage storage_to_store(DType dtype);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/graph/expansions.hpp"
+#include "syntax/definitions.hpp"
 
 namespace cuexpr::compiler {
 namespace {
@@ -24,6 +25,9 @@ Op cast_to_float(DType dtype) { return dtype == DType::Float64 ? Op::ToFloat64 :
 
 std::optional<Value> TypeRules::apply(Op op, std::span<const Value> operands, syntax::Span span) {
   span_ = span;
+  if (op == Op::Dot) op = Op::Multiply;
+  if (op == Op::Direction) op = Op::Sign;
+  if (const std::optional<Value> plain = apply_to_real(op, operands)) return plain;
   if (const std::optional<Value> exact = literals_.apply(op, operands, span)) return exact;
 
   std::array<Value, 3> narrowed;
@@ -40,6 +44,61 @@ std::optional<Value> TypeRules::apply(Op op, std::span<const Value> operands, sy
   if (result && result->dtype == DType::Int64)
     result->unsigned_bytes = unsigned_bytes_of(op, operands);
   return result;
+}
+
+/// The operations that depend only on their operand's type, which by now is a real one.
+std::optional<Value> TypeRules::apply_to_real(Op op, std::span<const Value> operands) {
+  const Value& x = operands.front();
+  switch (op) {
+    case Op::RealPart:
+    case Op::Conjugate: return x;
+    case Op::ImagPart: return Value{graph_.number(graph_.type_of(x.node), 0), x.dtype, x.weak};
+    case Op::IsBool: return literal(x.dtype == DType::Bool);
+    case Op::IsSingle: return literal(x.dtype == DType::Float32);
+    case Op::IsComplex: return literal(false);
+    case Op::MustBeReal: return literal(true);
+    case Op::ToInt8: return cast_to_narrow(x, DType::Int8);
+    case Op::ToInt16: return cast_to_narrow(x, DType::Int16);
+    case Op::ToUInt8: return cast_to_narrow(x, DType::UInt8);
+    case Op::ToUInt16: return cast_to_narrow(x, DType::UInt16);
+    case Op::ToUInt32: return cast_to_narrow(x, DType::UInt32);
+    case Op::RoundTo: {
+      if (is_float(operands[1].dtype) && literals_.is_literal(operands[1])) {
+        syntax::fail_at(text_, span_, ErrorKind::Type, "the digits of 'round' must be an integer");
+      }
+      if (!is_float(arithmetic_type(Op::Positive, {&x, 1})) && !is_float(operands[1].dtype))
+        return round_integer(x, operands[1]);
+      return calculate(op, operands, arithmetic_type(op, {&x, 1}));
+    }
+    default: return std::nullopt;
+  }
+}
+
+Value TypeRules::cast_to_narrow(const Value& value, DType dtype) {
+  const Type type = machine_type(dtype);
+  const Bounds range = Bounds::of(dtype);
+  const NodeId clipped = expand(
+      graph_, Op::Clip,
+      {graph_.convert(to_wrapped(value), type), graph_.number(type, static_cast<double>(range.low)),
+       graph_.number(type, static_cast<double>(range.high))});
+  Value narrow = value_of_input(graph_, clipped, dtype);
+  narrow.is_narrow_cast = true;
+  return narrow;
+}
+
+Value TypeRules::round_integer(const Value& value, const Value& digits) {
+  static constinit syntax::Definitions<1> meaning;
+  if (literals_.integer_of(digits).value_or(-1) >= 0) return value;
+  return meaning
+      .get(
+          0, "x, digits",
+          "unit = int64(round(exp10(float64(clip(-digits, 0, 18))))); q = x // unit; r = x % unit\n"
+          "digits < -18 ? 0*x : (q + (r > unit - r or (r == unit - r and q % 2 == 1)))*unit")
+      .evaluate<Value>(
+          std::array{value, digits}, [this](Scalar number) { return literal(number); },
+          [this](Op op, std::span<const Value> operands) {
+            return apply(op, operands, span_).value();
+          });
 }
 
 std::optional<Value> TypeRules::apply_typed(Op op, std::span<const Value> operands) {
@@ -61,7 +120,6 @@ std::optional<Value> TypeRules::apply_typed(Op op, std::span<const Value> operan
       return Value{node, dtypes[static_cast<std::size_t>(graph_.type_of(node))]};
     }
     case Typing::Test: {
-      if (op == Op::IsBool) return literal(first.dtype == DType::Bool);
       // Every 64-bit integer is finite and keeps its sign as a float32.
       const bool is_wide = first.dtype == DType::Float64 || history_.may_wrap(first);
       const NodeId real = convert(first, is_wide ? DType::Float64 : DType::Float32);
@@ -102,6 +160,7 @@ std::optional<Value> TypeRules::apply_to_bits(Op op, std::span<const Value> oper
 }
 
 Value TypeRules::settle(Value value) {
+  if (value.is_narrow_cast) return value;
   if (!float_type_) value = literals_.as_uint64(value);
   const bool takes_option = value.weak && is_float(value.dtype) && float_type_;
   const DType dtype = takes_option ? *float_type_ : promote({&value, 1});

@@ -39,6 +39,7 @@ class TypeRules {
   Value literal(const Scalar& scalar, syntax::Span span = {}) {
     return literals_.add(scalar, span);
   }
+  Value as_uint64(const Value& literal) { return literals_.as_uint64(literal); }
   /// Nothing if a bit operation meets a float, which the caller can describe better.
   std::optional<Value> apply(Op op, std::span<const Value> operands, syntax::Span span);
   /// `value` as a result: not narrow and not weak.
@@ -47,9 +48,14 @@ class TypeRules {
   NodeId to_float(const Value& value, Op cast);
   /// The node of an integer whose wrapping is meant.
   NodeId to_wrapped(const Value& value);
+  /// Tests a condition now if it can, and otherwise at each call.
+  void require(Check check);
 
  private:
   std::optional<Value> apply_typed(Op op, std::span<const Value> operands);
+  std::optional<Value> apply_to_real(Op op, std::span<const Value> operands);
+  Value cast_to_narrow(const Value& value, DType dtype);
+  Value round_integer(const Value& value, const Value& digits);
   std::optional<Value> apply_to_bits(Op op, std::span<const Value> operands);
   Value calculate(Op op, std::span<const Value> operands, DType dtype);
   Value calculate_integer(Op op, std::span<const Value> given, DType dtype);
@@ -63,7 +69,6 @@ class TypeRules {
   [[nodiscard]] std::uint8_t unsigned_bytes_of(Op op, std::span<const Value> operands) const;
   NodeId convert(const Value& value, DType dtype);
   NodeId truth(const Value& value);
-  void require(Check check);
 
   Graph& graph_;
   std::vector<Check>& checks_;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "compiler/types/promotion.hpp"
@@ -29,8 +30,20 @@ void InputTable::bind(std::uint32_t place, const ArrayView& array) {
   if (array.shape().empty() && array.place() == Place::Host) {
     return declare(place, {Kind::TypedScalar, array.dtype()}, read_only_element(array));
   }
-  declare(place, {Kind::Array, array.dtype()});
+  declare(place, {.kind = Kind::Array, .dtype = array.dtype(), .jumps = !jumps_of(array).empty()});
   arrays_[place] = &array;
+}
+
+void InputTable::make_table(std::uint32_t place, bool is_searched) {
+  const ArrayView* table = array(place);
+  if (table == nullptr) return;
+  const auto segments = static_cast<std::uint64_t>(std::max<std::int64_t>(table->size() - 1, 1));
+  declare(place,
+          {.kind = Kind::Table,
+           .dtype = table->dtype(),
+           .table_rank = static_cast<std::uint8_t>(table->shape().size()),
+           .bisections = static_cast<std::uint8_t>(is_searched ? std::bit_width(segments - 1) : 0)},
+          std::bit_cast<compiler::Cell>(table->data()));
 }
 
 void InputTable::declare(std::uint32_t place, compiler::InputType type, compiler::Cell cell) {
@@ -72,11 +85,15 @@ BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inpu
     select_inputs(formula.source(), outputs, given);
   }
   if (formula.expression().are_masks_settled) bind_masks(inputs);
+  for (std::uint32_t place = 0; place < names.size(); ++place) {
+    if (const auto& use = names[place].table) make_table(place, use->is_searched);
+  }
   complete_from(formula.declared());
 }
 
 /// A bitmap is left out. Only a call reads it, and has made a mask of it by then.
 void BoundInputs::bind_masks(const Inputs& inputs) {
+  if (formula_.has_turns()) return;  // it is unrolled before it gets names for masks
   const std::vector<syntax::FreeName>& names = formula_.expression().names;
   std::vector<std::optional<std::uint32_t>> mask_places(names.size());
   for (std::uint32_t place = 0; place < names.size(); ++place) {

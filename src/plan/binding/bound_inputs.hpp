@@ -25,6 +25,7 @@ class InputTable {
 
   /// Adds absent places, up to this number.
   void grow_to(std::size_t places) {
+    if (places <= types_.size()) return;
     types_.resize(places);
     cells_.resize(places);
     arrays_.resize(places);
@@ -41,6 +42,9 @@ class InputTable {
   }
   /// A host array without axes becomes a scalar that keeps its type.
   void bind(std::uint32_t place, const ArrayView& array);
+  /// Makes an array that has been bound a table. Its cell is its address, which whoever moves or
+  /// packs it must replace.
+  void make_table(std::uint32_t place, bool is_searched);
   /// Sets a place's type and its scalar's cell, and leaves its array as it is.
   void declare(std::uint32_t place, compiler::InputType type, compiler::Cell cell = 0);
 
@@ -48,7 +52,13 @@ class InputTable {
   /// A cell for each input that is a scalar.
   [[nodiscard]] const std::vector<compiler::Cell>& cells() const { return cells_; }
   /// Null unless the input has a value for each row.
-  [[nodiscard]] const ArrayView* array(std::uint32_t place) const { return arrays_[place]; }
+  [[nodiscard]] const ArrayView* array(std::uint32_t place) const {
+    return types_[place].kind == compiler::InputType::Kind::Table ? nullptr : arrays_[place];
+  }
+  /// Null unless it is a table.
+  [[nodiscard]] const ArrayView* table(std::uint32_t place) const {
+    return types_[place].kind == compiler::InputType::Kind::Table ? arrays_[place] : nullptr;
+  }
   /// The inputs whose names differ only in case from a built-in constant's.
   [[nodiscard]] const std::vector<std::string>& lookalikes() const { return lookalikes_; }
 
@@ -64,7 +74,7 @@ class InputTable {
 /// A call's inputs, in the places of one formula's free names.
 class BoundInputs : public InputTable {
  public:
-  /// `formula` is what `for_masks` gave. Also throws as `select_inputs` does.
+  /// They are those of a LoweredCall. Also throws as `select_inputs` does.
   BoundInputs(const detail::FormulaState& formula, const Inputs& inputs,
               std::span<const compiler::OutputType> outputs);
 
@@ -72,11 +82,12 @@ class BoundInputs : public InputTable {
     return formula_.expression().names[name].name;
   }
 
-  /// An input that is an array, as errors name it.
+  /// An input that is an array or a table, as errors name it.
   [[nodiscard]] GivenArray given(std::uint32_t place) const {
     const std::optional<std::uint32_t> owner = formula_.expression().names[place].mask_of;
-    return {
-        .name = name(owner.value_or(place)), .view = array(place), .is_mask = owner.has_value()};
+    return {.name = formula_.expression().source_of(owner.value_or(place)).name,
+            .view = array(place) != nullptr ? array(place) : table(place),
+            .is_mask = owner.has_value()};
   }
 
   /// Throws if the shapes don't go together in these outputs.

@@ -38,8 +38,13 @@ Dependencies find_dependencies(const syntax::Expression& expression,
     const syntax::Term& term = expression.terms[pending.extract(pending.begin()).value()];
     found.reduces |= term.kind == syntax::Term::Kind::Reduction;
     pending.insert(term.inputs().begin(), term.inputs().end());
-    if (term.kind == syntax::Term::Kind::Name)
-      found.names.insert(expression.names[term.operands[0]].name);
+    found.shifts |= term.turns();
+    if (term.kind != syntax::Term::Kind::Name) continue;
+    const std::string& name = expression.source_of(term.operands[0]).name;
+    (expression.names[term.operands[0]].table ? found.tables : found.names).insert(name);
+  }
+  for (const std::string& table : found.tables) {
+    if (found.names.insert(table).second) found.only_tables.insert(table);
   }
   return found;
 }
@@ -62,13 +67,17 @@ std::vector<std::string> select_inputs(const compiler::Source& source,
 
   std::vector<std::string> selected;
   std::vector<const syntax::FreeName*> missing;
+  std::set<const syntax::FreeName*> seen;
   for (const syntax::TermId id :
        compiler::needed_of_kind(syntax::Term::Kind::Name, expression, outputs)) {
-    const syntax::FreeName& name = expression.names[expression.terms[id].operands[0]];
-    if (present.contains(name.name)) {
+    const syntax::FreeName& own = expression.names[expression.terms[id].operands[0]];
+    const syntax::FreeName& name =
+        own.mask_of ? own : expression.source_of(expression.terms[id].operands[0]);
+    if (!seen.insert(&name).second) continue;
+    if (present.contains(name.name) || present.contains(own.name)) {
       selected.push_back(name.name);
-    } else if (name.builtin) {
-      if (!name.mask_of) refuse_lookalike(source.text, name, unused);
+    } else if (name.builtin && (!own.table || own.mask_of)) {
+      if (!name.is_own()) refuse_lookalike(source.text, name, unused);
     } else {
       missing.push_back(&name);
     }

@@ -31,7 +31,7 @@ AxisSet named_axes(const compiler::Source& source, const detail::Labels& labels,
                    AxisSet of_operand) {
   const auto refuse = [&](const std::string& message) {
     syntax::fail_at(source.text, term.span, ErrorKind::Shape, message,
-                    fmt::format("what it reduces has the dimensions ({})",
+                    fmt::format("its operand has the dimensions ({})",
                                 fmt::join(dimensions_in(labels, of_operand), ", ")));
   };
   if (!term.along.axes().empty())
@@ -42,9 +42,10 @@ AxisSet named_axes(const compiler::Source& source, const detail::Labels& labels,
     if (axis.none()) refuse(fmt::format("there is no dimension {} here", syntax::quoted(name)));
     axes |= axis;
   }
-  if (!is_position(term.reducer)) return axes;
+  if (!is_position(term.reducer) && !term.turns()) return axes;
   if (axes.none() && of_operand.count() > 1)
-    refuse("a position needs 'axis' and a dimension's name");
+    refuse(fmt::format("a {} needs 'axis' and a dimension's name",
+                       term.turns() ? "shift" : "position"));
   for (const std::string& name : labels.reordered) {
     if ((axis_named(labels, name) & (axes.any() ? axes : of_operand)).none()) continue;
     syntax::fail_at(source.text, term.span, ErrorKind::Shape,
@@ -81,6 +82,11 @@ syntax::Expression number_dimensions(const compiler::Source& source, const detai
       axes[id] &= reduced.any() ? ~reduced : AxisSet{};
       term.along = {.from_first = static_cast<std::uint32_t>(reduced.to_ulong()),
                     .keepdims = reduced.any()};
+    } else if (term.turns()) {
+      const AxisSet own = axes[term.operands[0]];
+      const AxisSet named = named_axes(source, labels, term, own);
+      term.along = {.from_first =
+                        static_cast<std::uint32_t>((named.any() ? named : own).to_ulong())};
     } else if (term.kind == Term::Kind::Outcome) {
       term.along = expression.terms[term.operands[0]].along;
     }

@@ -38,8 +38,7 @@ struct Flagged {
 class Flagger {
  public:
   Flagger(const syntax::Expression& plain, const MaskedNames& names)
-      : plain_(plain), names_(names), flagged_(plain) {
-    flagged_.terms.clear();
+      : plain_(plain), names_(names), flagged_(plain.without_terms()) {
     flagged_.are_masks_settled = true;
     false_ = flagged_.add_literal(false, {});
     true_ = flagged_.add_literal(true, {});
@@ -84,6 +83,7 @@ class Flagger {
     const TermId mask = flagged_.add_name(fmt::format("`mask of {}`", own));
     flagged_.names.back().builtin = false;  // for a block that has no mask
     flagged_.names.back().mask_of = name;
+    flagged_.names.back().table = plain_.names[name].table;
     return cause(mask);
   }
 
@@ -93,8 +93,13 @@ class Flagger {
       case Op::IsMissing: return {a.flag ? shaped_like(a.flag.term, a.value) : value};
       case Op::IsNan: return {a.flag ? apply(Op::Or, value, a.flag.term) : value};
       case Op::Where: return {value, flag_of_choice(term)};
+      case Op::Segment: return {value, terms_[term.operands[1]].flag};
+      case Op::LookUp:
+      case Op::Knot:
+      case Op::IsOutside: return {value, flag_of_look_up(term, value)};
       default: break;
     }
+    if (detail::operation(term.op).typing == detail::Typing::OfType) return {value};
     Flag any;
     for (const TermId operand : term.inputs()) any = either(any, terms_[operand].flag);
     const bool is_or = term.op == Op::Or || term.op == Op::BitOr;
@@ -110,6 +115,16 @@ class Flagger {
       undecided = apply(Op::And, undecided, is_open);
     }
     return {value, cause(apply(Op::Where, apply(Op::IsBool, value), undecided, any.term))};
+  }
+
+  /// A table's flag is its mask, which is looked up in as it is.
+  Flag flag_of_look_up(const Term& term, TermId value) {
+    const Flag of_table = terms_[term.operands[0]].flag;
+    const Flag of_position = terms_[term.operands[1]].flag;
+    if (!of_table || term.op == Op::IsOutside) return of_position;
+    Term in_mask = flagged_.terms[value];
+    in_mask.operands[0] = of_table.term;
+    return either(of_position, cause(flagged_.add(in_mask)));
   }
 
   Flag flag_of_choice(const Term& choice) {

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <cstdlib>
 #include <string>
@@ -19,13 +20,21 @@ std::optional<DType> find_dtype(Code code, std::int64_t bits) {
     DType dtype;
   };
   static constexpr Row rows[] = {
-      {Code::Float, 32, DType::Float32},   {Code::Float, 64, DType::Float64},
-      {Code::Int, 64, DType::Int64},       {Code::Int, 32, DType::Int32},
-      {Code::Int, 16, DType::Int16},       {Code::Int, 8, DType::Int8},
-      {Code::UInt, 64, DType::UInt64},     {Code::UInt, 32, DType::UInt32},
-      {Code::UInt, 16, DType::UInt16},     {Code::UInt, 8, DType::UInt8},
-      {Code::Bool, 8, DType::Bool},        {Code::Float, 16, DType::Float16},
+      {Code::Float, 32, DType::Float32},
+      {Code::Float, 64, DType::Float64},
+      {Code::Int, 64, DType::Int64},
+      {Code::Int, 32, DType::Int32},
+      {Code::Int, 16, DType::Int16},
+      {Code::Int, 8, DType::Int8},
+      {Code::UInt, 64, DType::UInt64},
+      {Code::UInt, 32, DType::UInt32},
+      {Code::UInt, 16, DType::UInt16},
+      {Code::UInt, 8, DType::UInt8},
+      {Code::Bool, 8, DType::Bool},
+      {Code::Float, 16, DType::Float16},
       {Code::Bfloat, 16, DType::BFloat16},
+      {Code::Complex, 64, DType::Complex64},
+      {Code::Complex, 128, DType::Complex128},
   };
   for (const Row& row : rows) {
     if (row.code == code && row.bits == bits) return row.dtype;
@@ -36,6 +45,7 @@ std::optional<DType> find_dtype(Code code, std::int64_t bits) {
 std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
   std::string_view format = buffer.format;
   if (format.starts_with('=') || format.starts_with('<')) format.remove_prefix(1);
+  if (format.starts_with('Z')) return find_dtype(Code::Complex, 8 * buffer.itemsize);
   if (format.size() != 1) return std::nullopt;
   const auto is_among = [&](std::string_view letters) {
     return letters.find(format[0]) != std::string_view::npos;
@@ -53,6 +63,8 @@ std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
 std::optional<Scalar> read_number(nb::handle value, std::string_view name) {
   PyObject* object = value.ptr();
   if (PyFloat_CheckExact(object)) return PyFloat_AsDouble(object);
+  if (PyComplex_CheckExact(object))
+    return std::complex{PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)};
   if (PyBool_Check(object)) return object == Py_True;
   if (!PyLong_CheckExact(object)) return std::nullopt;
   if (std::int64_t number = 0; nb::try_cast(value, number)) return number;
@@ -139,6 +151,15 @@ Inputs read_inputs(const nb::dict& values) {
     }
   }
   return inputs;
+}
+
+nb::tuple tuple_of(const Dependencies& found) {
+  using Names = std::vector<std::string>;
+  const auto list = [](const std::set<std::string>& names) {
+    return Names{names.begin(), names.end()};
+  };
+  return nb::make_tuple(list(found.names), list(found.tables), list(found.only_tables),
+                        found.shifts);
 }
 
 nb::object tuple_of(const Shape& shape) {

@@ -43,4 +43,7 @@ nb::object tuple_of(const Shape& shape);
 /// The fields of the package's `Layout`.
 nb::tuple layout_of(const ResultInfo& result, bool in_fortran_order = false);
 
+/// The fields of the package's Dependencies.
+nb::tuple tuple_of(const Dependencies& found);
+
 }  // namespace cuexpr::python

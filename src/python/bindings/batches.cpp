@@ -110,6 +110,7 @@ void bind_batches(nb::module_& module) {
   nb::class_<Batch>(module, "Batch")
       .def("__init__", &construct, given, given, given, given, given, optional, given)
       .def("variables", &Batch::variables)
+      .def("dependencies", [](const Batch& self) { return tuple_of(self.dependencies()); })
       .def("constants_used", &Batch::constants_used)
       .def("skipped", [](const Batch& self) { return errors_by_index(self.skipped()); })
       .def("result", &describe_values)

@@ -1,6 +1,7 @@
 #include "cutting.hpp"
 
 #include <cuexpr/detail/cut_formula.hpp>
+#include <cuexpr/detail/unrolled_formula.hpp>
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -27,6 +28,18 @@ nb::list describe_reductions(const CutFormula& cut) {
   return all;
 }
 
+nb::tuple unroll(const Formula& formula, const nb::dict& stand_ins,
+                 const std::vector<std::string>& outputs) {
+  const detail::UnrolledFormula unrolled{formula, read_inputs(stand_ins), outputs};
+  nb::list rolled;
+  for (const auto& [name, source, offsets] : unrolled.rolled)
+    rolled.append(nb::make_tuple(name, source, offsets));
+  nb::list edges;
+  for (const auto& [name, shape, first, change] : unrolled.edges)
+    edges.append(nb::make_tuple(name, shape, first, change));
+  return nb::make_tuple(unrolled.formula, rolled, edges);
+}
+
 }  // namespace
 
 void bind_cutting(nb::module_& module) {
@@ -39,6 +52,7 @@ void bind_cutting(nb::module_& module) {
       .def("fold", &CutFormula::fold)
       .def("merge", &CutFormula::merge)
       .def("finish", &CutFormula::finish);
+  module.def("unroll", &unroll);
   module.def("split_for_merging", &CutFormula::split_for_merging);
 }
 

@@ -93,8 +93,7 @@ void bind_formula(nb::module_& module) {
       .def("inputs_among", &Formula::inputs_among)
       .def("dependencies",
            [](const Formula& self, const Names& outputs) {
-             const Dependencies found = self.dependencies(outputs);
-             return Names{found.names.begin(), found.names.end()};
+             return tuple_of(self.dependencies(outputs));
            })
       .def("labelled",
            [](const Formula& self, Names order, std::map<std::string, Names> of_inputs,
@@ -155,6 +154,8 @@ NB_MODULE(_core, module) {
   translate_errors();
   module.attr("version") = cuexpr::version();
   module.attr("default_working_bytes") = cuexpr::CallOptions{}.working_bytes;
+  module.attr("edge_input") = cuexpr::detail::edge_input;
+  module.def("table_input", &cuexpr::detail::table_input);
   bind_formula(module);
   bind_fit_options(module);
   bind_batches(module);

@@ -23,13 +23,13 @@ struct Numpy {
     scalar = keep(numpy.attr("generic"));
     for (std::size_t index = 0; index < dtypes.size(); ++index) {
       const auto dtype = static_cast<DType>(index);
-      if (dtype == DType::BFloat16) continue;  // NumPy has none, and no result is narrow
+      if (dtype == DType::BFloat16) continue;  // NumPy has none, and no result is one
       dtypes[index] = keep(numpy.attr("dtype")(std::string{name_of(dtype)}.c_str()));
     }
   }
 
   nb::handle array, scalar;
-  std::array<nb::handle, static_cast<std::size_t>(DType::Float64) + 1> dtypes;
+  std::array<nb::handle, static_cast<std::size_t>(DType::Complex128) + 1> dtypes;
 };
 
 struct Cupy {

@@ -10,7 +10,7 @@ from ._errors import Error, FormulaError
 from ._fit_options import Bounds, FitLoss, Search, read_bounds
 from ._fit_results import BatchFit, unpack_fits
 from ._formula import Device
-from ._options import formula_options
+from ._options import Dependencies, formula_options
 from ._rows import (
     TARGET,
     VALUES,
@@ -66,7 +66,8 @@ class Batch:
             **formula_options(constants, dtype, fast),
         }
         self._core = _core.Batch(self._formulas, *self._options.values())
-        self._names = Names(self._core.variables(), self._core.constants_used(), names)
+        found = Dependencies(*self._core.dependencies())
+        self._names = Names(self._core.variables(), self._core.constants_used(), names, found)
         self._latest = threading.local()
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ from ._fit_options import Bounds, FitLoss, Search, read_bounds, read_start
 from ._fit_results import unpack_fit
 from ._formula import Device, Dispatch, Formula, parsed
 from ._many_fits import fit_many
-from ._rows import TARGET, Names, call_on_rows, comparison
+from ._rows import TARGET, call_on_rows, comparison
 
 
 def fit(
@@ -61,7 +61,7 @@ def fit(
         )
 
     guesses = read_start(start)
-    names = Names(formula._names_for(None), formula._overridable, guesses)
+    names = formula._row_names(guesses)
     options = _core.CallOptions(*call_options)
     call = call_on_rows(names, inputs, stream, compared)
     packed, fault = call.perform(

@@ -3,7 +3,7 @@
 import functools
 import pickle
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 from . import _core, _pickles
@@ -13,6 +13,7 @@ from ._arrays.masked import as_numpy
 from ._devices import CallInfo
 from ._errors import Error
 from ._options import (
+    Dependencies,
     core_formula,
     formula_options,
     input_label,
@@ -20,10 +21,11 @@ from ._options import (
     output_names,
     plain_constants,
 )
+from ._rows import Names
 from ._tables.columns import unwrap
 from ._tables.evaluation import evaluate_columns
 from ._tables.labelled import Aligned, is_labelled, with_coordinates
-from ._tables.reading import column_names, is_dask, read_columns
+from ._tables.reading import column_names, is_dask, read_columns, with_tables
 
 Device = Literal["auto", "gpu", "cpu"]
 Dispatch = Literal["auto", "switch", "pointers", "virtual", "jit"]
@@ -165,6 +167,10 @@ class Formula:
         """The built-in constants in use. An input of the same name overrides one."""
         return self._core.constants_used()
 
+    def _row_names(self, parameters: Collection[str]) -> Names:
+        found = Dependencies(*self._core.dependencies([""]))
+        return Names(self._names_for(None), self._overridable, parameters, found)
+
     def _names_for(self, outputs: Iterable[str] | None) -> list[str]:
         """The variables that these outputs need."""
         return self._core.variables_for(output_names(outputs))
@@ -186,12 +192,14 @@ class Formula:
     ) -> tuple[_core.Formula, dict[str, Any], Aligned | None]:
         """What to run, and the inputs that it uses. Labelled ones are aligned, and then plain."""
         inputs = {} if inputs is None else inputs
+        found = Dependencies(*self._core.dependencies(names))
         if "xarray" in sys.modules:
-            inputs = with_coordinates(inputs, self._core.dependencies(names))
+            inputs = with_coordinates(inputs, found.names)
         if type(inputs) is dict:
             used = self._used(inputs, names)
         else:
             used = read_columns(inputs, self._inputs_among(column_names(inputs), names))
+        used = with_tables(used, found)
         if not any(map(is_labelled, used.values())):
             return self._core, used, None
         aligned = Aligned(used, input_label)

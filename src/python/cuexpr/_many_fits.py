@@ -15,7 +15,7 @@ from ._fit_options import Bounds, Search, one_number, read_bounds, read_start
 from ._fit_results import ManyFits
 from ._formula import Formula
 from ._options import Number
-from ._rows import TARGET, Names, Rows, read_rows
+from ._rows import TARGET, Rows, read_rows
 from ._tables.labelled import Aligned, is_labelled
 from ._tables.reading import is_dask
 
@@ -100,7 +100,7 @@ def fit_many(
 
     guesses = read_start(start, number_or_label)
     lower, upper = read_bounds(bounds, number_or_label)
-    names = Names(formula._names_for(None), formula._overridable, guesses)
+    names = formula._row_names(guesses)
     rows, arrays = read_rows(names, table, {**compared, **beside})
     job = _Job(formula, rows, guesses, lower, upper, search, call_options)
     along = list(axis) if isinstance(axis, tuple | list) else [axis]
@@ -121,6 +121,8 @@ def _fit_unlabelled(
         fields = job.run(axes, stream, arrays)
     elif stream is not None:
         raise Error("a lazy fit cannot be given a stream")
+    elif job.rows.shifts:
+        raise Error("a lazy fit cannot shift across its blocks: pass the shifted arrays as inputs")
     else:
         from ._dask.fitting import fit_blocks
 

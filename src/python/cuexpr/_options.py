@@ -2,16 +2,30 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._errors import Error
 
-Number = bool | int | float
+Number = bool | int | float | complex
 Labels = tuple[tuple[str, ...], tuple[tuple[str, tuple[str, ...]], ...], tuple[str, ...]]
 """The order of all the dimensions, each input with its own, and those that had to be sorted out."""
+
+
+class Dependencies(NamedTuple):
+    names: list[str]
+    tables: list[str]
+    only_tables: list[str]
+    shifts: bool
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names under which a front end gives them. A table has one of its own."""
+        rows = [name for name in self.names if name not in self.only_tables]
+        return rows + [_core.table_input(name) for name in self.tables]
+
 
 # A CUDA stream's handle is an int, and this one is the default stream. DLPack calls it 1.
 DEFAULT_STREAM = 0
@@ -22,6 +36,8 @@ def plain_number(value: Number) -> Number:
     """Drops a subclass, such as that of an enumeration's member."""
     if isinstance(value, bool):
         return value
+    if isinstance(value, complex):
+        return complex(value)
     return int(value) if isinstance(value, int) else float(value)
 
 
@@ -30,11 +46,11 @@ def plain_constants(constants: Mapping[str, Any]) -> dict[str, Number]:
     for name, value in constants.items():
         if not isinstance(name, str):
             raise Error(f"the name of a constant must be text, but one is {name!r}")
-        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        if isinstance(value, np.generic) and value.dtype.kind in "biufc":
             value = value.item()
         if not isinstance(value, Number):
             kind = type(value).__name__
-            raise Error(f"the constant '{name}' is of type {kind}; give a bool, int or float")
+            raise Error(f"the constant '{name}' is of type {kind}; give a number")
         numbers[name] = plain_number(value)
     return numbers
 
@@ -72,7 +88,12 @@ def labelled_formula(
 
 
 def input_label(name: str) -> str:
-    return f"the input {name!r}"
+    return f"the table {name[7:-1]!r}" if is_table(name) else f"the input {name!r}"
+
+
+def is_table(key: str) -> bool:
+    """Whether a name, or a label, is that of an array that is looked up in and so has no rows."""
+    return key.startswith(("`table ", "the table "))
 
 
 def output_names(outputs: Iterable[str] | None) -> list[str]:

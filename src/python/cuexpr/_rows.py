@@ -10,10 +10,10 @@ from ._arrays.call import Call
 from ._arrays.lookup import is_plain, library_of
 from ._arrays.masked import Masked, values_of
 from ._errors import Error
-from ._options import input_label
-from ._tables.columns import Column, storage_of, unwrap_labelled
+from ._options import Dependencies, input_label
+from ._tables.columns import Column, edge_for, storage_of, unwrap_labelled
 from ._tables.labelled import Aligned, is_labelled, with_coordinates
-from ._tables.reading import column_names, is_dask, read_columns
+from ._tables.reading import column_names, is_dask, read_columns, with_tables
 
 TARGET = "the target"
 WEIGHTS = "the array of weights"
@@ -25,8 +25,13 @@ class Names:
     """What some formulas read. An input may override one of the built-in `constants`."""
 
     def __init__(
-        self, variables: Sequence[str], constants: Sequence[str], parameters: Collection[str]
+        self,
+        variables: Sequence[str],
+        constants: Sequence[str],
+        parameters: Collection[str],
+        found: Dependencies,
     ) -> None:
+        self.found = found
         self.needed = [name for name in variables if name not in parameters]
         self.usable = self.needed + [name for name in constants if name not in parameters]
         self.parameters = parameters
@@ -47,6 +52,7 @@ class Rows:
     offered: dict[str, int]
     """Further names, by which alone the library suggests one for a misspelt input, asks about one
     that looks like a built-in constant, and refuses a parameter's."""
+    shifts: bool
 
     def call(
         self, arrays: Mapping[str, Any], stream: Any, values: Any = None, out: Any = None
@@ -54,6 +60,8 @@ class Rows:
         columns = _columns(arrays)
         plain = {**arrays} | {label: column.operand for label, column in columns.items()}
         inputs = self.offered | {name: plain[input_label(name)] for name in self.used}
+        if self.shifts:
+            inputs |= edge_for(columns)
         others = {label: plain[label] for label in self.others}
         if values is not None:
             others[VALUES] = _complete(VALUES, values)
@@ -84,11 +92,13 @@ def read_rows(names: Names, table: Any, others: Mapping[str, Any]) -> tuple[Rows
             raise Error(f"{label} is to be the column {name!r}, but the inputs have none")
     read = read_columns(table, list(dict.fromkeys([*used, *named.values()])))
 
-    arrays = {input_label(name): read[name] for name in used}
+    inputs = with_tables({name: read[name] for name in used}, names.found)
+    arrays = {input_label(name): value for name, value in inputs.items()}
     arrays |= {**others, **{label: read[name] for label, name in named.items()}}
     if all(name in present for name in names.needed) and not names.has_constants:
         present = {name: 0 for name in names.parameters if name in present}
-    return Rows(used, list(others), present), arrays
+    offered = {name: 0 for name in present if name not in names.found.only_tables}
+    return Rows(list(inputs), list(others), offered, names.found.shifts), arrays
 
 
 def call_on_rows(
@@ -137,6 +147,8 @@ def on_host(label: str, value: Any) -> np.ndarray[Any, Any]:
     if library := library_of(plain):
         library.check(plain, label, False)
         plain = plain.tolist()
+    if np.iscomplexobj(plain):
+        raise Error(f"{label} is complex, but must be real")
     return np.asarray(plain, float)
 
 

@@ -59,7 +59,10 @@ TermId Differentiator::derivative(TermId of, TermId by, Span span) {
 }
 
 TermId Differentiator::call(TermId of, TermId by, Span span) {
-  if (const TermId value = derivative(of, by, span); value != absent) return value;
+  if (const TermId value = derivative(of, by, span); value != absent) {
+    const TermId check = expression_.add({Term::Kind::Operation, Op::MustBeReal, {by}, span});
+    return expression_.add({Term::Kind::Operation, Op::Where, {check, value, value}, span});
+  }
   const std::size_t size = expression_.terms.size();
   terms_.turn_to(of);
   TermId zero = terms_.finish({});
@@ -123,8 +126,9 @@ Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operand
 
   const std::size_t size = expression_.terms.size();
   Tangent tangent;
-  if (term.kind == Term::Kind::Outcome) {
-    const TermId value = of_reduction(id, operands[0]);
+  if (term.kind == Term::Kind::Outcome || term.is(Op::Roll)) {
+    const TermId value =
+        term.is(Op::Roll) ? of_roll(term, operands[0]) : of_reduction(id, operands[0]);
     // By an array, that would be the sum of the derivatives by each element.
     const TermId check = expression_.add({Term::Kind::WithoutAxes, {}, {by}, span});
     tangent.value = terms_.apply(Op::Where, check, value, value);
@@ -139,6 +143,12 @@ Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operand
   }
   count_terms_since(size, span);
   return tangent;
+}
+
+TermId Differentiator::of_roll(Term roll, Tangent rows) {
+  terms_.turn_to(roll.operands[0]);
+  roll.operands[0] = terms_.finish(rows);
+  return expression_.add(roll);
 }
 
 TermId Differentiator::of_reduction(TermId id, Tangent rows) {
@@ -170,7 +180,7 @@ TermId Differentiator::of_reduction(TermId id, Tangent rows) {
     const TermId values = terms_.widen(x);
     const TermId slopes =
         terms_.apply(Op::Where, terms_.apply(Op::IsNan, values), values, terms_.finish(rows));
-    const TermId products = terms_.apply(Op::Multiply, centred(values), centred(slopes));
+    const TermId products = terms_.apply(Op::Dot, centred(values), centred(slopes));
     const TermId covariance = reduce(mean, products, outcome.along, outcome.operands[2]);
     if (outcome.op != Op::Sqrt) return terms_.apply(Op::Add, covariance, covariance);
     // A deviation has a kink at 0, where it takes the slope 0.

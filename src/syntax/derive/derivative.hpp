@@ -47,6 +47,7 @@ class Differentiator {
   Memo& memo_for(TermId by);
   Tangent tangent_of(TermId root, TermId by, Span span);
   Tangent combine(TermId id, const std::array<Tangent, 3>& operands, TermId by, Span span);
+  TermId of_roll(Term roll, Tangent rows);
   TermId of_reduction(TermId id, Tangent rows);
   void count_terms_since(std::size_t size, Span span);
 

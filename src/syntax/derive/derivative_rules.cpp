@@ -105,7 +105,23 @@ class ChainRule {
       case Positive:
       case NextAfter:
       case ToFloat64: return d_[0];
-      case ToFloat32: return {terms_.apply(ToFloat32, d_[0].value), d_[0].gate, d_[0].varies};
+      case ToFloat32:
+      case RealPart:
+      case ImagPart:
+      case Conjugate: return with_value(0, call(term_.op, d(0)));
+      case Abs: return with_value(0, call(Dot, call(Direction, x()), d(0)));
+      case Angle: return with_value(0, call(ImagPart, d(0) / x()));
+      case Direction: {
+        const Real turning = (d(0) - y_ * call(Dot, y_, d(0))) / call(Abs, x());
+        return terms_.only_if(call(IsComplex, x()).id, with_value(0, turning));
+      }
+      case Dot: {
+        const auto by = [&](int i) {
+          return d_[i].is_zero() ? d_[i] : with_value(i, call(Dot, d(i), x(1 - i)));
+        };
+        const Tangent first = by(0);
+        return terms_.sum(first, by(1));
+      }
       case Negate: return terms_.negated(d_[0]);
       case Add: return terms_.sum(d_[0], d_[1]);
       case Subtract: return terms_.sum(d_[0], terms_.negated(d_[1]));
@@ -132,10 +148,18 @@ class ChainRule {
     }
   }
 
+  Real d(int operand) { return {&terms_, d_[operand].value}; }
+
+  /// An operand's tangent, with another value.
+  Tangent with_value(int operand, Real value) {
+    return {value.id, d_[operand].gate, d_[operand].varies};
+  }
+
   TermId own_pole() {
     const int operand = term_.op == Divide ? 1 : 0;
-    constexpr std::array has_pole{Divide, Power, Log,   Log2,   Log10, Log1p, Rsqrt,
-                                  Atanh,  Cot,   Gamma, Lgamma, Y0,    Y1,    EllipticK};
+    constexpr std::array has_pole{Divide,  Power,      Log,   Log2,   Log10, Log1p,     Rsqrt,
+                                  Atanh,   Cot,        Csc,   Coth,   Csch,  Factorial, Erfinv,
+                                  Erfcinv, NormCdfInv, Gamma, Lgamma, Y0,    Y1,        EllipticK};
     if (d_[operand].is_zero() || std::ranges::count(has_pole, term_.op) == 0) return absent;
     const bool is_at_zero = term_.op == Divide || term_.op == Power;
     const Real is_there =
@@ -169,8 +193,7 @@ class ChainRule {
       if (d_[operand].is_zero()) continue;
       const Tangent part = terms_.times(d_[operand], partial_by(operand).id);
       // The slopes of these are finite wherever their values are.
-      const bool is_tame =
-          term_.op == Square || term_.op == Abs || term_.op == Sin || term_.op == Cos;
+      const bool is_tame = term_.op == Square || term_.op == Sin || term_.op == Cos;
       total = terms_.sum(total, is_tame ? part : terms_.mended(part, part.varies));
     }
     return total;
@@ -312,6 +335,7 @@ unsigned smooth_operands(const Expression& expression, const Term& term) {
     case FloorDivide: return 0;
     case ToFloat32:
     case ToFloat64:
+    case Roll:
     case NextAfter: return 0b001;
     case Heaviside:
     case Polygamma: return 0b010;

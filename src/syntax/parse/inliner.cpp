@@ -8,6 +8,7 @@
 
 #include "syntax/builtins.hpp"
 #include "syntax/derive/derivative.hpp"
+#include "syntax/forms.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/parse/tree.hpp"
 #include "syntax/reductions.hpp"
@@ -85,8 +86,12 @@ class Inliner {
       case Node::Kind::Operation: return apply(node);
       case Node::Kind::Link: return link(node);
       case Node::Kind::Reduction: return reduce(node);
+      case Node::Kind::Form: return call_form(node);
       case Node::Kind::Derivative: {
         const TermId by = pop();
+        if (forms_.is_table(by)) {
+          fail_at(tree_.text, node.span, ErrorKind::Argument, "'diff' cannot be taken by a table");
+        }
         return push(derivatives_.call(pop(), by, node.span));
       }
       case Node::Kind::UserCall: {
@@ -149,13 +154,36 @@ class Inliner {
     push(right);
   }
 
+  Along axes_of(const Node& node) {
+    const std::size_t first = values_.size() - node.count + node.keywords.axis;
+    Along along;
+    for (std::size_t index = 0; node.keywords.axis != 0 && index < node.keywords.axes; ++index) {
+      add_axis(along, values_[first + index]);
+    }
+    return along;
+  }
+
+  void call_form(const Node& node) {
+    const std::span<const TermId> given = std::span{values_}.last(node.count);
+    const Keywords keywords = node.keywords;
+    if (keywords.axes > 1) {
+      fail_at(tree_.text, node.span, ErrorKind::Value,
+              fmt::format("{} takes one axis", quoted(node.span.in(tree_.text))),
+              "call it once for each");
+    }
+    const auto keyword = [&](std::uint8_t place) { return place != 0 ? given[place] : absent; };
+    const TermId result =
+        forms_.add_call(node.index, {given.first(keywords.any() ? keywords.first : node.count),
+                                     node.span, axes_of(node), keyword(keywords.fill),
+                                     keyword(keywords.left), keyword(keywords.right)});
+    values_.resize(values_.size() - node.count);
+    push(result);
+  }
+
   void reduce(const Node& node) {
     const std::size_t first = values_.size() - node.count;
     const Keywords keywords = node.keywords;
-    Along along;
-    for (std::size_t index = 0; keywords.axis != 0 && index < keywords.axes; ++index) {
-      add_axis(along, values_[first + keywords.axis + index]);
-    }
+    Along along = axes_of(node);
     if (keywords.axes > 1 && reduction_functions()[node.index].takes == Takes::OneAxis) {
       fail_at(tree_.text, node.span, ErrorKind::Value,
               fmt::format("{} takes one axis, or all of them", quoted(node.span.in(tree_.text))));
@@ -240,7 +268,12 @@ class Inliner {
   TermId literal(const Node& node) {
     TermId& term = literal_terms_[node.index];
     if (term != absent) return term;
-    term = expression_.add_literal(tree_.literals[node.index], node.span);
+    const Scalar& number = tree_.literals[node.index];
+    term = expression_.add_literal(number.imag() ? Scalar{number.real()} : number, node.span);
+    if (const std::optional<double> imag = number.imag()) {
+      term = add(Term::Kind::Operation, Op::Complex,
+                 {term, expression_.add_literal(*imag, node.span)}, node.span);
+    }
     if (tree_.varied_literals.contains(node.index)) term = derivatives_.alias(term, node.span);
     return term;
   }
@@ -279,6 +312,7 @@ class Inliner {
   const Tree& tree_;
   Expression expression_;
   ReductionTerms reductions_{expression_};
+  FormTerms forms_{expression_, tree_.text};
   Differentiator derivatives_{expression_, tree_.text, tree_.inlined_operations};
   std::vector<Appearance> appearances_;   ///< By symbol.
   std::vector<TermId> literal_terms_;     ///< By literal: every call of a function shares them.

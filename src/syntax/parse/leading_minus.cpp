@@ -21,15 +21,17 @@ Remainder read_remainder(std::string_view text, Lexer lexer, Token previous,
   int depth = 0;
   Token token = lexer.next();
   while (token.kind != TokenKind::End && token.kind != TokenKind::Semicolon) {
-    const bool follows_value = previous.kind == TokenKind::Name ||
-                               previous.kind == TokenKind::Number ||
-                               previous.kind == TokenKind::Close;
+    const bool follows_value =
+        previous.kind == TokenKind::Name || previous.kind == TokenKind::Number ||
+        previous.kind == TokenKind::Close || previous.kind == TokenKind::CloseSquare ||
+        previous.kind == TokenKind::RealMember || previous.kind == TokenKind::ImagMember;
     if (token.starts_line && depth == 0 && follows_value) {
       if (only_starts_value(token.kind)) return remainder;
       remainder.has_other_start |=
           token.kind == TokenKind::Minus && !lexer.space_follows() && !remainder.uses_definition;
     }
-    depth += int{token.kind == TokenKind::Open} - int{token.kind == TokenKind::Close};
+    depth += int{token.kind == TokenKind::Open || token.kind == TokenKind::OpenSquare} -
+             int{token.kind == TokenKind::Close || token.kind == TokenKind::CloseSquare};
     previous = std::exchange(token, lexer.next());
     if (previous.kind != TokenKind::Name || token.kind == TokenKind::Assign) continue;
 

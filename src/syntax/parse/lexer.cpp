@@ -1,8 +1,12 @@
 #include "syntax/parse/lexer.hpp"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
+#include "syntax/builtins.hpp"
 #include "syntax/characters.hpp"
+#include "syntax/forms.hpp"
 #include "syntax/parse/mistakes.hpp"
 #include "syntax/parse/numbers.hpp"
 
@@ -29,6 +33,15 @@ TokenKind word_kind(std::string_view word) {
   return TokenKind::Name;
 }
 
+/// Whether the '&' at `offset` parts a built-in function from its bracket, just as SymPy does.
+bool splits_call(std::string_view text, std::size_t offset) {
+  if (!text.substr(offset - 1).starts_with(" &\n      (")) return false;
+  std::size_t start = offset - 1;
+  while (start > 0 && is_name_byte(text[start - 1])) --start;
+  const std::string_view name = text.substr(start, offset - 1 - start);
+  return find_builtin_function(name) || find_form(name);
+}
+
 }  // namespace
 
 Lexer::Lexer(std::string_view text) : text_(text) {
@@ -37,8 +50,15 @@ Lexer::Lexer(std::string_view text) : text_(text) {
 
 Token Lexer::next() {
   const bool starts_line = skip_space();
+  const bool is_of_math = skip_math_prefix();
   const std::uint32_t start = offset_;
-  const TokenKind kind = start == text_.size() ? TokenKind::End : read_token();
+  TokenKind kind = start == text_.size() ? TokenKind::End : read_token();
+  // No input overrides `math.e`.
+  if (const auto constant =
+          is_of_math ? find_builtin_constant(text_.substr(start, offset_ - start)) : std::nullopt) {
+    number_ = *constant;
+    kind = TokenKind::Number;
+  }
   return {kind, starts_line, {start, offset_ - start}};
 }
 
@@ -55,6 +75,8 @@ bool Lexer::skip_space() {
     const char byte = at(offset_);
     if (byte == ' ' || byte == '\t') {
       ++offset_;
+    } else if ((byte == '&' || is_line_break(byte)) && skip_continuation()) {
+      continue;
     } else if (is_line_break(byte)) {
       ++offset_;
       passed_line_break = true;
@@ -66,6 +88,62 @@ bool Lexer::skip_space() {
       return passed_line_break;
     }
   }
+}
+
+/// Fortran goes on after a '&' that ends a line, or at a '@' in the sixth column. A '&' between two
+/// values is still the operator.
+bool Lexer::skip_continuation() {
+  constexpr std::string_view blanks = " \t\r\n";
+  const bool is_free_form = at(offset_) == '&';
+  if (!is_free_form) {
+    const std::string_view rest =
+        text_.substr(offset_ + (text_.substr(offset_, 2) == "\r\n" ? 2 : 1));
+    if (!rest.starts_with("     @")) return false;
+    offset_ = static_cast<std::uint32_t>(text_.size() - rest.size() + 6);
+    return true;
+  }
+  const std::size_t next = text_.find_first_not_of(blanks, offset_ + 1);
+  if (next == std::string_view::npos || offset_ == 0 ||
+      std::ranges::none_of(text_.substr(offset_, next - offset_), is_line_break)) {
+    return false;
+  }
+  const auto is_among = [](char byte, std::string_view bytes) {
+    return bytes.find(byte) != std::string_view::npos;
+  };
+  const bool follows_operator =
+      is_among(at(text_.find_last_not_of(blanks, offset_ - 1)), "+-*/(,=<>.");
+  const bool precedes_operator = is_among(at(next), "*/),=<>") ||
+                                 (is_among(at(next), "+-") && at(next + 1) == ' ') ||
+                                 (at(next) == '.' && !is_digit(at(next + 1)));
+  if (!follows_operator && !precedes_operator && !splits_call(text_, offset_)) return false;
+  offset_ = static_cast<std::uint32_t>(next);
+  return true;
+}
+
+bool Lexer::skip_math_prefix() {
+  constexpr std::string_view prefix = "math.";
+  if (at(offset_) != 'm' || !text_.substr(offset_).starts_with(prefix)) return false;
+  const char first = at(offset_ + prefix.size());
+  if (first < 'a' || first > 'z') return false;
+  offset_ += prefix.size();
+  return true;
+}
+
+/// After a '.': a part of a complex number, or one of Fortran's logical words.
+TokenKind Lexer::read_dotted() {
+  using enum TokenKind;
+  constexpr std::pair<std::string_view, TokenKind> words[] = {
+      {"real", RealMember}, {"imag", ImagMember}, {"and.", And},
+      {"or.", Or},          {"not.", Not},        {"eqv.", Equivalent},
+      {"true.", Number},    {"false.", Number},   {"neqv.", NotEquivalent}};
+  for (const auto& [word, kind] : words) {
+    if (!text_.substr(offset_).starts_with(word)) continue;
+    if (!word.ends_with('.') && is_name_byte(at(offset_ + word.size()))) continue;
+    offset_ += word.size();
+    if (kind == Number) number_ = word == "true.";
+    return kind;
+  }
+  refuse_character(text_, offset_ - 1);
 }
 
 bool Lexer::skip(char byte) {
@@ -91,7 +169,7 @@ TokenKind Lexer::read_token() {
     case '+': return Plus;
     case '-': return Minus;
     case '*': return skip('*') ? Power : Star;
-    case '/': return skip('/') ? DoubleSlash : Slash;
+    case '/': return skip('/') ? DoubleSlash : skip('=') ? NotEqual : Slash;
     case '%': return Percent;
     case '^': return Power;
     case '~': return Tilde;
@@ -105,6 +183,9 @@ TokenKind Lexer::read_token() {
     case ':': return Colon;
     case '(': return Open;
     case ')': return Close;
+    case '[': return OpenSquare;
+    case ']': return CloseSquare;
+    case '.': return read_dotted();
     case ',': return Comma;
     case ';': return Semicolon;
     case '`': return read_quoted_name();

@@ -16,7 +16,8 @@ enum class TokenKind : std::uint8_t {
   Plus, Minus, Star, Slash, DoubleSlash, Percent, Power, Tilde, Bang,
   Ampersand, Bar, ShiftLeft, ShiftRight,
   Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual,
-  And, Or, Not, If, Else, Question, Colon,
+  And, Or, Not, Equivalent, NotEquivalent, If, Else, Question, Colon,
+  RealMember, ImagMember, OpenSquare, CloseSquare,
   Open, Close, Comma, Assign, Semicolon, End,
 };
 // clang-format on
@@ -56,6 +57,9 @@ class Lexer {
   }
   bool skip_space();
   bool skip(char byte);
+  bool skip_continuation();
+  bool skip_math_prefix();
+  TokenKind read_dotted();
   TokenKind read_token();
   TokenKind read_word();
   TokenKind read_quoted_name();

@@ -17,11 +17,12 @@ struct CharacterHint {
   std::string_view hint;
 };
 
-constexpr std::u32string_view reserved_characters = U"[]'\"@";
+constexpr std::u32string_view reserved_characters = U"'\"@";
 constexpr CharacterHint character_hints[] = {
-    {U"[]", "group with round brackets; arrays cannot be indexed"},
     {U"{}（）", "group with round brackets"},
-    {U"'\"‘’“”„´", "quote a name with backticks, as in `net price`"},
+    {U"'\"‘’“”„´",
+     "formulas have no text, only numbers: compare text beforehand, and pass the result as an "
+     "input"},
     {U"@", "write an input's name alone, and '*' for a product"},
     {U".", "write sin(x), not np.sin(x), and put a name that has a '.' in backticks"},
     {U"\\", "a line goes on by itself after an operator or inside brackets"},
@@ -41,6 +42,8 @@ constexpr CharacterHint character_hints[] = {
     {U"∨", "write 'or'"},
     {U"\u2002\u2003\u2007\u2009\u200A\u202F\u3000", "write a plain space"},
 };
+
+constexpr std::string_view no_slices = "there are no slices; for neighbours, write shift(x, 1)";
 
 /// Operators of other languages, which read here as two tokens.
 constexpr std::pair<std::string_view, std::string_view> foreign_operators[] = {
@@ -71,6 +74,10 @@ std::string missing_value_hint(std::string_view text, Token previous, Token foun
   if (found.kind == TokenKind::Assign && both.length == previous.span.length + 1) {
     return "to update a name, write it out, as in a = a + 1";
   }
+  if (found.kind == TokenKind::OpenSquare)
+    return "group with round brackets, and give a table as an input";
+  if (found.kind == TokenKind::Colon && previous.kind == TokenKind::OpenSquare)
+    return std::string{no_slices};
   const std::string_view word = found.span.in(text);
   if (word == "and" || word == "or" || word == "else") {
     return fmt::format("if it is a name, write `{}`", word);
@@ -85,7 +92,7 @@ std::string missing_operator_hint(std::string_view text, Token previous, Token f
       (right == "e" || right == "E")) {
     return "an exponent needs digits, as in 1e5; for a product, write '*'";
   }
-  if (found.kind == TokenKind::Bang) return "for a factorial, write gamma(n + 1)";
+  if (found.kind == TokenKind::Bang) return "for a factorial, write factorial(n)";
   if (found.kind == TokenKind::Tilde || found.kind == TokenKind::Not) return {};
   if (right == "xor" || right == "mod") return fmt::format("write {}(a, b)", right);
   if (right == "AND" || right == "OR") return "'and' and 'or' are written in lower case";
@@ -139,6 +146,10 @@ void refuse_as_operator(std::string_view text, Token previous, Token found) {
       fail(text, found.span, "stray ','",
            "commas go only between a function's arguments; a decimal point is '.'");
     case TokenKind::Close: fail(text, found.span, "this ')' has no '(' before it");
+    case TokenKind::CloseSquare: fail(text, found.span, "this ']' has no '[' before it");
+    case TokenKind::OpenSquare:
+      fail(text, found.span, "only an input's name can come before '['",
+           previous.kind == TokenKind::CloseSquare ? "write t[i, j]" : "group with round brackets");
     case TokenKind::Colon: fail(text, found.span, "this ':' has no '?' before it");
     case TokenKind::Else: fail(text, found.span, "this 'else' has no 'if' before it");
     case TokenKind::Assign:
@@ -156,6 +167,10 @@ void refuse_unclosed(std::string_view text, Token opener, Token found) {
     case TokenKind::Question: fail(text, span, "missing ':' for this '?'", "write c ? a : b");
     case TokenKind::If: fail(text, span, "missing 'else' for this 'if'", "write a if c else b");
     case TokenKind::Open: fail(text, span, "missing ')' for this '('");
+    case TokenKind::OpenSquare:
+      if (found.kind == TokenKind::Colon)
+        fail(text, found.span, "unexpected ':'", std::string{no_slices});
+      fail(text, span, "missing ']' for this '['");
     default:
       fail(text, span, "missing ')' for this call of " + quoted(name_at(text, span)),
            found.kind == TokenKind::Semicolon ? "separate arguments with ',', not ';'" : "");

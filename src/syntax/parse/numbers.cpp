@@ -54,7 +54,13 @@ class NumberReader {
       fail({start_, 2}, "binary and octal numbers are not supported",
            "write it in decimal, or in hexadecimal as in 0xff");
     }
-    const Scalar value = base == 'x' ? read_hexadecimal() : read_decimal();
+    Scalar value = base == 'x' ? read_hexadecimal() : read_decimal();
+    const char after_suffix = to_lower(at(end_ + 1));
+    if (base != 'x' && to_lower(at(end_)) == 'j' && !is_digit(at(end_ + 1)) &&
+        (after_suffix < 'a' || after_suffix > 'z')) {
+      ++end_;
+      value = std::complex{0.0, value.real()};
+    }
     if (at(end_) == '_') fail({end_, 1}, "an underscore in a number must stand between two digits");
     if (at(end_) == '.') fail({end_, 1}, "a number cannot have a decimal point here");
     return {value, end_};
@@ -81,9 +87,10 @@ class NumberReader {
     }
   }
 
-  /// An `e` without digits is left alone: it may begin a name or `else`.
+  /// An `e` without digits is left alone: it may begin a name or `else`. Fortran has `d`.
   void skip_exponent() {
-    if (to_lower(at(end_)) != 'e') return;
+    const char letter = to_lower(at(end_));
+    if (letter != 'e' && letter != 'd') return;
     std::uint32_t digits = end_ + 1;
     const bool pasted = text_.substr(digits).starts_with(minus_sign);
     if (pasted) {
@@ -92,7 +99,7 @@ class NumberReader {
       ++digits;
     }
     if (!is_digit(at(digits))) return;
-    if (pasted) is_plain_ = false;
+    if (pasted || letter == 'd') is_plain_ = false;
     end_ = digits;
     skip_digits<is_digit>();
   }
@@ -101,7 +108,9 @@ class NumberReader {
   std::string_view plain_spelling() {
     const std::string_view spelling = span().in(text_);
     if (is_plain_) return spelling;
-    for (const char byte : spelling) {
+    const bool is_decimal = to_lower(at(start_ + 1)) != 'x';
+    for (char byte : spelling) {
+      if (is_decimal && to_lower(byte) == 'd') byte = 'e';
       if (byte == minus_sign.front()) cleaned_ += '-';
       if (is_ascii(byte) && byte != '_') cleaned_ += byte;
     }
@@ -137,7 +146,7 @@ class NumberReader {
   std::string_view text_;
   std::uint32_t start_;
   std::uint32_t end_;
-  bool is_plain_ = true;  ///< It has no underscore and no pasted minus sign.
+  bool is_plain_ = true;  ///< It has no underscore, no `d` and no pasted minus sign.
   std::string cleaned_;
 };
 

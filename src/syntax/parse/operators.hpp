@@ -14,6 +14,7 @@ namespace cuexpr::syntax {
 enum class Precedence : std::uint8_t {
   None,
   Conditional,
+  Equivalence,
   Or,
   And,
   Not,
@@ -58,6 +59,8 @@ inline constexpr OperatorTable infix_operators = [] {
   OperatorTable table;
   table[TokenKind::Question]     = {Op::Where,        Precedence::Conditional};
   table[TokenKind::If]           = {Op::Where,        Precedence::Conditional};
+  table[TokenKind::Equivalent]   = {Op::Equal,        Precedence::Equivalence};
+  table[TokenKind::NotEquivalent] = {Op::NotEqual,    Precedence::Equivalence};
   table[TokenKind::Or]           = {Op::Or,           Precedence::Or};
   table[TokenKind::And]          = {Op::And,          Precedence::And};
   table[TokenKind::Less]         = {Op::Less,         Precedence::Comparison};

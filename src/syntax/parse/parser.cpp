@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "syntax/forms.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/parse/leading_minus.hpp"
 #include "syntax/parse/lexer.hpp"
@@ -19,16 +20,26 @@ namespace {
 
 using detail::Op;
 
+/// What a bracket has in it.
+enum class Holds : std::uint8_t {
+  Value,
+  Axes,       ///< It follows `axis=`.
+  Piece,      ///< It is an argument of `Piecewise`, and has had its comma.
+  Positions,  ///< It follows a table.
+  Members,    ///< It follows `in`, and its `op` is Not after `not in`.
+};
+
 /// An operator that waits for its last operand, or an opener that waits for its closer.
 struct Pending {
-  /// The openers are Open for a bracket, Name for a call, Question and If. End is at the bottom.
+  /// The openers are Open for a bracket, Name for a call, OpenSquare, Question and If. End is at
+  /// the bottom.
   TokenKind token = TokenKind::End;
   Precedence precedence = Precedence::None;  ///< None for an opener, which no operator passes.
   Op op{};
   std::uint32_t count = 0;  ///< Of operands; for a comparison, 3 if it continues a chain.
   Span span;
   Keywords keywords{};
-  bool holds_axes = false;  ///< For a bracket: whether it follows `axis=`.
+  Holds holds = Holds::Value;
 };
 
 /// What the statements so far have done with a name.
@@ -36,6 +47,27 @@ struct Use {
   bool is_read = false;
   bool is_assigned = false;
 };
+
+/// Such as " axis= and keepdims=", or empty for a function that has none.
+std::string keywords_of(std::string_view function) {
+  if (const std::optional<std::uint32_t> reduction = find_reduction(function)) {
+    const bool takes_ddof = reduction_functions()[*reduction].takes == Takes::AxesAndDdof;
+    return takes_ddof ? " axis=, ddof= and keepdims=" : " axis= and keepdims=";
+  }
+  const std::optional<std::uint32_t> form = find_form(function);
+  const std::string_view parameters = form ? forms()[*form].parameters : "";
+  const std::size_t first = parameters.find('=');
+  if (first == std::string_view::npos) return {};
+  return std::string{parameters.substr(parameters.rfind(' ', first))};
+}
+
+std::uint8_t Keywords::* place_of_keyword(std::string_view name) {
+  if (name == "axis") return &Keywords::axis;
+  if (name == "keepdims") return &Keywords::keepdims;
+  if (name == "ddof") return &Keywords::ddof;
+  if (name == "fill") return &Keywords::fill;
+  return name == "left" ? &Keywords::left : &Keywords::right;
+}
 
 class Parser {
  public:
@@ -112,7 +144,47 @@ class Parser {
     return ahead.next().kind == TokenKind::Assign ? Function : Result;
   }
 
+  [[nodiscard]] bool is_word(Token token, std::string_view word) const {
+    return token.kind == TokenKind::Name && token.span.in(text_) == word;
+  }
+
+  /// Reads Fortran's `parameter (a = 1.5d0)`, if that comes next.
+  bool read_parameter() {
+    if (!is_word(token_, "parameter")) return false;
+    Lexer ahead = lexer_;
+    for (const TokenKind kind : {TokenKind::Open, TokenKind::Name, TokenKind::Assign,
+                                 TokenKind::Number, TokenKind::Close}) {
+      if (ahead.next().kind != kind) return false;
+    }
+    advance();
+    advance();
+    const Symbol name = symbol_at(token_.span);
+    advance();
+    advance();
+    const std::uint32_t first = node_count();
+    add_literal(lexer_.number());
+    advance();
+    use_of(name).is_assigned = true;
+    tree_.statements.push_back({Statement::Kind::Assignment, name, first, first, first + 1});
+    return true;
+  }
+
+  /// Passes C's `const double`, and refuses `a /= 2`, which Fortran would read as a comparison.
+  void read_start_of_statement() {
+    if (token_.kind != TokenKind::Name) return;
+    const Token second = Lexer{lexer_}.next();
+    if (second.span.in(text_) == "/=") {
+      fail(second.span, "'/=' at the start of a statement is ambiguous",
+           "to update a name, write it out, as in a = a / 2; to compare, write '!='");
+    }
+    if (!is_word(token_, "const") || !is_word(second, "double") || second.starts_line) return;
+    advance();
+    advance();
+  }
+
   Statement::Kind read_statement() {
+    if (read_parameter()) return Statement::Kind::Assignment;
+    read_start_of_statement();
     statement_ = {.kind = classify_statement(), .parameters = node_count()};
     may_end_at_minus_ = statement_.kind != Statement::Kind::Result;
     if (statement_.kind != Statement::Kind::Result) {
@@ -144,6 +216,11 @@ class Parser {
         case TokenKind::Name:
         case TokenKind::If:
           advance();
+          if (token_.kind == TokenKind::OpenSquare && !after_line_break()) {
+            read_name(token);
+            open_list(Holds::Positions, token_.span);
+            break;
+          }
           if (token_.kind != TokenKind::Open || after_line_break()) return read_name(token);
           open(TokenKind::Name, token.span);
           if (token_.kind == TokenKind::Close) return close();
@@ -187,7 +264,7 @@ class Parser {
 
   /// Reads closing brackets and then a token that wants another value, or else ends the statement.
   bool read_operator() {
-    while (token_.kind == TokenKind::Close) close();
+    read_closers_and_members();
     if (ends_statement()) {
       reduce_to_opener();
       if (stack_.back().token != TokenKind::End) refuse_innermost_opener();
@@ -196,8 +273,13 @@ class Parser {
     switch (token_.kind) {
       case TokenKind::Comma:
         reduce_to_opener();
-        if (stack_.back().holds_axes) return read_axis_comma();
-        ++expect_opener(TokenKind::Name).count;
+        if (stack_.back().holds == Holds::Axes) return read_axis_comma();
+        if (stack_.back().holds >= Holds::Positions) return read_list_comma();
+        if (is_in_piece()) {
+          stack_.back().holds = Holds::Piece;
+        } else {
+          ++expect_opener(TokenKind::Name).count;
+        }
         break;
       case TokenKind::Colon:
         expect_opener(TokenKind::Question).precedence = Precedence::Conditional;
@@ -210,35 +292,93 @@ class Parser {
           refuse_as_operator(text_, previous_, token_);
         }
         return read_keyword(stack_.back());
-      default: read_infix_operator(); return true;
+      default:
+        if (!read_membership()) read_infix_operator();
+        return true;
     }
     advance();
     return true;
   }
 
+  void read_closers_and_members() {
+    for (;;) {
+      if (token_.kind == TokenKind::Close || token_.kind == TokenKind::CloseSquare) {
+        close();
+      } else if (token_.kind == TokenKind::RealMember || token_.kind == TokenKind::ImagMember) {
+        const Op part = token_.kind == TokenKind::RealMember ? Op::RealPart : Op::ImagPart;
+        emit(Node::Kind::Operation, part, 1, 0, token_.span);
+        advance();
+      } else {
+        return;
+      }
+    }
+  }
+
+  /// At the bracket. The value before it is the first of the list.
+  void open_list(Holds holds, Span span) {
+    open(token_.kind, span);
+    stack_.back().holds = holds;
+    stack_.back().count = 2;
+  }
+
+  bool read_list_comma() {
+    advance();
+    if (token_.kind == TokenKind::Close || token_.kind == TokenKind::CloseSquare)
+      return read_operator();
+    ++stack_.back().count;
+    return true;
+  }
+
+  /// Reads `in (` or `not in (`, if that comes next. Anywhere else, `in` is a name.
+  bool read_membership() {
+    const bool is_negated = token_.kind == TokenKind::Not && is_word(Lexer{lexer_}.next(), "in");
+    if (is_negated) advance();
+    if (!is_word(token_, "in")) return false;
+    const Span word = token_.span;
+    reduce_to_comparison();
+    if (stack_.back().precedence == Precedence::Comparison)
+      fail(word, "'in' next to a comparison is ambiguous", "add brackets");
+    advance();
+    if (token_.kind != TokenKind::Open && token_.kind != TokenKind::OpenSquare)
+      fail(word, "expected a list in brackets after 'in'", "write x in (1, 2, 5)");
+    open_list(Holds::Members, token_.span);
+    stack_.back().op = is_negated ? Op::Not : Op{};
+    return true;
+  }
+
+  /// Whether the innermost opener is a bracket directly in a call of `Piecewise`, before its comma.
+  [[nodiscard]] bool is_in_piece() const {
+    if (stack_.back().token != TokenKind::Open || stack_.back().holds != Holds::Value) return false;
+    const Pending& call = stack_[stack_.size() - 2];
+    return call.token == TokenKind::Name && call.span.in(text_) == "Piecewise";
+  }
+
   /// The name just read is not a value, but says what the value after it is for. Returns as
   /// `read_operator` does.
   bool read_keyword(Pending& call) {
-    const std::optional<std::uint32_t> reduction = find_reduction(name_at(text_, call.span));
-    if (!reduction) {
-      fail(token_.span, "unexpected '=' in an argument",
-           "to compare, write '=='; arguments go by position, not by name");
-    }
-    const bool takes_ddof = reduction_functions()[*reduction].takes == Takes::AxesAndDdof;
     const std::string_view name = name_at(text_, previous_.span);
-    if (name != "axis" && name != "keepdims" && !(name == "ddof" && takes_ddof)) {
-      fail(previous_.span, "unknown keyword " + quoted(name),
-           fmt::format("{} takes axis={} keepdims=", name_at(text_, call.span),
-                       takes_ddof ? ", ddof= and" : " and"));
-    }
+    const std::string known = keywords_of(name_at(text_, call.span));
     Keywords& keywords = call.keywords;
-    std::uint8_t& position = name == "axis"   ? keywords.axis
-                             : name == "ddof" ? keywords.ddof
-                                              : keywords.keepdims;
-    if (position != 0) fail(previous_.span, quoted(name) + " is given twice");
-    if (call.count != keywords.count() + 2) refuse_keyword_order(call);
-    position = static_cast<std::uint8_t>(call.count - 1);
     tree_.nodes.pop_back();
+    if (known.empty()) {
+      // The resolver tells an unknown function from one that has no keywords.
+      if (keywords.stray == 0) keywords.stray = token_.span.offset;
+      advance();
+      return true;
+    }
+    if (known.find(fmt::format(" {}=", name)) == std::string::npos) {
+      fail(previous_.span, "unknown keyword " + quoted(name),
+           fmt::format("{} takes{}", name_at(text_, call.span), known));
+    }
+    std::uint8_t& position = keywords.*place_of_keyword(name);
+    if (position != 0) fail(previous_.span, quoted(name) + " is given twice");
+    const std::optional<std::uint32_t> form = find_form(name_at(text_, call.span));
+    const bool is_in_order = keywords.first != 0 ? call.count == keywords.last() + 2
+                             : form              ? forms()[*form].takes(call.count - 1)
+                                                 : call.count == 2;
+    if (!is_in_order) refuse_keyword_order(call);
+    position = static_cast<std::uint8_t>(call.count - 1);
+    if (keywords.first == 0) keywords.first = position;
     advance();
     return name != "axis" || read_start_of_axes(keywords);
   }
@@ -247,7 +387,7 @@ class Parser {
   bool read_start_of_axes(Keywords& keywords) {
     if (token_.kind == TokenKind::Open) {
       open(TokenKind::Open, token_.span);
-      stack_.back().holds_axes = true;
+      stack_.back().holds = Holds::Axes;
       return true;
     }
     if (token_.kind != TokenKind::Name || token_.span.in(text_) != "None") return true;
@@ -273,6 +413,11 @@ class Parser {
   }
 
   [[noreturn]] void refuse_keyword_order(const Pending& call) const {
+    if (const std::optional<std::uint32_t> index = find_form(name_at(text_, call.span))) {
+      const Form& form = forms()[*index];
+      fail(call.span, quoted(form.name) + " takes its arguments first, and then only keywords",
+           fmt::format("write {}({})", form.name, form.parameters));
+    }
     fail(call.span, "a reduction takes one argument, and then only keywords",
          fmt::format("write {}(x, axis=0, keepdims=true)", name_at(text_, call.span)));
   }
@@ -319,7 +464,7 @@ class Parser {
     push_operator(infix, 2);
   }
 
-  void read_comparison(Operator comparison) {
+  void reduce_to_comparison() {
     while (stack_.back().precedence > Precedence::Comparison) {
       const TokenKind token = stack_.back().token;
       if (token == TokenKind::Ampersand || token == TokenKind::Bar || token == TokenKind::Bang) {
@@ -327,6 +472,10 @@ class Parser {
       }
       reduce();
     }
+  }
+
+  void read_comparison(Operator comparison) {
+    reduce_to_comparison();
     const Pending earlier = stack_.back();
     if (earlier.precedence != Precedence::Comparison) return push_operator(comparison, 2);
     emit(Node::Kind::Link, earlier.op, earlier.count, 0, earlier.span);
@@ -363,7 +512,9 @@ class Parser {
     reduce_to_opener();
     Pending& top = stack_.back();
     if (top.token == opener) return top;
-    if (top.token == TokenKind::Question || top.token == TokenKind::If) refuse_innermost_opener();
+    if (top.token == TokenKind::Question || top.token == TokenKind::If ||
+        top.token == TokenKind::OpenSquare)
+      refuse_innermost_opener();
     refuse_as_operator(text_, previous_, token_);
   }
 
@@ -380,16 +531,29 @@ class Parser {
 
   void close() {
     reduce_to_opener();
-    if (stack_.back().token != TokenKind::Open) {
-      const Pending& call = expect_opener(TokenKind::Name);
-      const std::uint32_t keywords = call.keywords.count();
-      if (keywords > 0 && call.count != keywords + 1) refuse_keyword_order(call);
+    const Pending top = stack_.back();
+    if (token_.kind == TokenKind::CloseSquare) {
+      if (depth_ > 0 && top.token != TokenKind::OpenSquare) refuse_innermost_opener();
+      expect_opener(TokenKind::OpenSquare);
+    } else if (top.token != TokenKind::Open) {
+      expect_opener(TokenKind::Name);
+      if (top.keywords.first != 0 && top.count != top.keywords.last() + 1)
+        refuse_keyword_order(top);
       tree_.nodes.push_back(
-          {Node::Kind::Call, {}, call.count, symbol_at(call.span), call.span, call.keywords});
+          {Node::Kind::Call, {}, top.count, symbol_at(top.span), top.span, top.keywords});
+    }
+    if (top.holds >= Holds::Positions) {
+      const auto form = find_form(top.holds == Holds::Members ? membership_form : look_up_form);
+      emit(Node::Kind::Form, {}, top.count, form.value(), top.span);
+      if (top.op == Op::Not) emit(Node::Kind::Operation, Op::Not, 1, 0, top.span);
     }
     stack_.pop_back();
     --depth_;
     advance();
+    if (top.holds != Holds::Piece) return;
+    if (token_.kind != TokenKind::Comma && token_.kind != TokenKind::Close)
+      fail(token_.span, "expected ',' or ')' after a value and its condition");
+    emit(Node::Kind::Operation, Op::Tuple, 2, 0, top.span);
   }
 
   [[noreturn]] void refuse_innermost_opener() const {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "syntax/builtins.hpp"
+#include "syntax/forms.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/parse/mistakes.hpp"
 #include "syntax/parse/tree.hpp"
@@ -74,7 +75,8 @@ class Resolver {
 
   [[nodiscard]] std::optional<detail::Op> find_function(std::string_view name) const {
     const auto own = std::ranges::find(functors_, name, &detail::UserFunction::name);
-    if (own == functors_.end()) return find_builtin_function(name);
+    if (own == functors_.end())
+      return is_internal(name) && !tree_.is_own ? std::nullopt : find_builtin_function(name);
     return detail::user_op(static_cast<int>(own - functors_.begin()), own->arity);
   }
 
@@ -144,21 +146,25 @@ class Resolver {
   /// Leaves the node as it is, and returns false, if no function takes this call.
   bool bind_call(Node& node, bool ends_with_name) {
     if (const std::uint32_t function = meanings_[node.index].function; function != absent) {
-      if (node.count != tree_.statements[function].arity() || node.keywords.count() > 0)
-        return false;
+      if (node.count != tree_.statements[function].arity() || node.keywords.any()) return false;
       node.kind = Node::Kind::UserCall;
       node.index = function;
       return true;
     }
     const std::optional<detail::Op> op = find_function(name_of(node));
-    if (node.count == 1 + node.keywords.count() && !(op && detail::is_user_op(*op))) {
-      if (const std::optional<std::uint32_t> reduction = find_reduction(name_of(node))) {
-        node.kind = Node::Kind::Reduction;
-        node.index = *reduction;
+    if (!(op && detail::is_user_op(*op)) && node.keywords.stray == 0) {
+      const std::uint32_t arguments = node.keywords.any() ? node.keywords.first : node.count;
+      const auto bind = [&node](Node::Kind kind, std::uint32_t index) {
+        node.kind = kind;
+        node.index = index;
         return true;
-      }
+      };
+      if (const auto reduction = find_reduction(name_of(node)); reduction && arguments == 1)
+        return bind(Node::Kind::Reduction, *reduction);
+      if (const auto form = find_form(name_of(node)); form && forms()[*form].takes(arguments))
+        return bind(Node::Kind::Form, *form);
     }
-    if (node.keywords.count() > 0) return false;
+    if (node.keywords.any()) return false;
     if (!op) {
       if (name_of(node) != derivative_function || node.count != 2 || !ends_with_name) return false;
       node.kind = Node::Kind::Derivative;
@@ -180,6 +186,8 @@ class Resolver {
       return {body.operations, body.calls_and_arguments + 1 + node.count};
     }
     if (node.kind == Node::Kind::Reduction) return {most_terms_in_reduction, 0};
+    if (node.kind == Node::Kind::Form)
+      return {most_terms_in_form + std::uint64_t{4} * node.count, 0};
     if (node.kind == Node::Kind::Derivative) return {1, 0};  // the rest is counted as it is made
     // Each value beyond the arity, of a fold or of a chain's link, takes one more operation.
     return {1 + node.count - static_cast<std::uint32_t>(detail::operation(node.op).arity), 0};
@@ -198,15 +206,31 @@ class Resolver {
 
   [[noreturn]] void refuse_call(const Node& call, const Statement& statement) {
     const std::string_view name = name_of(call);
-    if (call.keywords.count() > 0) {
+    const std::optional<detail::Op> op = find_function(name);
+    const std::optional<std::uint32_t> form = find_form(name);
+    if (call.keywords.stray != 0 &&
+        (op || form || name == derivative_function || meanings_[call.index].function != absent)) {
+      fail_at(tree_.text, {call.keywords.stray, 1}, ErrorKind::Syntax,
+              "unexpected '=' in an argument",
+              "to compare, write '=='; arguments go by position, not by name");
+    }
+    if (call.keywords.first != 0) {
       fail_at(tree_.text, call.span, ErrorKind::Syntax,
               fmt::format("your function {} takes no keywords", quoted(name)),
-              "it hides the built-in reduction; give it another name");
+              "it hides the built-in one; give it another name");
     }
     if (const std::uint32_t index = meanings_[call.index].function; index != absent) {
       refuse_argument_count(call, count_arguments(tree_.statements[index].arity()), {});
     }
-    const std::optional<detail::Op> op = find_function(name);
+    if (!op && form) {
+      const Form& own = forms()[*form];
+      const std::uint32_t least =
+          own.expand != nullptr ? own.least : detail::count_parameters(own.parameters);
+      const std::string wanted = own.most <= least    ? count_arguments(least)
+                                 : call.count < least ? "at least " + count_arguments(least)
+                                                      : "at most " + count_arguments(own.most);
+      refuse_argument_count(call, wanted, fmt::format("write {}({})", name, own.parameters));
+    }
     if (!op && name == derivative_function) {
       const std::string hint = "write diff(expr, name), as in diff(x^2, x)";
       if (call.count != 2) refuse_argument_count(call, count_arguments(2), hint);
@@ -257,6 +281,7 @@ class Resolver {
       for (const detail::UserFunction& functor : functors_) known.emplace_back(functor.name);
       std::ranges::copy(builtin_function_names(), std::back_inserter(known));
       known.push_back(derivative_function);
+      for (const Form& form : forms()) known.push_back(form.name);
       for (const ReductionFunction& function : reduction_functions())
         known.push_back(function.name);
       if (std::string hint = suggestion(name, known); !hint.empty()) return hint;

@@ -18,14 +18,23 @@ namespace cuexpr::syntax {
 
 /// Which of a call's arguments, counted from 0, are its keywords. 0 for one that is not given.
 struct Keywords {
+  std::uint8_t first = 0;  ///< Of them all.
   std::uint8_t axis = 0;
   std::uint8_t keepdims = 0;
   std::uint8_t ddof = 0;
+  std::uint8_t fill = 0;
+  std::uint8_t left = 0;
+  std::uint8_t right = 0;
   /// How many arguments from `axis` on are axes. `None` is 0, and has a dummy in their place.
   std::uint8_t axes = 1;
+  /// The offset of a '=' in the call of a function that has no keywords, or 0.
+  std::uint32_t stray = 0;
 
-  [[nodiscard]] std::uint32_t count() const {
-    return std::max<std::uint32_t>({axis + std::max<std::uint32_t>(axes, 1) - 1, keepdims, ddof});
+  [[nodiscard]] bool any() const { return first != 0 || stray != 0; }
+  /// The place of the last argument that belongs to a keyword.
+  [[nodiscard]] std::uint32_t last() const {
+    return std::max<std::uint32_t>(
+        {axis + std::max<std::uint32_t>(axes, 1) - 1, keepdims, ddof, fill, left, right});
   }
 };
 
@@ -36,6 +45,8 @@ struct Node {
     Operation,    ///< Applies `op`, folding from the left if `count` exceeds its arity.
     Conditional,  ///< `a if c else b`, whose operands come in that order.
     Link,         ///< A chain's comparison, not the last: [so_far,] a, b → [so_far and] a op b, b.
+
+    Form,  ///< `index` is into forms().
 
     // `index` is a symbol. Resolving replaces both kinds.
     Name,
@@ -81,6 +92,7 @@ struct Tree {
   std::set<std::uint32_t> varied_literals;  ///< The `constants` that a derivative is taken by.
   SymbolTable symbols;
   std::size_t inlined_operations = 0;  ///< Known once it is resolved.
+  bool is_own = false;                 ///< Whether it is one of the library's definitions.
 };
 
 /// Throws at the first fault of syntax.

@@ -2,6 +2,7 @@
 // and of the CUDA C++ Programming Guide's "Standard Functions". For a function that neither
 // library has, they follow from its parts'.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -35,11 +36,6 @@ Number log_add_exp(Row x) {
 Number log_add_exp_slack(Row x, Number /*value*/, MathsLibrary /*library*/) {
   const Number gap = std::abs(x.a - x.b);
   return std::isfinite(gap) ? epsilon(x.type) * (4 + gap) * std::log1p(std::exp(-gap)) : 0;
-}
-
-/// exp(-x) overflows while the true value is still subnormal.
-Number sigmoid_slack(Row x, Number value, MathsLibrary /*library*/) {
-  return value < smallest_normal(x.type) ? value : 0;
 }
 
 /// The reflection formula's terms cancel near the zeros on the negative axis.
@@ -99,17 +95,66 @@ EllipticIntegrals elliptic_integrals(Number modulus) {
   return {.first = first, .second = first * ratio};
 }
 
+/// The least double from 0 up at which `is_reached` holds, by halving the range of its bits.
+template <class Predicate>
+Number least_at_which(Predicate is_reached) {
+  std::uint64_t low = 0;
+  auto high = std::bit_cast<std::uint64_t>(64.0);
+  while (low < high) {
+    const std::uint64_t middle = low + ((high - low) / 2);
+    if (is_reached(Number{std::bit_cast<double>(middle)})) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return std::bit_cast<double>(low);
+}
+
+/// The x at which erf is `area`, and erfc of its size is `tail`.
+Number inverse_erf(Number area, Number tail) {
+  if (!(tail > 0)) return tail == 0 ? std::copysign(infinity, area) : not_a_number;
+  const auto is_reached = [&](Number x) {
+    return tail < 0.5L ? std::erfc(x) <= tail : std::erf(x) >= std::abs(area);
+  };
+  return std::copysign(least_at_which(is_reached), area);
+}
+
+Number inverse_erfc(Number y) { return inverse_erf(1 - y, std::min(y, 2 - y)); }
+
+/// Far out, by Laplace's continued fraction.
+Number scaled_erfc(Row x) {
+  if (!(x.a > 6)) return std::exp(x.a * x.a) * std::erfc(x.a);
+  Number fraction = x.a;
+  for (int k = 60; k > 0; --k) fraction = x.a + (k / (2 * fraction));
+  return std::numbers::inv_sqrtpi_v<Number> / fraction;
+}
+
+Number modified_bessel(int order, Number x) {
+  if (std::isnan(x)) return x;
+  const Number size = std::abs(x) > 1000 ? infinity : std::cyl_bessel_il(order, std::abs(x));
+  return order == 0 ? size : std::copysign(size, x);
+}
+
+/// The reciprocal of what has overflowed is 0, while the true value is still subnormal.
+Number underflow_slack(Row x, Number value, MathsLibrary /*library*/) {
+  return std::abs(value) < smallest_normal(x.type) ? std::abs(value) : 0;
+}
+
 }  // namespace
 
 const std::vector<Operation>& maths_operations() {
   using enum Rule;
   using enum Course;
+  using std::numbers::sqrt2_v;
   // clang-format off
   static const std::vector<Operation> operations{
       {{"sin"}, 1, Float, Smooth, [](Row x) { return std::sin(x.a); }, {1, 1}, {2, 2}},
       {{"cos"}, 1, Float, Smooth, [](Row x) { return std::cos(x.a); }, {1, 1}, {2, 2}},
       {{"tan"}, 1, Float, Smooth, [](Row x) { return std::tan(x.a); }, {1, 1}, {4, 2}},
       {{"cot"}, 1, Float, Smooth, [](Row x) { return 1 / std::tan(x.a); }, {4, 4}, {10, 6}},
+      {{"sec"}, 1, Float, Smooth, [](Row x) { return 1 / std::cos(x.a); }, {4, 4}, {6, 6}},
+      {{"csc"}, 1, Float, Smooth, [](Row x) { return 1 / std::sin(x.a); }, {4, 4}, {6, 6}},
       {{"asin", "arcsin"}, 1, Float, Monotonic,
        [](Row x) { return std::asin(x.a); }, {1, 1}, {2, 2}},
       {{"acos", "arccos"}, 1, Float, Monotonic,
@@ -121,6 +166,11 @@ const std::vector<Operation>& maths_operations() {
       {{"sinh"}, 1, Float, Monotonic, [](Row x) { return std::sinh(x.a); }, {2, 2}, {3, 2}},
       {{"cosh"}, 1, Float, Monotonic, [](Row x) { return std::cosh(x.a); }, {2, 2}, {2, 1}},
       {{"tanh"}, 1, Float, Monotonic, [](Row x) { return std::tanh(x.a); }, {2, 2}, {2, 1}},
+      {{"coth"}, 1, Float, Monotonic, [](Row x) { return 1 / std::tanh(x.a); }, {6, 6}, {6, 4}},
+      {{"sech"}, 1, Float, Monotonic,
+       [](Row x) { return 1 / std::cosh(x.a); }, {6, 6}, {6, 4}, underflow_slack},
+      {{"csch"}, 1, Float, Monotonic,
+       [](Row x) { return 1 / std::sinh(x.a); }, {6, 6}, {8, 6}, underflow_slack},
       {{"asinh", "arcsinh"}, 1, Float, Monotonic,
        [](Row x) { return std::asinh(x.a); }, {2, 2}, {3, 3}},
       {{"acosh", "arccosh"}, 1, Float, Monotonic,
@@ -142,20 +192,31 @@ const std::vector<Operation>& maths_operations() {
       {{"**", "^", "pow", "power"}, 2, Arithmetic, Monotonic, power, {1, 1}, {4, 2}},
       {{"hypot"}, 2, Float, Monotonic, [](Row x) { return std::hypot(x.a, x.b); }, {1, 1}, {3, 2}},
       {{"sigmoid"}, 1, Float, Monotonic,
-       [](Row x) { return 1 / (1 + std::exp(-x.a)); }, {4, 4}, {7, 5}, sigmoid_slack},
+       [](Row x) { return 1 / (1 + std::exp(-x.a)); }, {4, 4}, {7, 5}, underflow_slack},
 
       {{"erf"}, 1, Float, Monotonic, [](Row x) { return std::erf(x.a); }, {1, 1}, {2, 2}},
       {{"erfc"}, 1, Float, Monotonic, [](Row x) { return std::erfc(x.a); }, {3, 5}, {4, 5}},
-      {{"gamma"}, 1, Float, Smooth, [](Row x) { return std::tgamma(x.a); }, {8, 9}, {5, 10}},
-      {{"lgamma"}, 1, Float, Smooth,
+      {{"erfcx"}, 1, Float, Monotonic, scaled_erfc, {1, 1}, {4, 4}},
+      {{"erfinv"}, 1, Float, Monotonic,
+       [](Row x) { return inverse_erf(x.a, 1 - std::abs(x.a)); }, {1, 2}, {2, 9}},
+      {{"erfcinv"}, 1, Float, Monotonic, [](Row x) { return inverse_erfc(x.a); }, {1, 2}, {4, 7}},
+      {{"normcdf"}, 1, Float, Monotonic,
+       [](Row x) { return std::erfc(-x.a / sqrt2_v<Number>) / 2; }, {1, 1}, {5, 5}},
+      {{"normcdfinv"}, 1, Float, Monotonic,
+       [](Row x) { return 0 - (sqrt2_v<Number> * inverse_erfc(2 * x.a)); }, {1, 2}, {5, 9}},
+      {{"i0"}, 1, Float, Monotonic, [](Row x) { return modified_bessel(0, x.a); }, {1, 1}, {6, 6}},
+      {{"i1"}, 1, Float, Monotonic, [](Row x) { return modified_bessel(1, x.a); }, {1, 1}, {6, 6}},
+      {{"gamma", "tgamma"}, 1, Float, Smooth,
+       [](Row x) { return std::tgamma(x.a); }, {8, 9}, {5, 10}},
+      {{"lgamma", "loggamma"}, 1, Float, Smooth,
        [](Row x) { return std::lgamma(x.a); }, {7, 4}, {6, 4}, log_gamma_slack},
       {{"j0"}, 1, Float, Smooth, [](Row x) { return ::j0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
       {{"j1"}, 1, Float, Smooth, [](Row x) { return ::j1l(x.a); }, {9, 4}, {9, 7}, bessel_slack},
       {{"y0"}, 1, Float, Smooth, [](Row x) { return ::y0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
       {{"y1"}, 1, Float, Smooth, [](Row x) { return ::y1l(x.a); }, {9, 6}, {9, 7}, bessel_slack},
-      {{"jn"}, 2, Float, Erratic,
+      {{"jn", "besselj"}, 2, Float, Erratic,
        [](Row x) { return bessel_of_order(x, ::jnl); }, {9, 4}, {9, 7}, bessel_order_slack},
-      {{"yn"}, 2, Float, Erratic,
+      {{"yn", "bessely"}, 2, Float, Erratic,
        [](Row x) { return bessel_of_order(x, ::ynl); }, {9, 6}, {9, 7}, bessel_order_slack},
       {{"comp_ellint_1"}, 1, Float, Monotonic,
        [](Row x) { return elliptic_integrals(x.a).first; }, {4, 4}, {4, 4}},

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cuexpr::compiler {
@@ -29,6 +30,8 @@ CUEXPR_INLINE int place_of_parameter(int index) {
   return index < frame_parameters ? frame_arguments + index : frame_parameters - 1 - index;
 }
 
+using Tables = std::vector<std::pair<std::string, ArrayView>>;
+
 inline constexpr int most_point_parameters = 2048;
 inline constexpr int most_point_values = 8192;
 
@@ -44,6 +47,7 @@ struct PointSignature {
   Caller caller = Caller::Host;
   int most_parameters = most_point_parameters;
   int most_values = most_point_values;  ///< The frame's slots, and then its spill cells.
+  Tables tables{};                      ///< Only read while the functions are made.
 };
 
 /// Formulas with one signature. The code opens with an entry for each, whose `value` is the index
@@ -65,6 +69,7 @@ class PointPrograms {
 
  private:
   PointSignature signature_;
+  std::shared_ptr<const void> tables_;  ///< The copies that the code points to.
   std::shared_ptr<const compiler::PointFunctions> functions_;
   std::vector<Instruction> code_;
   DeviceArray<Instruction> device_code_;

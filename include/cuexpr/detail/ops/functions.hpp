@@ -4,7 +4,8 @@
 // A row starts with the columns of operation_list.hpp, and goes on with these:
 //
 //   vectors  how a CPU computes it: `sleef(name, error bound, arity)`, or else `by_row`
-//   names    what formulas call it, aliases after the first; empty if only `diff` makes it
+//   names    what formulas call it, aliases after the first; empty if only `diff` makes it.
+//            One that starts with '_' can be called only by the library's own definitions
 //   summary  what `cuexpr functions` says of it
 //   slope    its derivative, as a formula of the parameters and of `f`, the function's own value.
 //            With several parameters, `by_NAME` is assigned for each in which it is smooth. "0"
@@ -16,6 +17,7 @@
 #pragma once
 
 #include <cuexpr/detail/ops/math.hpp>
+#include <cuexpr/detail/ops/special.hpp>
 
 // clang-format off
 #define CUEXPR_FUNCTIONS(X) \
@@ -41,7 +43,7 @@
   X(Tanh,        tanh,              "x",          Float,      floats, f32,    none,             18, sleef(tanh, u10, 1), \
     "tanh", "hyperbolic tangent", "u = x*2; sigmoid(u)*sigmoid(-u)*4") \
   X(Asinh,       asinh,             "x",          Float,      floats, none,   none,             50, sleef(asinh, u10, 1), \
-    "asinh arcsinh", "inverse hyperbolic sine", "1/hypot(x, 1)") \
+    "asinh arcsinh", "inverse hyperbolic sine", "_is_complex(x) ? 1/sqrt(square(x) + 1) : 1/hypot(real(x), 1)") \
   X(Acosh,       acosh,             "x",          Float,      floats, none,   none,             50, sleef(acosh, u10, 1), \
     "acosh arccosh", "inverse hyperbolic cosine", "1/(sqrt(x - 1)*sqrt(x + 1))") \
   X(Atanh,       atanh,             "x",          Float,      floats, none,   none,             45, sleef(atanh, u10, 1), \
@@ -77,7 +79,7 @@
   X(Hypot,       hypot,             "x, y",       Float,      floats, none,   commutes,         25, sleef(hypot, u05, 2), \
     "hypot", "sqrt(x*x + y*y), without overflow", by_rule) \
   X(Abs,         abs,               "x",          KeepsBool,  all,    usual,  none,              1, by_row, \
-    "abs fabs", "absolute value", "sign(x)") \
+    "abs fabs Abs", "absolute value", by_rule) \
   X(Sign,        sign,              "x",          Arithmetic, all,    none,   none,              4, by_row, \
     "sign", "-1, 0 or 1; NaN for NaN", "0") \
   X(CopySign,    copysign,          "x, y",       Float,      floats, none,   none,              1, by_row, \
@@ -89,7 +91,7 @@
   X(Floor,       floor,             "x",          KeepsBool,  floats, floats, none,              2, by_row, \
     "floor", "round down", "0") \
   X(Ceil,        ceil,              "x",          KeepsBool,  floats, none,   none,              2, by_row, \
-    "ceil", "round up", "0") \
+    "ceil ceiling", "round up", "0") \
   X(Trunc,       trunc,             "x",          KeepsBool,  floats, none,   none,              2, by_row, \
     "trunc", "round toward zero", "0") \
   X(Round,       rint,              "x",          KeepsBool,  floats, none,   none,              2, by_row, \
@@ -97,31 +99,42 @@
   X(Fmod,        fmod,              "a, b",       Arithmetic, all,    none,   none,             45, by_row, \
     "fmod", "remainder with the sign of a", "by_a = 1; by_b = round((f - a)/b)") \
   X(Mod,         mod,               "a, b",       Arithmetic, all,    none,   none,             50, by_row, \
-    "mod", "remainder with the sign of b, as a % b", "by_a = 1; by_b = round((f - a)/b)") \
+    "mod Mod modulo", "remainder with the sign of b, as a % b", "by_a = 1; by_b = round((f - a)/b)") \
   X(Where,       where,             "c, a, b",    Choice,     all,    all,    wraps,             2, by_row, \
     "where if", "a where c is true, else b", by_rule) \
   X(Min,         minimum,           "a, b",       KeepsBool,  all,    usual,  commutes|chains,   2, by_row, \
-    "min minimum", "the least; NaN if any is NaN", by_rule) \
+    "min minimum Min", "the least; NaN if any is NaN", by_rule) \
   X(Max,         maximum,           "a, b",       KeepsBool,  all,    usual,  commutes|chains,   2, by_row, \
-    "max maximum", "the greatest; NaN if any is NaN", by_rule) \
+    "max maximum Max", "the greatest; NaN if any is NaN", by_rule) \
   X(Fmin,        fmin,              "a, b",       KeepsBool,  all,    none,   commutes,          2, by_row, \
     "fmin", "the lesser, ignoring a NaN", by_rule) \
   X(Fmax,        fmax,              "a, b",       KeepsBool,  all,    none,   commutes,          2, by_row, \
     "fmax", "the greater, ignoring a NaN", by_rule) \
   X(Heaviside,   heaviside,         "x, at_zero", Float,      floats, none,   none,              4, by_row, \
-    "heaviside", "0 below zero, 1 above", by_rule) \
+    "heaviside Heaviside", "0 below zero, 1 above", by_rule) \
   X(Fma,         fma,               "a, b, c",    Float,      floats, floats, commutes,          1, by_row, \
     "fma", "a*b + c, rounded once", by_rule) \
   X(Erf,         erf,               "x",          Float,      floats, none,   none,             25, sleef(erf, u10, 1), \
     "erf", "error function", "exp(-square(x))*(2/sqrt(pi))") \
   X(Erfc,        erfc,              "x",          Float,      floats, none,   none,             50, sleef(erfc, u15, 1), \
     "erfc", "1 - erf(x), accurate for large x", "exp(-square(x))*(-2/sqrt(pi))") \
+  X(Erfcx,       erfcx,             "x",          Float,      floats, none,   none,            100, by_row, \
+    "erfcx", "exp(x*x) * erfc(x), without overflow", \
+    "r = 1/square(x); x > 12 ? -r/sqrt(pi)*(1 - r*(1.5 - r*(3.75 - r*(13.125 - r*(59.0625 - r*(324.84375 - r*(2111.484375 - r*(15836.1328125 - r*134607.12890625)))))))) : x*f*2 - 2/sqrt(pi)") \
+  X(Erfinv,      erfinv,            "x",          Float,      floats, none,   none,            100, by_row, \
+    "erfinv", "inverse of erf", "exp(square(f))*(sqrt(pi)/2)") \
+  X(Erfcinv,     erfcinv,           "x",          Float,      floats, none,   none,            100, by_row, \
+    "erfcinv", "inverse of erfc", "exp(square(f))*(-sqrt(pi)/2)") \
+  X(NormCdf,     normcdf,           "x",          Float,      floats, none,   none,            100, by_row, \
+    "normcdf", "standard normal distribution function", "exp(square(x)*-0.5)/sqrt(2*pi)") \
+  X(NormCdfInv,  normcdfinv,        "p",          Float,      floats, none,   none,            100, by_row, \
+    "normcdfinv", "inverse of normcdf", "exp(square(f)*0.5)*sqrt(2*pi)") \
   X(Gamma,       tgamma,            "x",          Float,      floats, none,   none,            100, by_row, \
-    "gamma", "gamma function", by_rule) \
+    "gamma tgamma", "gamma function", by_rule) \
   X(Lgamma,      lgamma,            "x",          Float,      floats, none,   none,            100, by_row, \
-    "lgamma", "log(abs(gamma(x)))", by_rule) \
+    "lgamma loggamma", "log(abs(gamma(x)))", by_rule) \
   X(Polygamma,   polygamma,         "n, x",       Float,      floats, none,   none,            400, by_row, \
-    "", "", by_rule) \
+    "_polygamma", "", by_rule) \
   X(J0,          j0,                "x",          Float,      floats, none,   none,            100, by_row, \
     "j0", "Bessel function of the first kind, order 0", "-j1(x)") \
   X(J1,          j1,                "x",          Float,      floats, none,   none,            100, by_row, \
@@ -131,9 +144,14 @@
   X(Y1,          y1,                "x",          Float,      floats, none,   none,            150, by_row, \
     "y1", "Bessel function of the second kind, order 1", "y0(x) - f/x") \
   X(Jn,          jn,                "n, x",       Float,      floats, none,   none,            400, by_row, \
-    "jn", "Bessel function of the first kind, whole order n", "by_x = (jn(n - 1, x) - jn(n + 1, x))*0.5") \
+    "jn besselj", "Bessel function of the first kind, whole order n", "by_x = (jn(n - 1, x) - jn(n + 1, x))*0.5") \
   X(Yn,          yn,                "n, x",       Float,      floats, none,   none,            400, by_row, \
-    "yn", "Bessel function of the second kind, whole order n", "by_x = (yn(n - 1, x) - yn(n + 1, x))*0.5") \
+    "yn bessely", "Bessel function of the second kind, whole order n", "by_x = (yn(n - 1, x) - yn(n + 1, x))*0.5") \
+  X(I0,          cyl_bessel_i0,     "x",          Float,      floats, none,   none,            100, by_row, \
+    "i0", "modified Bessel function of the first kind, order 0", "i1(x)") \
+  X(I1,          cyl_bessel_i1,     "x",          Float,      floats, none,   none,            100, by_row, \
+    "i1", "modified Bessel function of the first kind, order 1", \
+    "s = square(x); s < 1e-4 ? 0.5 + s*(3/16 + s*(5/384 + s*(7/18432))) : i0(x) - f/x") \
   X(EllipticK,   comp_ellint_1,     "k",          Float,      floats, none,   none,            300, by_row, \
     "comp_ellint_1", "complete elliptic integral of the first kind, of the modulus", by_rule) \
   X(EllipticE,   comp_ellint_2,     "k",          Float,      floats, none,   none,            300, by_row, \
@@ -146,7 +164,7 @@
     "isfinite", "whether x is neither infinite nor NaN", "0") \
   X(BitXor,      bit_xor,           "a, b",       Bitwise,    ints,   ints,   commutes|wraps,    1, by_row, \
     "xor", "bitwise exclusive or", "0") \
-  X(ToInt32,     to_int32,          "x",          Cast,       all,    floats, none,              2, by_row, \
+  X(ToInt32,     to_int32,          "x",          Cast,       all,    usual,  none,              2, by_row, \
     "int32", "to int32; truncates and saturates, NaN gives 0", "0") \
   X(ToInt64,     to_int64,          "x",          Cast,       all,    usual,  none,              2, by_row, \
     "int64", "to int64, likewise", "0") \
@@ -155,9 +173,10 @@
   X(ToFloat32,   to_float32,        "x",          Cast,       all,    usual,  none,              2, by_row, \
     "float32", "to float32", by_rule) \
   X(ToFloat64,   to_float64,        "x",          Cast,       all,    usual,  none,              2, by_row, \
-    "float64", "to float64", by_rule)
+    "float64 dble", "to float64", by_rule)
 
-// Shorthands reach no back end. The compiler puts their meaning, a formula, in their place.
+// Shorthands reach no back end. The compiler puts their meaning, a formula, in their place. One
+// without a meaning depends on its operand's type, and the type rules have it.
 #define CUEXPR_SHORTHANDS(X) \
   /* op        parameters   typing     laws    meaning; names, summary, slope */ \
   X(ToBool,     "x",         Cast,      none,   "x != 0", \
@@ -168,6 +187,29 @@
     "coalesce", "the first that is not missing", by_rule) \
   X(Cot,        "x",         Float,     none,   "1/tan(x)", \
     "cot", "cotangent", "-1 - square(f)") \
+  X(Sec,        "x",         Float,     none,   "1/cos(x)", \
+    "sec", "secant", "f*tan(x)") \
+  X(Csc,        "x",         Float,     none,   "1/sin(x)", \
+    "csc", "cosecant", "-f*cot(x)") \
+  X(Coth,       "x",         Float,     none,   "1/tanh(x)", \
+    "coth", "hyperbolic cotangent", "-square(csch(x))") \
+  X(Sech,       "x",         Float,     none,   "1/cosh(x)", \
+    "sech", "hyperbolic secant", "-f*tanh(x)") \
+  X(Csch,       "x",         Float,     none,   "1/sinh(x)", \
+    "csch", "hyperbolic cosecant", "-f*coth(x)") \
+  X(Sinc,       "x",         Float,     none,   "y = x*pi; y == 0 ? 1 : sin(y)/y", \
+    "sinc", "sin(pi*x) / (pi*x), and 1 at 0", \
+    "y = x*pi; s = square(y); abs(y) < 0.3 ? y*-pi*(1/3 - s*(1/30 - s*(1/840 - s*(1/45360 - s*(1/3991680 - s/518918400))))) : (cos(y) - f)/x") \
+  X(Factorial,  "x",         Float,     none,   "g = gamma(x + 1); x == floor(x) ? round(g) : g", \
+    "factorial", "gamma(x + 1)", "f*_polygamma(0, x + 1)") \
+  X(RoundTo,    "x, digits", Float,     none, \
+    "p = round(exp10(abs(digits))); r = digits < 0 ? round(x/p)*(isinf(p) ? 0 : p) : round(x*p)/p; isfinite(r) ? r : x", \
+    "", "", "0") \
+  X(ToInt8,     "x",         Cast,      none,   "", "int8", "to int8, likewise", "0") \
+  X(ToInt16,    "x",         Cast,      none,   "", "int16", "to int16, likewise", "0") \
+  X(ToUInt8,    "x",         Cast,      none,   "", "uint8", "to uint8, likewise", "0") \
+  X(ToUInt16,   "x",         Cast,      none,   "", "uint16", "to uint16, likewise", "0") \
+  X(ToUInt32,   "x",         Cast,      none,   "", "uint32", "to uint32, likewise", "0") \
   X(Deg2Rad,    "x",         Float,     none,   "x*0.017453292519943295", \
     "deg2rad", "degrees to radians", "pi/180") \
   X(Rad2Deg,    "x",         Float,     none,   "x*57.29577951308232", \
@@ -179,7 +221,12 @@
   X(Smoothstep, "lo, hi, x", Float,     none,   "w = hi - lo; t = clip((x - lo)/w, 0, 1); u = 3 - t*2; square(t)*u", \
     "smoothstep", "a smooth rise from 0 at lo to 1 at hi", by_rule) \
   X(Sigmoid,    "x",         Float,     none,   "1/(exp(-x) + 1)", \
-    "sigmoid", "1 / (1 + exp(-x))", "f*sigmoid(-x)")
+    "sigmoid", "1 / (1 + exp(-x))", "f*sigmoid(-x)") \
+  X(Complex,    "a, b",      Float,     none,   "", "complex cmplx", "a + b*1j", "by_a = 1; by_b = complex(0, 1)") \
+  X(RealPart,   "z",         KeepsBool, none,   "", "real re", "the real part; also z.real", by_rule) \
+  X(ImagPart,   "z",         KeepsBool, none,   "", "imag im", "the imaginary part; also z.imag", by_rule) \
+  X(Conjugate,  "z",         KeepsBool, none,   "", "conj conjugate", "the complex conjugate", by_rule) \
+  X(Angle,      "z",         Float,     none,   "atan2(0, z)", "angle arg", "the angle of a complex number, from -pi to pi", by_rule)
 // clang-format on
 
 namespace cuexpr::detail::math {

@@ -266,6 +266,11 @@ CUEXPR_INLINE UInt64 multiply_high(UInt64 a, UInt64 b) {
 #endif
 }
 
+/// Of the product of the two as unsigned numbers.
+CUEXPR_INLINE Int32 multiply_high_word(Int32 a, Int32 b) {
+  return static_cast<Int32>(multiply_high(wrapping(a), wrapping(b)));
+}
+
 /// `floor_divide` without a division, for a `b` that is the same in every row.
 template <class T>
 CUEXPR_INLINE T floor_divide_by(T a, T magic, T b) {

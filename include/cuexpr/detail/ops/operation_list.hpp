@@ -24,6 +24,7 @@
   X(FloorDivide, floor_divide,      "a, b",       Arithmetic, all,    none,   none,             50) \
   X(Reciprocal,  division_magic,    "b",          Arithmetic, ints,   none,   none,            300) \
   X(QuotientBy,  floor_divide_by,   "a, magic, b", Arithmetic, ints,  ints,   none,              9) \
+  X(MultiplyHigh, multiply_high_word, "a, b",     Arithmetic, i32,    i32,    commutes,          1) \
   X(Negate,      negate,            "x",          Arithmetic, all,    all,    wraps,             1) \
   X(Less,        less,              "a, b",       Comparison, all,    usual,  none,              2) \
   X(LessEqual,   less_equal,        "a, b",       Comparison, all,    usual,  none,              2) \
@@ -46,16 +47,31 @@
   X(FastExp,     fast_exp,          "x",          Float,      f32,    f32,    none,              5) \
   X(FastLog,     fast_log,          "x",          Float,      f32,    f32,    none,              5)
 
-// These reach no back end: the compiler rewrites them, in expansions.cpp.
+// These reach no back end. The compiler rewrites them, but for the last two, which the planner
+// does. The library's own definitions call them by the names in the last column.
 #define CUEXPR_COMPOSITE_OPERATORS(X) \
-  X(Positive,     "x",    Arithmetic) \
-  X(Invert,       "x",    Bitwise) \
-  X(Greater,      "a, b", Comparison) \
-  X(GreaterEqual, "a, b", Comparison) \
-  X(And,          "a, b", Logical) \
-  X(Or,           "a, b", Logical) \
-  X(Not,          "x",    Logical) \
-  X(IsBool,       "x",    Test) /* of its type */
+  X(Positive,     "x",       Arithmetic, "") \
+  X(Invert,       "x",       Bitwise,    "") \
+  X(Greater,      "a, b",    Comparison, "") \
+  X(GreaterEqual, "a, b",    Comparison, "") \
+  X(And,          "a, b",    Logical,    "") \
+  X(Or,           "a, b",    Logical,    "") \
+  X(Not,          "x",       Logical,    "") \
+  X(Dot,          "a, b",    KeepsBool,  "")            /* real(conj(a)*b) */ \
+  X(Direction,    "x",       Arithmetic, "")            /* x/abs(x), or 0 */ \
+  X(IsBool,       "x",       OfType,     "") \
+  X(IsSingle,     "x",       OfType,     "_is_single")  /* whether it is float32 */ \
+  X(IsComplex,    "x",       OfType,     "_is_complex") \
+  X(MustBeReal,   "x",       OfType,     "")            /* true, or an error */ \
+  X(Tuple,        "a, b",    Special,    "")            /* two operands of what has more than three */ \
+  X(Uniform,      "a, b",    Special,    "")            /* of two Tuples */ \
+  X(Normal,       "a, b",    Special,    "") \
+  X(LookUp,       "t, i",    Special,    "")            /* `i` is a Tuple for a table of two axes */ \
+  X(IsOutside,    "t, i",    Special,    "")            /* whether that look-up is an error */ \
+  X(Segment,      "t, x, u", Special,    "_segment")    /* where `x` is in `t`, which is as long as `u` */ \
+  X(Knot,         "t, j, n", Special,    "_knot")       /* t[j + n], or the last element */ \
+  X(Roll,         "x, n",    Special,    "") \
+  X(IsInside,     "x, n",    Special,    "")            /* whether that roll has not wrapped round */
 
 /// All that a back end must be able to compute.
 #define CUEXPR_PRIMITIVE_OPERATIONS(X) CUEXPR_OPERATORS(X) CUEXPR_FUNCTIONS(X)

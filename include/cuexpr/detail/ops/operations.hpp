@@ -29,12 +29,15 @@ enum class Typing : std::uint8_t {
   Shift,       ///< Floats are refused, and bools alone become int32.
   Choice,      ///< The first operand is tested against zero; the others are promoted.
   Cast,        ///< The operand keeps its type.
+  OfType,      ///< A literal bool, which depends only on the operand's type.
+  Special,     ///< It has rules of its own.
 };
 
 /// Sets of Types and of Laws, as bit masks with the names that the operation list uses.
 namespace sets {
 constexpr unsigned only(Type type) { return 1U << static_cast<unsigned>(type); }
 inline constexpr unsigned none = 0;
+inline constexpr unsigned i32 = only(Type::Int32);
 inline constexpr unsigned f32 = only(Type::Float32);
 inline constexpr unsigned f64 = only(Type::Float64);
 inline constexpr unsigned floats = f32 | f64;
@@ -94,8 +97,8 @@ inline constexpr Operation operations[] = {
   {#op, #function, names, parameters, summary, count_parameters(parameters), Typing::typing, domain, hot, laws, cost, slope},
   CUEXPR_FUNCTIONS(CUEXPR_ROW)
 #undef CUEXPR_ROW
-#define CUEXPR_ROW(op, parameters, typing) \
-  {#op, "", "", parameters, "", count_parameters(parameters), Typing::typing, none, none, none, 0},
+#define CUEXPR_ROW(op, parameters, typing, names) \
+  {#op, "", names, parameters, "", count_parameters(parameters), Typing::typing, none, none, none, 0},
   CUEXPR_COMPOSITE_OPERATORS(CUEXPR_ROW)
 #undef CUEXPR_ROW
 #define CUEXPR_ROW(op, parameters, typing, laws, meaning, names, summary, slope) \

@@ -128,6 +128,19 @@ struct alignas(sizeof(Element) * Count < 16 ? sizeof(Element) * Count : 16) Pack
   Element items[Count];
 };
 
+/// The element of a table that is in global memory, or on the host. The position must be in range.
+template <Storage Kind>
+CUEXPR_INLINE UInt64 look_up(UInt64 table, UInt32 position) {
+  using Element = typename Codec<Kind>::Element;
+#ifdef __CUDA_ARCH__
+  const Element element = __ldg(bit_cast<const Element*>(table) + position);
+#else
+  Element element;
+  memcpy(&element, bit_cast<const char*>(table) + position * sizeof element, sizeof element);
+#endif
+  return Codec<Kind>::decode(element);
+}
+
 /// A 32-bit value lives in the low half of a 64-bit cell, and the high half means nothing.
 template <class T, class Cell>
 CUEXPR_INLINE T from_cell(Cell cell) {

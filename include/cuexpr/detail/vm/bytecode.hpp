@@ -47,6 +47,7 @@ enum class Action : std::uint8_t {
   Spread,    ///< accumulator = the SpreadCall in `value`, on slot `operand`
   Constant,  ///< accumulator = `value`
   Load,      ///< accumulator = the array at `value`
+  LookUp,    ///< accumulator = the table at `value`, at the position in the accumulator
   Store,     ///< the array at `value` = accumulator
   Spill,     ///< spill cell number `value` = slot `operand`
   Reload,    ///< slot `operand` = spill cell number `value`
@@ -211,6 +212,7 @@ constexpr HandlerTable make_handler_table(int cell_bytes) {
     const auto storage = static_cast<Storage>(kind);
     if (storage == Storage::Bits64 && cell_bytes == 4) continue;
     table.add({Action::Load, storage});
+    table.add({Action::LookUp, storage});
     if (storage >= first_storable) table.add({Action::Store, storage});
   }
   table.first_compute = table.count;

@@ -35,6 +35,12 @@ struct Divisor {
 struct alignas(16) MapAxis {
   Divisor<Int64> divisor;
   Int64 stride;
+  Int64 jump_at;  ///< From this digit on, the elements lie `jump` bytes further. Or the length.
+  Int64 jump;
+
+  [[nodiscard]] CUEXPR_INLINE Int64 offset_of(Int64 digit) const {
+    return digit * stride + (digit < jump_at ? 0 : jump);
+  }
 };
 
 struct alignas(16) ArrayMap {
@@ -121,11 +127,14 @@ struct Offset {
       return whole - rest * axis.divisor.length;
     };
     const Int64 digit = take_digit(*axes);
-    if (axes->divisor.length - digit < room) room = static_cast<int>(axes->divisor.length - digit);
+    const Int64 end = digit < axes->jump_at ? axes->jump_at : axes->divisor.length;
+    if (end - digit < room) room = static_cast<int>(end - digit);
+    if (axes->divisor.length - digit < room_to_end)
+      room_to_end = static_cast<int>(axes->divisor.length - digit);
     stride = axes->stride;
-    bytes = digit * stride;
+    bytes = axes->offset_of(digit);
     CUEXPR_NO_UNROLL
-    for (int axis = 1; axis < count; ++axis) bytes += take_digit(axes[axis]) * axes[axis].stride;
+    for (int axis = 1; axis < count; ++axis) bytes += axes[axis].offset_of(take_digit(axes[axis]));
     bytes += rest * last_stride;
   }
 
@@ -139,7 +148,8 @@ struct Offset {
 
   Int64 bytes;
   Int64 stride;
-  int room = most_mapped_rows;  ///< How many indices from this one on are `stride` apart.
+  int room = most_mapped_rows;         ///< How many indices from this one on are `stride` apart.
+  int room_to_end = most_mapped_rows;  ///< The same, but for a jump.
 };
 
 CUEXPR_INLINE UInt64 address_at(const Tiling& tiling, const ArrayMap& map, int line, int column) {
@@ -207,8 +217,11 @@ struct Lattice {
     first = map.address + down.bytes + across.bytes;
     stride = across.stride;
     step = tiling.is_stacked() ? down.stride : across.stride * tiling.column_step;
-    holds = down.room > (Chunks - 1) * tiling.line_step &&
-            across.room >= (Chunks - 1) * tiling.column_step + Width;
+    const int columns = (Chunks - 1) * tiling.column_step + Width;
+    const bool has_lines = down.room > (Chunks - 1) * tiling.line_step;
+    holds = has_lines && across.room >= columns;
+    holds_but_for_jump = has_lines && across.room_to_end >= columns;
+    columns_to_jump = across.room;
     is_full = holds && seat.is_full();
     has_whole_chunks = is_full || (holds && tiling.columns % Width == 0);
   }
@@ -227,7 +240,9 @@ struct Lattice {
   UInt64 first;
   Int64 stride;  ///< Within a chunk.
   Int64 step;    ///< From chunk to chunk.
+  int columns_to_jump;
   bool holds;
+  bool holds_but_for_jump;  ///< Of the columns' first digit.
   bool is_full;
   bool has_whole_chunks;  ///< Whether each has all its rows or none.
 };

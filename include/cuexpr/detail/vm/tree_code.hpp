@@ -10,6 +10,7 @@ namespace cuexpr::detail {
 enum class TreeKind : std::uint8_t {
   Constant,   ///< `value`
   Load,       ///< the array at `value`
+  LookUp,     ///< the table at `value`, at the position that the record before it gives
   Gather,     ///< the TransferCall in `value`, by way of the slot `operand`
   FromSlot,   ///< the slot `operand`
   FromSpill,  ///< spill cell number `value`

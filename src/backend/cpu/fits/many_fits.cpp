@@ -3,6 +3,7 @@
 #include "backend/cpu/fits/many_fits.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -27,7 +28,7 @@ std::vector<double> totals_of(const ManyFits& fits, int threads) {
   const CallOptions options{.threads = threads};
   backend::cpu_backend()
       .open({}, options)
-      ->run(plan::plan_call(fits.formula, fits.inputs, outputs), options);
+      ->run(plan::plan_call(fits.formula, fits.with_tables(fits.inputs), outputs), options);
   return totals;
 }
 
@@ -53,6 +54,7 @@ class BlockLines {
     if (bytes_ == 2) copy(std::uint16_t{});
     if (bytes_ == 4) copy(std::uint32_t{});
     if (bytes_ == 8) copy(std::uint64_t{});
+    if (bytes_ == 16) copy(std::array<std::uint64_t, 2>{});
   }
 
   [[nodiscard]] ArrayView view(std::int64_t columns) const {
@@ -202,6 +204,7 @@ class FitBlock {
         *array = array->mask() != nullptr ? values.with_mask(in_block(*array->mask())) : values;
       }
     }
+    pass.inputs = fits_.with_tables(std::move(pass.inputs));
     pass.outputs.clear();
     for (const std::string& name : sums)
       pass.outputs.emplace_back(name, row_of(sums_, pass.outputs.size()));

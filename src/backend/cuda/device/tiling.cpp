@@ -161,7 +161,8 @@ void write_maps(const Tiles& tiles, const compiler::Arguments& arguments,
     append(maps, map);
     for (const compiler::Axes* axes : {&array.lines, &array.columns}) {
       for (const compiler::Axis& axis : std::span{*axes}.first(compiler::inner_digits_of(*axes))) {
-        append(digits, detail::MapAxis{divisor_for<detail::Int64>(axis.length), axis.stride});
+        append(digits, detail::MapAxis{divisor_for<detail::Int64>(axis.length), axis.stride,
+                                       axis.jumps() ? axis.jump.at : axis.length, axis.jump.bytes});
       }
     }
   }

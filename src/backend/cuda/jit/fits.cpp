@@ -32,11 +32,18 @@ std::string call_for(SolverInput input) {
 /// The program for one point, whose inputs from the solver are typed as arrays are.
 class PointTerms {
  public:
-  explicit PointTerms(const backend::ManyFits& fits)
-      : formula_(fits.formula.for_masks(fits.inputs)),
+  PointTerms(const backend::ManyFits& fits, const PlaceTable& place_table)
+      : inputs_(fits.with_tables(fits.inputs)),
+        call_(fits.formula, inputs_, fits.terms),
+        formula_(&call_.formula()),
         outputs_(formula_->find_outputs(fits.terms)),
-        bound_(*formula_, fits.inputs, outputs_),
+        bound_(*formula_, call_.inputs(), outputs_),
         from_solver_(bound_.types().size()) {
+    for (std::uint32_t place = 0; place < from_solver_.size(); ++place) {
+      if (const ArrayView* table = bound_.table(place))
+        bound_.declare(place, bound_.types()[place],
+                       std::bit_cast<compiler::Cell>(place_table(*table)));
+    }
     compiler::Signature signature{bound_.types(), outputs_};
     for (std::size_t index = 0; index < fits.solver_inputs.size(); ++index) {
       const std::uint32_t place = formula_->find_name(fits.inputs[index].name).value();
@@ -59,7 +66,9 @@ class PointTerms {
   }
 
  private:
-  std::shared_ptr<const detail::FormulaState> formula_;
+  Inputs inputs_;
+  plan::LoweredCall call_;
+  const detail::FormulaState* formula_;
   std::vector<compiler::OutputType> outputs_;
   plan::BoundInputs bound_;
   std::vector<std::optional<SolverInput>> from_solver_;
@@ -89,8 +98,8 @@ void append_bytes(std::vector<std::byte>& bytes, const T& value) {
 
 }  // namespace
 
-FitKernel write_fit_kernel(const backend::ManyFits& fits) {
-  const PointTerms terms{fits};
+FitKernel write_fit_kernel(const backend::ManyFits& fits, const PlaceTable& place_table) {
+  const PointTerms terms{fits, place_table};
   const compiler::Program& program = terms.program();
   check_can_compile(program);
   const bool is_by_thread = has_thread_for_each_fit(fits.points);
@@ -135,7 +144,6 @@ FitKernel write_fit_kernel(const backend::ManyFits& fits) {
     body += fmt::format("      sums[{0}] = math::fma(Real({1}), Real({2}), sums[{0}]);\n", sum++,
                         first, is_product ? statements.operand(node.inputs().back()) : "1");
   }
-  word(0);  // so that there is one
 
   // A warp's long sums need float64. Floats leave room for more blocks at once.
   const bool is_narrow = fits.formula.options().dtype == DType::Float32;
@@ -190,8 +198,8 @@ double seconds_to_compile_fits(const backend::Workload& work) {
   return is_refused || !may_compile_unasked() ? std::numeric_limits<double>::infinity() : 1;
 }
 
-void run_fits(const backend::ManyFits& fits, Stream stream) {
-  FitKernel written = write_fit_kernel(fits);
+void run_fits(const backend::ManyFits& fits, const PlaceTable& place_table, Stream stream) {
+  FitKernel written = write_fit_kernel(fits, place_table);
   const std::shared_ptr<Kernel> kernel = shared_kernels().get(written.source);
   constexpr int threads = detail::fit::job_block_size;
   launch({.entry = kernel->entry(),

@@ -65,6 +65,7 @@ class Generator {
     body_ = statements_.write(
         program_, [this](const Node& node, std::uint32_t place) { return load(node, place); });
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) store(output);
+    if (is_mapped_) load_mapped();
 
     int& width = source_.shape.width;
     width = access_bytes / widest_element_;
@@ -91,6 +92,11 @@ class Generator {
   }
 
  private:
+  struct MappedLoad {
+    std::string name;
+    std::size_t map;
+  };
+
   /// A thread then holds a long run of each input, as far as registers and a short compile allow.
   [[nodiscard]] bool transposes() const {
     constexpr int most_row_bytes = 24;
@@ -102,7 +108,7 @@ class Generator {
     int& chunks = source_.shape.chunks = most_mapped_chunks;
     // Masks are narrow, and the inputs' registers are free again for the outputs.
     const auto has_registers = [&] {
-      const std::size_t arrays = chunks * source_.mapped.size();
+      const std::size_t arrays = chunks * (source_.mapped.size() - pairs_);
       const int bytes = chunks * source_.shape.width * std::max(program_.bytes_read, output_bytes_);
       return arrays <= most_arrays_times_chunks ||
              (arrays <= 2 * most_arrays_times_chunks && bytes <= most_held_bytes);
@@ -127,16 +133,44 @@ class Generator {
     declare(name, node.storage);
     const Argument array{Argument::Kind::Input, static_cast<std::uint32_t>(node.payload)};
     if (is_mapped_) {
-      before_ += fmt::format("  tile.load({}, {});\n", name, map_of(array));
+      mapped_loads_.emplace(std::pair{array.index, node.storage}, MappedLoad{name, map_of(array)});
     } else {
       before_ += fmt::format("    {}.load({}, row);\n", name, statements_.value_of(array));
     }
     return fmt::format("{}.template get<{}>(item)", elements(name), type_name(node.type));
   }
 
+  /// The two parts of a complex array go together, so that the accesses are wide.
+  void load_mapped() {
+    for (const auto& [imag, real] : program_.typed.real_parts) {
+      const auto second = mapped_loads_.lower_bound({imag, {}});
+      if (transposes() || second == mapped_loads_.end() || second->first.first != imag) continue;
+      const auto first = mapped_loads_.find({real, second->first.second});
+      if (first == mapped_loads_.end()) continue;
+      before_ += fmt::format("  tile.load({}, {}, {}, {});\n", first->second.name,
+                             first->second.map, second->second.name, second->second.map);
+      note_pair(first->first.second);
+      mapped_loads_.erase(first);
+      mapped_loads_.erase(second);
+    }
+    std::multimap<std::size_t, std::string> in_order;
+    for (const auto& [input, load] : mapped_loads_) {
+      const bool jumps = program_.signature.inputs[input.first].jumps && !transposes();
+      in_order.emplace(load.map, fmt::format("  tile.load{}({}, {});\n", jumps ? "_rolled" : "",
+                                             load.name, load.map));
+    }
+    for (const auto& [map, statement] : in_order) before_ += statement;
+  }
+
+  void note_pair(detail::Storage storage) {
+    widest_element_ = std::max(widest_element_, 2 * compiler::element_bytes(storage));
+    ++pairs_;
+  }
+
   void store(std::uint32_t output) {
     const compiler::Result& result = program_.typed.results[output];
     if (result.follows) return;
+    const std::vector<compiler::OutputType>& outputs = program_.signature.outputs;
     const std::string name = fmt::format("out{}", output);
     const Argument array{Argument::Kind::Output, output};
     const bool is_narrow = bytes_of(program_.typed.graph.type_of(result.node)) == 4;
@@ -148,7 +182,13 @@ class Generator {
       after_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold), name,
                             map_of(array));
       for (int cell = 1; cell < cells_of(*result.fold); ++cell) map_of({array.kind, output + cell});
+    } else if (is_mapped_ && outputs[output].is_imaginary) {
+      const std::size_t real = map_of({array.kind, output - 1});
+      after_ +=
+          fmt::format("  tile.store(out{}, {}, {}, {});\n", output - 1, real, name, map_of(array));
+      note_pair(result.storage);
     } else if (is_mapped_) {
+      if (output + 1 < outputs.size() && outputs[output + 1].is_imaginary) return;
       after_ += fmt::format("  tile.store({}, {});\n", name, map_of(array));
     } else {
       after_ += fmt::format("    {}.store({}, row);\n", name, statements_.value_of(array));
@@ -177,6 +217,8 @@ class Generator {
   std::string body_;
   std::string after_;
   std::map<std::pair<Argument::Kind, std::uint32_t>, std::size_t> maps_;
+  std::multimap<std::pair<std::uint32_t, detail::Storage>, MappedLoad> mapped_loads_;  // by input
+  std::size_t pairs_ = 0;
   int widest_element_ = 1;
   int output_bytes_ = 0;  // of a row, in registers
 };

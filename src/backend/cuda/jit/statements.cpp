@@ -42,6 +42,10 @@ std::string Statements::call(const Node& node) {
   constexpr int least_called_cost_if_large = 9;
   std::string operands;
   for (const NodeId id : node.inputs()) operands += (operands.empty() ? "" : ", ") + operand(id);
+  if (node.kind == Node::Kind::LookUp) {
+    return fmt::format("look_up_as<{}, {}>({})", static_cast<int>(node.storage),
+                       type_name(node.type), operands);
+  }
   if (detail::is_user_op(node.op))
     return fmt::format("own_operation<{}>({})", detail::user_function_of(node.op), operands);
   const detail::Operation& operation = detail::operation(node.op);

@@ -65,7 +65,7 @@ Array distinct_elements(const Array& array) {
   Array elements{array.address, array.element_bytes, array.on_host};
   for (const compiler::Axes* axes : {&array.columns, &array.lines}) {
     for (const compiler::Axis& axis : *axes) {
-      if (axis.stride != 0) elements.columns.push_back(axis);
+      if (axis.stride != 0 || axis.jumps()) elements.columns.push_back(axis);
     }
   }
   return elements;
@@ -83,7 +83,8 @@ Array moved_to(Array array, std::uint64_t address) {
   std::int64_t stride = array.element_bytes;
   for (compiler::Axes* axes : {&array.columns, &array.lines}) {
     for (compiler::Axis& axis : *axes) {
-      if (axis.stride == 0) continue;
+      if (axis.stride == 0 && !axis.jumps()) continue;
+      axis.jump = {};
       axis.stride = stride;
       stride *= axis.length;
     }

@@ -115,6 +115,19 @@ void upload_whole(const CopyPlan& copies, Arguments& arguments, std::byte* memor
   wait_for(stream);
 }
 
+/// Any row may need any element, so a table goes whole, whatever its size.
+std::vector<detail::DeviceBuffer> upload_tables(Arguments& arguments, const CallOptions& options) {
+  std::vector<detail::DeviceBuffer> buffers;
+  for (compiler::TableArgument& table : arguments.tables) {
+    if (!std::exchange(table.on_host, false)) continue;
+    void* memory = buffers.emplace_back(working_memory(table.bytes, options)).data();
+    compiler::Cell& address = arguments.uniforms[table.uniform];
+    copy(memory, std::bit_cast<const void*>(address), table.bytes, options.stream);
+    address = std::bit_cast<compiler::Cell>(memory);
+  }
+  return buffers;
+}
+
 }  // namespace
 
 Dispatch run_staged(const Executable& executable, const Arguments& given,
@@ -129,6 +142,7 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
   const detail::DeviceBuffer buffer =
       working_memory(copies.whole_bytes + worker_count * plan.worker_bytes, options);
   auto* memory = static_cast<std::byte*>(buffer.data());
+  const std::vector<detail::DeviceBuffer> tables = upload_tables(arguments, options);
   // The workers' streams, and the host's own reads, must come after what the caller has queued.
   wait_for(options.stream);
   upload_whole(copies, arguments, memory, options.stream);
@@ -181,7 +195,9 @@ double expected_staged_seconds(const compiler::Program& program, const Arguments
   const double bytes = bytes_by(ArrayCopy::Way::Packed, copies, arguments, arguments.window);
   const double work =
       static_cast<double>(arguments.window.rows()) * static_cast<double>(program.cost);
-  return seconds_to_start + seconds_to_copy(static_cast<double>(copies.whole_bytes), 1) +
+  std::size_t whole_bytes = copies.whole_bytes;
+  for (const compiler::TableArgument& table : arguments.tables) whole_bytes += table.bytes;
+  return seconds_to_start + seconds_to_copy(static_cast<double>(whole_bytes), 1) +
          std::max(seconds_to_copy(bytes, threads), work / instructions_a_second);
 }
 

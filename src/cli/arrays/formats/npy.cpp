@@ -26,7 +26,7 @@ void swap_words(std::string_view from, char* to) {
 }
 
 void swap_bytes(DType dtype, std::string_view from, char* to) {
-  switch (size_of(dtype)) {
+  switch (size_of(real_type_of(dtype))) {
     case 2: return swap_words<std::uint16_t>(from, to);
     case 4: return swap_words<std::uint32_t>(from, to);
     default: return swap_words<std::uint64_t>(from, to);

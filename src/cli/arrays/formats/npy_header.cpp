@@ -39,13 +39,15 @@ constexpr auto npy_types = std::to_array<NpyType>({
     {DType::Float16, "f2", " e float16 half "},
     {DType::Float32, "f4", " f float32 single "},
     {DType::Float64, "f8", " d float64 float float_ double "},
+    {DType::Complex64, "c8", " F complex64 csingle "},
+    {DType::Complex128, "c16", " D complex128 complex complex_ cdouble "},
 });
 
 // NumPy reads the size in a code such as "f8" as C reads a number, so "f08" is the same type.
 bool is_spelling_of(std::string_view spelling, const NpyType& type) {
   const bool is_code = spelling.size() > 1 && spelling.front() == type.code.front() &&
-                       spelling.back() == type.code.back() &&
-                       spelling.find_first_not_of(" +0", 1) == spelling.size() - 1;
+                       spelling.substr(std::min(spelling.find_first_not_of(" +0", 1),
+                                                spelling.size())) == type.code.substr(1);
   return is_code || (spelling.find(' ') == std::string_view::npos &&
                      type.aliases.find(fmt::format(" {} ", spelling)) != std::string_view::npos);
 }
@@ -58,7 +60,7 @@ struct RefusedType {
 constexpr auto refused_types = std::to_array<RefusedType>({
     {"object", {"O", "object"}},
     {"text", {"U", "S", "T", "a", "str", "bytes", "unicode"}},
-    {"complex", {"c", "F", "D", "G"}},
+    {"long complex", {"c24", "c32", "G", "complex192", "complex256", "clongdouble"}},
     {"long double", {"f12", "f16", "g", "float96", "float128", "longdouble"}},
     {"datetime", {"M", "datetime"}},
     {"timedelta", {"m", "timedelta"}},

@@ -13,26 +13,41 @@
 namespace cuexpr::io {
 namespace {
 
+/// The sign of a NaN means nothing, and differs between processors.
+template <class T>
+T without_sign_of_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(value) ? std::abs(value) : value;
+  return value;
+}
+
 template <class T>
 void append_value(fmt::memory_buffer& text, const ArrayView& column, std::int64_t row) {
-  T value = static_cast<const T*>(column.data())[column.shape().empty() ? 0 : row];
-  if constexpr (std::is_floating_point_v<T>) {
-    // The sign of a NaN means nothing, and differs between processors.
-    if (std::isnan(value)) value = std::abs(value);
+  const T value = static_cast<const T*>(column.data())[column.shape().empty() ? 0 : row];
+  if constexpr (is_complex(dtype_of<T>)) {
+    fmt::format_to(fmt::appender(text), "{}{:+}j", without_sign_of_nan(value.real()),
+                   without_sign_of_nan(value.imag()));
+  } else {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), without_sign_of_nan(value));
   }
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
 }
 
 void append_cell(fmt::memory_buffer& text, const ArrayView& column, std::int64_t row) {
   if (is_missing(column, row)) return;
   switch (column.dtype()) {
     case DType::Bool: return append_value<bool>(text, column, row);
+    case DType::Int8: return append_value<std::int8_t>(text, column, row);
+    case DType::Int16: return append_value<std::int16_t>(text, column, row);
     case DType::Int32: return append_value<std::int32_t>(text, column, row);
     case DType::Int64: return append_value<std::int64_t>(text, column, row);
+    case DType::UInt8: return append_value<std::uint8_t>(text, column, row);
+    case DType::UInt16: return append_value<std::uint16_t>(text, column, row);
+    case DType::UInt32: return append_value<std::uint32_t>(text, column, row);
     case DType::UInt64: return append_value<std::uint64_t>(text, column, row);
     case DType::Float32: return append_value<float>(text, column, row);
     case DType::Float64: return append_value<double>(text, column, row);
-    default:  // no result of a formula is narrow
+    case DType::Complex64: return append_value<std::complex<float>>(text, column, row);
+    case DType::Complex128: return append_value<std::complex<double>>(text, column, row);
+    default:  // no result of a formula is a 16-bit float
       throw Error(ErrorKind::Type,
                   fmt::format("{} values cannot be written as text", name_of(column.dtype())));
   }

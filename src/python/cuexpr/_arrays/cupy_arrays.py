@@ -9,7 +9,7 @@ from .. import _core
 from .._errors import Error
 from .._options import stream_handle
 from .holding import hold
-from .library import Layout, Library, refuse_type
+from .library import Layout, Library
 
 
 def _hold(arrays: list[Any], gpu: int, stream: int) -> None:
@@ -18,8 +18,6 @@ def _hold(arrays: list[Any], gpu: int, stream: int) -> None:
 
 class Cupy(Library):
     def check(self, array: Any, label: str, is_output: bool) -> None:
-        if array.dtype.kind == "c":
-            raise refuse_type(label, array.dtype)
         # DLPack counts strides in elements, and CuPy rounds those that aren't whole.
         axes = zip(array.shape, array.strides, strict=True)
         if any(length > 1 and stride % array.itemsize for length, stride in axes):

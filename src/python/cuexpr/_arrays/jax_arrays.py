@@ -51,7 +51,7 @@ class Jax(Library):
             raise Error(f"{label} is being traced; call outside jax.jit, jax.grad and jax.vmap")
         if array.is_deleted():
             raise Error(f"{label} has been deleted or donated")
-        if getattr(array.dtype, "kind", None) not in tuple("biuf") and array.dtype != "bfloat16":
+        if getattr(array.dtype, "kind", None) not in tuple("biufc") and array.dtype != "bfloat16":
             raise refuse_type(label, array.dtype)
         if len(array.devices()) != 1:
             raise Error(f"{label} is spread over several devices; evaluate each shard")
@@ -69,7 +69,7 @@ class Jax(Library):
 
     def check_result(self, dtype: str, inputs: dict[str, Any]) -> None:
         narrowed = np.dtype(jax.dtypes.canonicalize_dtype(dtype))
-        if narrowed.kind == "f" or narrowed.name == dtype:
+        if narrowed.kind in "fc" or narrowed.name == dtype:
             return
         for label, array in inputs.items():
             given = str(array.dtype).removeprefix("torch.")

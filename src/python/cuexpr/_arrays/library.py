@@ -51,13 +51,15 @@ class Library:
 
 
 def refuse_type(label: str, dtype: object) -> Error:
-    return Error(f"{label} holds {dtype}, but formulas take only bools, integers and real floats")
+    return Error(
+        f"{label} holds {dtype}, but formulas take only bools, integers, and real or complex floats"
+    )
 
 
 class Numpy(Library):
     def check(self, array: Any, label: str, is_output: bool) -> None:
         dtype = array.dtype
-        if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):
             kinds = {"O": "Python objects", "S": "text", "T": "text", "U": "text"}
             raise refuse_type(label, kinds.get(dtype.kind, dtype))
         if is_output and not (isinstance(array, np.ndarray) and array.flags.writeable):

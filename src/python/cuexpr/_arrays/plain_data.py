@@ -51,10 +51,8 @@ def as_array(label: str, value: Any) -> Any:
         return np.ma.MaskedArray(False, True)
     if isinstance(value, Sequence) and not hasattr(value, "__array__"):
         return _from_items(label, value)
-    if isinstance(value, complex) or (
-        not hasattr(value, "__array__") and not hasattr(value, "shape")
-    ):
-        raise Error(f"{label} is of type {type(value).__name__}, not a real number or an array")
+    if not hasattr(value, "__array__") and not hasattr(value, "shape"):
+        raise Error(f"{label} is of type {type(value).__name__}, not a number or an array")
     raise refuse_unknown(label, type(value))
 
 
@@ -83,7 +81,7 @@ def _check_masked(label: str, array: Any) -> None:
 def _from_items(label: str, items: Sequence[Any]) -> Any:
     kinds = set(map(type, items))
     missing = None
-    if not all(issubclass(kind, int | float | np.generic) for kind in kinds):
+    if not all(issubclass(kind, int | float | complex | np.generic) for kind in kinds):
         missing = [item is None or _is_missing(item) for item in items]
         # False takes the type of any number beside it.
         items = [False if gap else _item(label, x) for x, gap in zip(items, missing, strict=True)]
@@ -101,7 +99,7 @@ def _from_items(label: str, items: Sequence[Any]) -> Any:
 
 
 def _item(label: str, item: Any) -> Any:
-    return item if isinstance(item, int | float | np.generic) else as_array(label, item)
+    return item if isinstance(item, int | float | complex | np.generic) else as_array(label, item)
 
 
 def _refuse_rounding(label: str, items: Sequence[Any], values: Any) -> None:

@@ -29,14 +29,14 @@ class Torch(Library):
             )
         if any(getattr(array, "names", ())):
             raise Error(f"{label} has named dimensions; align them, and pass x.rename(None)")
-        if array.is_complex() or array.is_quantized:
+        if array.dtype == torch.complex32 or array.is_quantized:
             raise refuse_type(label, array.dtype)
         if array.layout != torch.strided or array.is_nested:
             raise Error(f"{label} is not a dense tensor")
         if not (array.is_cuda or array.is_cpu):
             raise Error(f"{label} is on the device {array.device}; move it to the CPU or to CUDA")
-        if is_output and array.is_neg():
-            raise Error(f"{label} is a negated view, which cannot be written to")
+        if is_output and (array.is_neg() or array.is_conj()):
+            raise Error(f"{label} is a negated or conjugated view, which cannot be written to")
 
     def gpu_of(self, array: Any) -> int | None:
         return array.get_device() if array.is_cuda else None
@@ -45,9 +45,9 @@ class Torch(Library):
         return stream_handle(torch.cuda.current_stream(gpu).cuda_stream)
 
     def export(self, array: Any, stream: int) -> Any:
-        # DLPack would lose a lazy negation. Unlike __dlpack__, to_dlpack orders no streams, and
+        # DLPack would lose a lazy negation or conjugate. Unlike __dlpack__, to_dlpack orders no streams, and
         # takes a tensor on any GPU.
-        return torch.utils.dlpack.to_dlpack(array.resolve_neg())
+        return torch.utils.dlpack.to_dlpack(array.resolve_neg().resolve_conj())
 
     def allocate(self, layout: Layout, like: Any) -> Any:
         options = {"dtype": getattr(torch, layout.dtype), "device": like.device}

@@ -12,6 +12,7 @@ import dask.array as da
 import numpy as np
 from dask.array.core import broadcast_shapes
 from dask.array.utils import meta_from_array
+from dask.delayed import delayed
 
 from .._errors import Error
 from .blocks import Piece, Reduction, place_in_whole
@@ -30,7 +31,9 @@ def shape_of(names: Sequence[str], arrays: Sequence[Any]) -> tuple[float, ...]:
         raise Error(f"the shapes don't broadcast: {shapes}{hint}") from None
 
 
-def map_piece(piece: Piece, arrays: Sequence[Any], samples: dict[str, Any]) -> dict[str, Any]:
+def map_piece(
+    piece: Piece, arrays: Sequence[Any], samples: dict[str, Any], tables: dict[str, Any]
+) -> dict[str, Any]:
     """`samples` has an array of the right type for each of the piece's outputs."""
     chunks, arguments = _aligned(piece, arrays)
     like = _block_kind(arrays)
@@ -42,6 +45,7 @@ def map_piece(piece: Piece, arrays: Sequence[Any], samples: dict[str, Any]) -> d
         adjust_chunks=dict(enumerate(chunks)),
         meta=meta_from_array(like, len(chunks)),
         token="cuexpr",
+        tables=whole(tables),
     )
     return {
         name: results.map_blocks(
@@ -53,7 +57,7 @@ def map_piece(piece: Piece, arrays: Sequence[Any], samples: dict[str, Any]) -> d
 
 
 def reduce_blocks(
-    reduction: Reduction, arrays: Sequence[Any], samples: dict[str, Any]
+    reduction: Reduction, arrays: Sequence[Any], samples: dict[str, Any], tables: dict[str, Any]
 ) -> list[Any]:
     """An array of the merged result for each of the `samples`, which give their types."""
     chunks, arguments = _aligned(reduction.operand, arrays)
@@ -69,6 +73,7 @@ def reduce_blocks(
         adjust_chunks={axis: 1 if axis in reduced else chunks[axis] for axis in axes},
         meta=meta,
         token=f"cuexpr-{reduction.function}",
+        tables=whole(tables),
     )
     # Blocks that are cut along the first axis alone follow each other in the flat order.
     is_flat_place = reduction.gives_position and not reduction.axes
@@ -100,6 +105,24 @@ def reduce_blocks(
     ]
 
 
+def whole(tables: dict[str, Any]) -> Any:
+    """What gives a task these arrays in one piece each."""
+    return delayed(dict)([[name, table] for name, table in tables.items()]) if tables else {}
+
+
+def rolled(array: Any, offsets: Sequence[int]) -> Any:
+    axes = tuple(range(-1, -1 - len(offsets), -1))
+    return da.roll(array, tuple(offsets), axes).rechunk(array.chunks)
+
+
+def edge_flags(shape: Sequence[int], first: bool, change: int, arrays: Sequence[Any]) -> Any:
+    """They are in the blocks that one of the `arrays` has along their axis."""
+    axis = -len(shape)
+    like = (a.chunks[axis] for a in arrays if a.ndim >= -axis and a.shape[axis] == shape[0])
+    flags = (da.arange(shape[0], chunks=(next(like),)) < change) == first
+    return flags[(..., *[None] * (len(shape) - 1))]
+
+
 def _aligned(piece: Piece, arrays: Sequence[Any]) -> tuple[list[tuple[int, ...]], list[Any]]:
     """The common chunks, and the arrays cut to them, each followed by its axes for blockwise."""
     rank = len(shape_of(piece.block_names, arrays))
@@ -124,13 +147,13 @@ def _unknown_axes(arrays: Sequence[Any]) -> dict[int, list[int]]:
 
 
 def _call_if_matched(
-    function: Callable[..., Any], unknown_axes: dict[int, list[int]], *blocks: Any
+    function: Callable[..., Any], unknown_axes: dict[int, list[int]], *blocks: Any, tables: Any
 ) -> Any:
     """A block that happens to have one row must not be broadcast against another's rows."""
     for axis, places in unknown_axes.items():
         if len({blocks[place].shape[axis] for place in places}) > 1:
             raise Error(_UNMATCHED)
-    return function(*blocks)
+    return function(*blocks, tables=tables)
 
 
 def _interleaved(arrays: Sequence[Any], axes: Sequence[tuple[int, ...]]) -> list[Any]:

@@ -36,12 +36,25 @@ def whole_formula(source: Source, outputs: list[str]) -> _core.Formula:
     return formula if labels is None else labelled_formula(formula, labels, tuple(outputs))[0]
 
 
+def unroll(
+    formula: _core.Formula, samples: dict[str, Any], shapes: dict[str, Any], outputs: list[str]
+) -> tuple[_core.Formula, list[Any], list[Any]]:
+    """`shapes` has each of the formula's inputs, with None for one that is its own sample."""
+    stand_ins = {
+        name: samples[name] if shape is None else np.broadcast_to(values_of(samples[name]), shape)
+        for name, shape in shapes.items()
+    }
+    return _core.unroll(formula, Call(stand_ins, {}, None).values, outputs)
+
+
 @lru_cache(maxsize=16)
 def cut_formula(recipe: bytes) -> _core.CutFormula:
-    """`recipe` is a pickle of the source, a sample of each input, and the outputs."""
-    source, samples, outputs = pickle.loads(recipe)
-    values = Call(samples, {}, None).values
-    return _core.CutFormula(whole_formula(source, outputs), values, outputs)
+    """`recipe` is a pickle of the source, a sample of each input, the outputs, and any shapes."""
+    source, samples, outputs, shapes = pickle.loads(recipe)
+    formula = whole_formula(source, outputs)
+    if shapes:
+        formula = unroll(formula, samples, shapes, outputs)[0]
+    return _core.CutFormula(formula, Call(samples, {}, None).values, outputs)
 
 
 @lru_cache(maxsize=256)
@@ -67,15 +80,15 @@ class Piece:
     """The inputs that are the same for every block."""
     settings: Settings
 
-    def inputs(self, blocks: Sequence[Any]) -> dict[str, Any]:
-        return self.fixed | dict(zip(self.block_names, blocks, strict=True))
+    def inputs(self, blocks: Sequence[Any], tables: dict[str, Any]) -> dict[str, Any]:
+        return self.fixed | tables | dict(zip(self.block_names, blocks, strict=True))
 
     def evaluate(self, inputs: dict[str, Any]) -> dict[str, Any]:
         options = _core.CallOptions(*self.settings)
         return evaluate_columns(step(self.recipe, "finish"), inputs, self.outputs, options, {})
 
-    def __call__(self, *blocks: Any) -> dict[str, Any]:
-        return self.evaluate(self.inputs(blocks))
+    def __call__(self, *blocks: Any, tables: dict[str, Any]) -> dict[str, Any]:
+        return self.evaluate(self.inputs(blocks, tables))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +115,12 @@ class Reduction:
     operand: Piece
     """The inputs of the fold, and as outputs the arrays of a partial result."""
 
-    def fold(self, *blocks: Any) -> Partial:
+    def fold(self, *blocks: Any, tables: dict[str, Any]) -> Partial:
         operand = self.operand
-        inputs = {name: column.operand for name, column in unwrap(operand.inputs(blocks)).items()}
-        shape = np.broadcast_shapes(*(np.shape(values_of(each)) for each in inputs.values()))
+        inputs = {
+            name: column.operand for name, column in unwrap(operand.inputs(blocks, tables)).items()
+        }
+        shape = np.broadcast_shapes(*map(np.shape, blocks))
         length = math.prod([shape[axis] for axis in self.axes] or shape)
         if length == 0 and self.needs_elements:
             return Partial(None, 0, 0)

@@ -12,9 +12,11 @@ import dask.array as da
 import numpy as np
 
 from .. import _core
+from .._arrays.call import Call
 from .._arrays.lookup import is_instance
 from .._arrays.masked import Masked, as_numpy, values_of
-from .._options import Number, plain_number
+from .._errors import Error
+from .._options import Dependencies, Number, is_table, plain_number
 from .._tables.columns import Column, unwrap
 from .._tables.reading import is_dask
 from . import arrays
@@ -27,8 +29,12 @@ from .blocks import (
     cut_formula,
     run,
     step,
+    unroll,
     whole_formula,
 )
+
+_ANCHOR = "`anchor`"
+"""An input that no formula reads. It gives a task to work whose only arrays are tables."""
 
 
 def evaluate_lazily(
@@ -39,15 +45,49 @@ def evaluate_lazily(
 ) -> dict[str, Any]:
     columns = unwrap({name: value for name, value in inputs.items() if not is_dask(value)})
     values = {**inputs, **{name: _as_dask(column) for name, column in columns.items()}}
+    for name in filter(is_table, inputs):
+        if _is_series(values[name]):
+            values[name] = values[name].to_dask_array(lengths=True)
     samples = {name: _sample(name, value) for name, value in values.items()}
     # Faults of names, types and axes are reported now, and not when the result is computed.
-    run(whole_formula(source, outputs), samples, outputs, ON_CPU)
+    formula = whole_formula(source, outputs)
+    _rehearse(formula, samples, outputs)
+    shifts = Dependencies(*formula.dependencies(outputs)).shifts
+    shapes = _add_shifted(formula, values, samples, outputs) if shifts else {}
 
-    recipe = pickle.dumps((source, samples, outputs))
+    recipe = pickle.dumps((source, samples, outputs, shapes))
     builder = _Builder(recipe, values, samples, settings)
     for index, described in enumerate(cut_formula(recipe).reductions()):
         builder.add_reduction(index, **described)
     return builder.finish(outputs)
+
+
+def _rehearse(
+    formula: _core.Formula, samples: dict[str, Any], outputs: list[str]
+) -> dict[str, Any]:
+    """Checks a call, and gives results of the right types, in which nothing has been written."""
+    call = Call(samples, {}, None)
+    formula.warm_up(call.values, call.targets(formula, outputs), _core.CallOptions(*ON_CPU))
+    return {name: call.result(name) for name in outputs}
+
+
+def _add_shifted(
+    formula: _core.Formula, values: dict[str, Any], samples: dict[str, Any], outputs: list[str]
+) -> dict[str, Any]:
+    """Adds the inputs that stand for the formula's shifts. Returns the shapes that decide them."""
+    rows = {name: value for name, value in values.items() if is_dask(value) and not is_table(name)}
+    if any(_is_series(value) or np.isnan(value.shape).any() for value in rows.values()):
+        raise Error(
+            "a shift needs the sizes of the blocks: call compute_chunk_sizes() on an array, or "
+            "to_dask_array(lengths=True) on a series"
+        )
+    shapes = {name: rows[name].shape if name in rows else None for name in values}
+    _, rolled, edges = unroll(formula, samples, shapes, outputs)
+    added = {name: arrays.rolled(rows[source], offsets) for name, source, offsets in rolled}
+    added |= {name: arrays.edge_flags(*edge, list(rows.values())) for name, *edge in edges}
+    values |= added
+    samples |= {name: _sample(name, value) for name, value in added.items()}
+    return shapes
 
 
 def _is_series(value: object) -> bool:
@@ -89,9 +129,12 @@ class _Builder:
     ) -> None:
         self._recipe = recipe
         self._settings = settings
+        self._tables = {name: v for name, v in values.items() if is_table(name) and is_dask(v)}
         # Both gain an entry for each part of a reduction.
-        self._values = values
+        self._values = {name: v for name, v in values.items() if name not in self._tables}
         self._samples = samples
+        self._values[_ANCHOR] = da.zeros((), dtype=bool)
+        self._samples[_ANCHOR] = np.zeros((), bool)
 
     def add_reduction(self, index: int, parts: list[str], **described: Any) -> None:
         formula = step(self._recipe, "fold", index)
@@ -101,7 +144,7 @@ class _Builder:
         wanted = {name: samples[name] for name in piece.outputs[: len(parts)]}
         if piece.block_names:
             module, lazy = self._spread(piece)
-            totals = module.reduce_blocks(reduction, lazy, wanted)
+            totals = module.reduce_blocks(reduction, lazy, wanted, self._tables)
         else:
             totals = [da.asarray(sample) for sample in wanted.values()]
         self._samples.update(zip(parts, wanted.values(), strict=True))
@@ -120,14 +163,17 @@ class _Builder:
             samples = self._try(formula, piece)
             if piece.block_names:
                 module, lazy = self._spread(piece)
-                results |= module.map_piece(piece, lazy, samples)
+                results |= module.map_piece(piece, lazy, samples, self._tables)
             else:
                 results |= {name: da.asarray(value) for name, value in samples.items()}
         return {output: _named(results[output], output or None) for output in outputs}
 
     def _piece(self, formula: _core.Formula, outputs: list[str]) -> Piece:
-        read = [name for name in formula.dependencies(outputs) if name in self._values]
+        found = Dependencies(*formula.dependencies(outputs))
+        read = [name for name in found.inputs if name in self._values]
         lazy = [name for name in read if is_dask(self._values[name])]
+        if found.tables and not lazy:
+            lazy = [_ANCHOR]
         fixed = {name: self._values[name] for name in read if not is_dask(self._values[name])}
         return Piece(self._recipe, outputs, lazy, fixed, self._settings)
 
@@ -140,8 +186,13 @@ class _Builder:
         return str(piece.block_names if np.isnan(shape).any() else shape)
 
     def _try(self, formula: _core.Formula, piece: Piece) -> dict[str, Any]:
-        samples = piece.inputs([self._samples[name] for name in piece.block_names])
-        results = run(formula, samples, piece.outputs, ON_CPU)
+        """Without blocks, these are the piece's true results."""
+        tables = {name: self._samples[name] for name in self._tables}
+        samples = piece.inputs([self._samples[name] for name in piece.block_names], tables)
+        if piece.block_names:
+            results = _rehearse(formula, samples, piece.outputs)
+        else:
+            results = run(formula, samples, piece.outputs, ON_CPU)
         return {name: as_numpy(result) for name, result in results.items()}
 
     def _spread(self, piece: Piece) -> tuple[Any, list[Any]]:

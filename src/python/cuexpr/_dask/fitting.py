@@ -11,7 +11,7 @@ from dask.array.utils import meta_from_array
 
 from .. import _core
 from .._errors import Error
-from .._options import Number
+from .._options import Number, is_table
 
 _Run = Callable[[Mapping[str, Any]], dict[str, Any]]
 
@@ -30,7 +30,11 @@ def fit_blocks(
     Those `of_fits` broadcast against the fits, and the others against the target. The further axes
     of a field come first if it is `by_name`, and otherwise last.
     """
-    numbers = {label: value for label, value in given.items() if isinstance(value, Number)}
+    numbers = {
+        label: value
+        for label, value in given.items()
+        if isinstance(value, Number) or is_table(label)
+    }
     arrays = {label: _as_dask(v) for label, v in given.items() if label not in numbers}
     whole = arrays[target]
     if any(np.isnan(array.shape).any() for array in arrays.values()):

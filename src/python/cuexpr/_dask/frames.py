@@ -14,24 +14,33 @@ import pandas as pd
 from dask.delayed import delayed
 
 from .._errors import Error
+from .arrays import whole
 from .blocks import ON_CPU, Piece, Reduction
 
 
-def map_piece(piece: Piece, inputs: Sequence[Any], samples: dict[str, Any]) -> dict[str, Any]:
+def map_piece(
+    piece: Piece, inputs: Sequence[Any], samples: dict[str, Any], tables: dict[str, Any]
+) -> dict[str, Any]:
     arguments = _arguments(piece, inputs)
     # Empty partitions tell which results are nullable, which samples of the numbers cannot.
     empty = [v._meta if isinstance(v, dd.Series) else np.ones(v.shape, v.dtype) for v in inputs]
-    on_cpu = replace(piece, settings=ON_CPU)(*empty)
-    frame = dd.map_partitions(partial(_frame_of, piece), *arguments, meta=pd.DataFrame(on_cpu))
+    stand_ins = {name: np.ones((1,) * table.ndim, table.dtype) for name, table in tables.items()}
+    on_cpu = replace(piece, settings=ON_CPU)(*empty, tables=stand_ins)
+    frame = dd.map_partitions(
+        partial(_frame_of, piece), whole(tables), *arguments, meta=pd.DataFrame(on_cpu)
+    )
     return {name: frame[name] for name in samples}
 
 
 def reduce_blocks(
-    reduction: Reduction, inputs: Sequence[Any], samples: dict[str, Any]
+    reduction: Reduction, inputs: Sequence[Any], samples: dict[str, Any], tables: dict[str, Any]
 ) -> list[Any]:
     arguments = _arguments(reduction.operand, inputs)
     partials = dd.map_partitions(
-        partial(_boxed_partial, reduction), *arguments, meta=pd.Series([], dtype=object)
+        partial(_boxed_partial, reduction),
+        whole(tables),
+        *arguments,
+        meta=pd.Series([], dtype=object),
     )
     total = delayed(partial(_merge, reduction), pure=True)(partials.to_delayed())
     part = delayed(reduction.part, pure=True)
@@ -59,12 +68,12 @@ def _arguments(piece: Piece, inputs: Sequence[Any]) -> list[Any]:
     return [v if n in counts else v.rechunk(-1).to_delayed().item() for n, v in named.items()]
 
 
-def _frame_of(piece: Piece, *partitions: Any) -> Any:
-    return pd.DataFrame(piece(*partitions), copy=False)
+def _frame_of(piece: Piece, tables: Any, *partitions: Any) -> Any:
+    return pd.DataFrame(piece(*partitions, tables=tables), copy=False)
 
 
-def _boxed_partial(reduction: Reduction, *partitions: Any) -> Any:
-    return pd.Series([reduction.fold(*partitions)], dtype=object)
+def _boxed_partial(reduction: Reduction, tables: Any, *partitions: Any) -> Any:
+    return pd.Series([reduction.fold(*partitions, tables=tables)], dtype=object)
 
 
 def _merge(reduction: Reduction, boxes: Sequence[Any]) -> Any:

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._arrays.lookup import is_instance, is_plain
 from .._arrays.masked import Masked, as_numpy, values_of
 from .._arrays.plain_data import as_array, refuse_unknown
 from .._errors import Error
-from .._options import input_label
+from .._options import Number, input_label, is_table
 
 
 @dataclass
@@ -34,8 +35,11 @@ def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
 
 def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
     """Each key names its value in messages."""
-    _check_netcdf_dimensions(values)
-    columns = {label: _unwrap_one(label, value) for label, value in values.items()}
+    _check_netcdf_dimensions({label: v for label, v in values.items() if not is_table(label)})
+    columns = {
+        label: (_unwrap_table if is_table(label) else _unwrap_one)(label, value)
+        for label, value in values.items()
+    }
     indexed = [label for label, column in columns.items() if column.library == "pandas"]
     for label in indexed[1:]:
         if not columns[label].index.equals(columns[indexed[0]].index):
@@ -83,6 +87,10 @@ def wrap(result: Any, columns: Mapping[str, Column], name: str | None) -> Any:
     if not isinstance(values, np.ndarray | np.generic):
         return values
     by_library = {column.library: column for column in columns.values()}
+    if values.dtype.kind == "c" and values.ndim == 1 and by_library.keys() & {"polars", "pyarrow"}:
+        raise Error(
+            "Polars and Arrow have no complex columns: ask for real() and imag() as outputs"
+        )
     if values.ndim == 1:
         if "pandas" in by_library and len(by_library["pandas"].index) == values.size:
             nullable = any(column.nullable for column in columns.values())
@@ -111,7 +119,7 @@ def to_masked_array(result: Any, columns: Mapping[str, Column]) -> Any:
 def _unwrap_one(label: str, value: Any) -> Column:
     if isinstance(value, np.generic):
         return _from_numpy(label, value)
-    if isinstance(value, bool | int | float):
+    if isinstance(value, Number):
         return Column(value)
     if is_instance(value, "pandas", "Series"):
         column = _from_pandas(label, value.array)
@@ -134,10 +142,23 @@ def _unwrap_one(label: str, value: Any) -> Column:
     return _from_numpy(label, value)
 
 
+def _unwrap_table(label: str, value: Any) -> Column:
+    """Its index means nothing to the result."""
+    column = _unwrap_one(label, value)
+    return Column(column.operand, nullable=column.nullable and column.library == "numpy.ma")
+
+
+def edge_for(columns: Mapping[str, Column]) -> dict[str, Any]:
+    """The input by which a shift gives missing values, if the columns are of a kind that has them."""
+    if not any(
+        c.nullable and c.library != "numpy.ma" for k, c in columns.items() if not is_table(k)
+    ):
+        return {}
+    return {_core.edge_input: Masked(np.array(False), np.array(True))}
+
+
 def _not_numbers(label: str, dtype: object) -> Error:
-    return Error(
-        f"{label} holds {dtype}, not real numbers or bools: convert it to a numeric type first"
-    )
+    return Error(f"{label} holds {dtype}, not numbers or bools: convert it to a numeric type first")
 
 
 def _masked_if_any(values: Any, mask: Any) -> Any:
@@ -147,7 +168,7 @@ def _masked_if_any(values: Any, mask: Any) -> Any:
 def _from_numpy(label: str, value: Any) -> Column:
     value = as_array(label, value)
     values = np.asarray(value)
-    if values.dtype.kind not in "biuf" and values.dtype.name != "bfloat16":
+    if values.dtype.kind not in "biufc" and values.dtype.name != "bfloat16":
         raise _not_numbers(label, "text" if values.dtype.kind in "SUT" else values.dtype)
     if isinstance(value, np.ma.MaskedArray):
         operand = _masked_if_any(values, np.ma.getmask(value))
@@ -158,7 +179,7 @@ def _from_numpy(label: str, value: Any) -> Column:
 
 def _from_pandas(label: str, array: Any) -> Column:
     arrays = sys.modules["pandas"].arrays
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biufc":
         raise _not_numbers(label, array.dtype)
     if isinstance(array, arrays.ArrowExtensionArray):
         return replace(_from_arrow(label, array.__arrow_array__()), library=None)
@@ -209,7 +230,9 @@ def _from_arrow(label: str, array: Any) -> Column:
 def _to_pandas(result: Any, nullable: bool, index: Any, name: str | None) -> Any:
     pandas = sys.modules["pandas"]
     values = values_of(result)
-    if nullable or isinstance(result, Masked):
+    if values.dtype.kind == "c":
+        values = np.ma.filled(as_numpy(result), np.nan)  # pandas has no nullable complex type
+    elif nullable or isinstance(result, Masked):
         arrays = pandas.arrays
         by_kind = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}
         mask = np.ma.getmaskarray(as_numpy(result))

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _core
 from .._arrays.call import Call
-from .columns import storage_of, unwrap, wants_bitmap, wrap
+from .columns import edge_for, storage_of, unwrap, wants_bitmap, wrap
 
 
 def evaluate_columns(
@@ -19,6 +19,8 @@ def evaluate_columns(
     """The outputs by their `names`. `out` has the caller's arrays for some or all of them."""
     columns = unwrap(inputs)
     operands = {name: column.operand for name, column in columns.items()}
+    if edge := edge_for(columns):
+        operands = edge | operands
     storage = {name: storage_of(array) for name, array in out.items()}
     call = Call(operands, storage, stream, makes_bitmaps=wants_bitmap(columns))
     return {

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arrays.lookup import is_instance
 from .._errors import Error
-from .._options import Labels
+from .._options import Labels, is_table
 
 
 def is_labelled(value: object) -> bool:
@@ -44,8 +44,9 @@ class Aligned:
     """
 
     def __init__(self, values: Mapping[str, Any], label: Callable[[str], str] = str) -> None:
-        arrays = {key: value for key, value in values.items() if is_labelled(value)}
-        for key, value in values.items():
+        rows = {key: value for key, value in values.items() if not is_table(key)}
+        arrays = {key: value for key, value in rows.items() if is_labelled(value)}
+        for key, value in rows.items():
             if key not in arrays and np.ndim(value) > 0:
                 raise Error(
                     f"{label(key)} has no labels, so it cannot be matched with "
@@ -120,7 +121,7 @@ def _with_nan(result: Any) -> Any:
 
 
 def _filled(block: Any) -> Any:
-    if block.dtype.kind == "f":
+    if block.dtype.kind in "fc":
         return np.ma.filled(block, np.nan)
     present = np.ma.compressed(block)
     if any(int(n) != int(float(n)) for n in present[np.abs(present.astype(float)) >= 2**53]):

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._arrays.lookup import is_instance
 from .._errors import Error
+from .._options import Dependencies
 
 
 def is_dask(value: object) -> bool:
@@ -36,6 +38,17 @@ def column_names(table: Any) -> list[Any]:
         "inputs must be a mapping, a structured array, a dataset, or a pandas, Polars, Arrow or "
         f"Dask table, not {type(table).__name__}"
     )
+
+
+def with_tables(inputs: dict[str, Any], found: Dependencies) -> dict[str, Any]:
+    """Gives each table, without its labels, a name of its own."""
+    if not found.tables:
+        return inputs
+    tables = {name: inputs[name] for name in found.tables if name in inputs}
+    return {name: v for name, v in inputs.items() if name not in found.only_tables} | {
+        _core.table_input(name): v.data if is_instance(v, "xarray", "DataArray") else v
+        for name, v in tables.items()
+    }
 
 
 def read_columns(table: Any, names: list[str]) -> dict[str, Any]:
