@@ -135,6 +135,7 @@ constexpr Form form_table[] = {
     {"Ne", "a, b", "a != b", "a != b"},
     {"merge", "a, b, c", "Fortran's where(c, a, b)", "c ? a : b"},
     {"sign", "a, b", "Fortran's copysign(a, b)", "copysign(a, b)"},
+    {"dsign", "a, b", "Fortran's copysign(a, b)", "copysign(a, b)"},
     {"frac", "x", "x - floor(x)", "x - floor(x)"},
     {"acot", "x", "atan(1/x)", "atan(1/x)"},
     {"asec", "x", "acos(1/x)", "acos(1/x)"},

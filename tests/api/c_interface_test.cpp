@@ -136,7 +136,7 @@ TEST_CASE("null pointers and unusable fields are errors in C, and write nothing"
   refused(with(&cuexpr_array::data, nullptr), "'x': an array of 3 elements has a null");
   refused(with(&cuexpr_array::shape, nullptr), "'x': shape is a null");
   refused(with(&cuexpr_array::dtype, 0), "'x': 0 is not an array's dtype");
-  refused(with(&cuexpr_array::dtype, 14), "14 is not an array's dtype");
+  refused(with(&cuexpr_array::dtype, 16), "16 is not an array's dtype");
   refused(with(&cuexpr_array::place, 2), "2 is not a place");
   refused(with(&cuexpr_array::rank, 33), "limit is 32");
   CHECK(values == std::array<double, 3>{});

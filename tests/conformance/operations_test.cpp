@@ -72,7 +72,7 @@ TEST_SUITE("operations") {
     // clang-format off
     const Texts composite{"diff", "coalesce", "shift", "roll", "interp", "uniform", "normal",
                           "complex", "real", "imag", "conj", "angle", "sinc", "factorial", "frac",
-                          "Piecewise", "merge", "acot", "asec", "acsc", "acoth", "asech", "acsch"};
+                          "Piecewise", "merge", "dsign", "acot", "asec", "acsc", "acoth", "asech", "acsch"};
     // clang-format on
     for (const FunctionInfo& function : builtin_functions()) {
       if (std::ranges::count(reduction_names, function.name) != 0) continue;

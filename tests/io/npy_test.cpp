@@ -131,7 +131,7 @@ TEST_CASE("types that are not real numbers are refused by name") {
   check("|O", "object");
   check("<U5", "text");
   check("|S3", "text");
-  check("<c32", "long double");
+  check("<c32", "long complex");
   check("<f16", "long double");
   check("<M8[ns]", "datetime");
   check("g", "long double");

@@ -123,7 +123,7 @@ def test_every_listed_function_has_the_slope_of_its_own_values(name, parameters)
     for by in names:
         step = 2**-10
         below, at, above = (
-            cuexpr.evaluate(f"float64({call})", points | {by: points[by] + offset})
+            cuexpr.evaluate(f"1.0*{call}", points | {by: points[by] + offset})
             for offset in (-step, 0, step)
         )
         is_smooth = np.abs(above - 2 * at + below) < 1e-4

@@ -104,7 +104,7 @@ def test_the_commands_slabs_and_tables(tmp_path):
     (tmp_path / "a.csv").write_text("n\n" + "".join(f"{n * n}\n" for n in range(300_000)))
     note = "note: 'd' is missing in 1 row\n"
     lines = command.output("d = n - shift(n)", "-i", "a.csv", notes=note).splitlines()
-    assert [line.split(",")[-1] for line in lines[1:]] == ["", *map(str, range(1, 599_999, 2))]
+    assert [line.split(",")[-1] for line in lines[1:]] == ['""', *map(str, range(1, 599_999, 2))]
 
 
 def test_slopes_batches_and_fits(fit):

@@ -107,7 +107,7 @@ TEST_CASE("pasted signs, white space and comments") {
 
 TEST_CASE("other characters are refused, and never join a name") {
   check_refusals<ErrorKind::Syntax>({
-      {"a + 'b'", "backticks", 1, 5},
+      {"a + 'b'", "no text", 1, 5},
       {"\"b\"", "'\"' is reserved", 1, 1},
       {"a @ b", "'@' is reserved", 1, 3},
       {"np.sin(x)", "not np.sin(x)", 1, 3},
@@ -115,7 +115,7 @@ TEST_CASE("other characters are refused, and never join a name") {
       {"θ≤1", "write '<='", 1, 2},
       {"x²", "x^2", 1, 2},
       {"a–b", "write '-'", 1, 2},
-      {"“a”", "backticks", 1, 1},
+      {"“a”", "no text", 1, 1},
       {"a😀", "U+1F600", 1, 2},
       {"a\u200Bb", "invisible", 1, 2},
       {"a\uFEFF", "invisible", 1, 2},

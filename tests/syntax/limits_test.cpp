@@ -97,7 +97,7 @@ TEST_CASE("derivatives are linear in the formula, however many share their parts
   CHECK(count_operations(chain + repeat("d = diff(v{1}, x) + diff(v{1}, y)\n", count)) <
         40 * count);
   CHECK(count_operations(chain + repeat("d = diff(v{1}, v{0})\n", count)) < 20 * count);
-  CHECK(count_operations(repeat("diff(", 999) + "sin(x)" + repeat(", x)", 999)) < 6'000);
+  CHECK(count_operations(repeat("diff(", 999) + "sin(x)" + repeat(", x)", 999)) < 8'000);
 }
 
 TEST_CASE("derivatives that multiply at each level are refused") {

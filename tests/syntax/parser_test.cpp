@@ -144,7 +144,7 @@ TEST_CASE("habits from other languages get a hint") {
       {"a => b", "'>='", 1, 4},
       {"a += 1", "a = a + 1", 1, 4},
       {"=a + 1", "drop the '='", 1, 1},
-      {"n!", "gamma(n + 1)", 1, 2},
+      {"n!", "factorial(n)", 1, 2},
       {"a xor b", "xor(a, b)", 1, 3},
       {"a AND b", "lower case", 1, 3},
       {"2 * or", "`or`", 1, 5},

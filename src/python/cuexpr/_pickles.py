@@ -16,10 +16,12 @@ def check_format(stored: int, what: str) -> None:
 def migrated(text: str, stored: int) -> str:
     """In format 1, a line that started with `-x` always ended the definition above it.
 
-    Where such a text is now refused for having two readings, a semicolon keeps that one.
+    Where such a text is now refused for having two readings, a semicolon keeps that one. An `&` at
+    the end of a line was always an operator, and a space after it keeps it one.
     """
     if stored > 1 or not re.search(r"[\r\n]", text):
         return text
+    text = text.replace(" &\n      ", " & \n      ")
     try:
         _core.Formula(text.encode(errors="surrogatepass"), {}, None, False)
     except FormulaError as error:

@@ -33,9 +33,13 @@ TokenKind word_kind(std::string_view word) {
   return TokenKind::Name;
 }
 
-/// Whether the '&' at `offset` parts a built-in function from its bracket, just as SymPy does.
-bool splits_call(std::string_view text, std::size_t offset) {
-  if (!text.substr(offset - 1).starts_with(" &\n      (")) return false;
+/// Whether the '&' at `offset` could be an operator, but is where SymPy breaks a line of Fortran:
+/// before a sum's sign, or between a function and its bracket.
+bool is_break_of_sympy(std::string_view text, std::size_t offset) {
+  constexpr std::string_view line_break = " &\n      ";
+  if (!text.substr(offset - 1).starts_with(line_break)) return false;
+  const std::string_view next = text.substr(offset - 1 + line_break.size());
+  if (!next.starts_with('(')) return next.starts_with("+ ") || next.starts_with("- ");
   std::size_t start = offset - 1;
   while (start > 0 && is_name_byte(text[start - 1])) --start;
   const std::string_view name = text.substr(start, offset - 1 - start);
@@ -112,10 +116,9 @@ bool Lexer::skip_continuation() {
   };
   const bool follows_operator =
       is_among(at(text_.find_last_not_of(blanks, offset_ - 1)), "+-*/(,=<>.");
-  const bool precedes_operator = is_among(at(next), "*/),=<>") ||
-                                 (is_among(at(next), "+-") && at(next + 1) == ' ') ||
-                                 (at(next) == '.' && !is_digit(at(next + 1)));
-  if (!follows_operator && !precedes_operator && !splits_call(text_, offset_)) return false;
+  const bool precedes_operator =
+      is_among(at(next), "*/),=<>") || (at(next) == '.' && !is_digit(at(next + 1)));
+  if (!follows_operator && !precedes_operator && !is_break_of_sympy(text_, offset_)) return false;
   offset_ = static_cast<std::uint32_t>(next);
   return true;
 }

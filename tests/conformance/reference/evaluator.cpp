@@ -86,6 +86,10 @@ std::optional<Column> compute_literals(const Operation& operation,
   return std::ranges::any_of(arguments, is_uint64) ? as_uint64(result) : result;
 }
 
+int narrow_unsigned_bits(DType type) {
+  return kind_of(type) == Kind::Unsigned && bits_of(type) < 64 ? bits_of(type) : 0;
+}
+
 int unsigned_bits_of(const Operation& operation, std::span<const Column> arguments) {
   const std::string& name = operation.name();
   const bool may_leave_range = (name == "+" && operation.arity == 2) || name == "-" ||
@@ -152,9 +156,7 @@ Evaluator::Evaluator(const std::vector<Argument>& inputs, const FormulaOptions& 
       column = convert(*dtype_, std::move(column));
     }
     column.wide = is_wide(column.type);
-    if (kind_of(input.type.dtype) == Kind::Unsigned && bits_of(input.type.dtype) < 64) {
-      column.unsigned_bits = bits_of(input.type.dtype);
-    }
+    column.unsigned_bits = narrow_unsigned_bits(input.type.dtype);
     define(input.name, std::move(column));
   }
 }
@@ -174,7 +176,8 @@ void Evaluator::run(const Statement& statement) {
 }
 
 Column Evaluator::output(const std::string& name) const {
-  const Column column = dtype_ ? *scope_.values.at(name) : as_uint64(*scope_.values.at(name));
+  Column column = dtype_ ? *scope_.values.at(name) : as_uint64(*scope_.values.at(name));
+  if (column.is_cast) return column;
   const bool takes_option = dtype_ && column.type.weak() && is_float(column.type.dtype);
   Column result = convert(takes_option ? *dtype_ : widen(column.type.dtype), column);
   result.type.strength = Strength::Typed;
@@ -317,6 +320,8 @@ Column Evaluator::compute(const Operation& operation, std::vector<Column> argume
 
   Column result = compute_as(operation, signature, std::move(arguments));
   result.unsigned_bits = unsigned_bits;
+  result.is_cast = operation.rule == Rule::Cast;
+  if (result.is_cast) result.unsigned_bits = narrow_unsigned_bits(result.type.dtype);
   if (result.type.strength == Strength::Scalar && !result.true_rows.empty() &&
       result.fault == nullptr) {
     const TrueInteger exact = result.true_at(0);

@@ -49,6 +49,7 @@ struct Column {
   const char* fault = nullptr;
   /// The width that `~` keeps, or 0.
   int unsigned_bits = 0;
+  bool is_cast = false;  ///< If so, it stays narrow as an output.
 
   [[nodiscard]] TrueInteger true_at(std::size_t row) const {
     return true_rows.empty() ? TrueInteger::of(at(row)) : true_rows[row % true_rows.size()];
