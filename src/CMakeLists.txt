@@ -25,6 +25,7 @@ cuexpr_add_sources(front
 
 cuexpr_add_sources(calls
   plan/rewrites/complex.cpp plan/rewrites/complex_functions.cpp plan/rewrites/dimensions.cpp
+  plan/rewrites/gradients.cpp plan/rewrites/new_axes.cpp
   plan/rewrites/missing.cpp plan/rewrites/neighbours.cpp plan/rewrites/positions.cpp
   plan/cutting.cpp plan/explanation.cpp plan/formula_state.cpp plan/lowered_call.cpp
   plan/iteration_space.cpp plan/joining.cpp plan/line_groups.cpp plan/merging.cpp
@@ -35,7 +36,8 @@ cuexpr_add_sources(calls
   backend/positions.cpp
   backend/host/cpu_quota.cpp backend/host/memory.cpp backend/host/packing.cpp
   backend/host/partials.cpp backend/host/threads.cpp
-  api/about.cpp api/array_view.cpp api/bound_call.cpp api/c_interface.cpp api/cut_formula.cpp
+  api/about.cpp api/array_view.cpp api/backward_formula.cpp
+  api/bound_call.cpp api/c_interface.cpp api/cut_formula.cpp
   api/devices.cpp api/formula.cpp api/host_function.cpp api/kernel_calls.cpp
   api/labelled_formula.cpp api/point_programs.cpp api/unrolled_formula.cpp
   api/batch/batch.cpp api/batch/columns.cpp api/batch/parsed.cpp

@@ -30,6 +30,10 @@ std::vector<GpuInfo> gpus();
 /// Why there is no GPU to use, or an empty string when there is one.
 std::string why_no_gpu();
 
+/// For people: a line each on the CPU, the GPUs and the run-time compiler, with the reason if one
+/// cannot be used. The text may change between releases.
+std::string describe_devices();
+
 /// Waits for the work queued on `stream`, and throws if any of it failed.
 void synchronize(Stream stream = nullptr);
 

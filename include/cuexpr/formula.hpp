@@ -83,6 +83,7 @@ struct WarmInfo {
 };
 
 namespace detail {
+struct BackwardFormula;
 class CutFormula;
 class FormulaState;
 struct LabelledFormula;
@@ -154,6 +155,7 @@ class Formula {
                                     const std::vector<std::string>& outputs = {}) const;
 
  private:
+  friend struct detail::BackwardFormula;
   friend class detail::CutFormula;
   friend struct detail::LabelledFormula;
   friend class detail::PointPrograms;

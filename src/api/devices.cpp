@@ -1,5 +1,6 @@
 // The public functions and classes for devices, their memory and their streams.
 #include <cuexpr/detail/device_buffer.hpp>
+#include <cuexpr/detail/nvrtc_folders.hpp>
 #include <cuexpr/detail/stream_event.hpp>
 #include <cuexpr/devices.hpp>
 #include <cuexpr/error.hpp>
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <cstddef>
+#include <utility>
 
 #include "backend/gpu.hpp"
 #include "backend/host/threads.hpp"
@@ -23,6 +25,25 @@ std::string why_no_gpu() {
 
 std::vector<GpuInfo> gpus() {
   return why_no_gpu().empty() ? backend::gpu_backend()->list_gpus() : std::vector<GpuInfo>{};
+}
+
+std::string describe_devices() {
+  const int threads = cpu_threads();
+  std::string text = fmt::format("cpu: {} thread{}, {}\n", threads, threads == 1 ? "" : "s",
+                                 backend::describe_cpu());
+  const backend::GpuBackend* backend = backend::gpu_backend();
+  const std::vector<GpuInfo> found = gpus();
+  for (const GpuInfo& gpu : found) {
+    text +=
+        fmt::format("gpu {}: {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n",
+                    gpu.index, gpu.name, gpu.compute_capability / 10, gpu.compute_capability % 10,
+                    gpu.multiprocessors, static_cast<double>(gpu.memory_bytes) / 0x1p30);
+    if (const std::string why = backend->why_unusable(gpu.index); !why.empty())
+      text += fmt::format("  {}\n", why);
+  }
+  if (found.empty()) text += fmt::format("gpu: none ({})\n", why_no_gpu());
+  if (backend != nullptr) text += fmt::format("compiler: {}\n", backend->describe_compiler());
+  return text;
 }
 
 void synchronize(Stream stream) { backend::require_gpu().synchronize(stream); }
@@ -82,6 +103,10 @@ void DeviceBuffer::download(void* destination, std::size_t count) const {
 
 std::unique_ptr<StreamEvent> record_event(int gpu, Stream stream) {
   return backend::require_gpu().record_event(gpu, stream);
+}
+
+void set_nvrtc_folders(std::vector<std::string> folders) {
+  if (const auto* gpu = backend::gpu_backend()) gpu->search_for_compiler_in(std::move(folders));
 }
 
 int current_gpu() { return backend::require_gpu().current_gpu(); }

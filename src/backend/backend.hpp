@@ -12,6 +12,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "backend/host/progress.hpp"
@@ -117,6 +118,8 @@ class Backend {
 };
 
 const Backend& cpu_backend() noexcept;
+/// Its instruction set and its maths library.
+std::string describe_cpu();
 
 /// Chooses one device for a call, and opens it. Throws for options that cannot be met.
 std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options);

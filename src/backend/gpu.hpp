@@ -20,6 +20,11 @@ class GpuBackend : public Backend {
   /// Why none of its GPUs can be used, or an empty string.
   [[nodiscard]] virtual std::string why_unusable() const = 0;
   [[nodiscard]] virtual std::vector<GpuInfo> list_gpus() const = 0;
+  /// Why that one of them cannot, or an empty string.
+  [[nodiscard]] virtual std::string why_unusable(int gpu) const = 0;
+  /// Which run-time compiler was found, or why none is used.
+  [[nodiscard]] virtual std::string describe_compiler() const = 0;
+  virtual void search_for_compiler_in(std::vector<std::string> folders) const = 0;
   [[nodiscard]] virtual int current_gpu() const = 0;
   virtual void select_gpu(int gpu) const = 0;
 

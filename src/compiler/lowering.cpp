@@ -240,7 +240,7 @@ class Lowering {
     if (term.kind == Term::Kind::Cell) {
       return export_cell({term.operands[0], static_cast<std::uint8_t>(term.operands[2])});
     }
-    if (term.kind == Term::Kind::Length) return {read_cell({id}, Type::Int64), DType::Int64};
+    if (term.kind == Term::Kind::Length) return {read_cell({id}, Type::Int64), DType::Int64, true};
 
     const bool is_merged = term.kind == Term::Kind::Merged;
     const TermId rows = term.operands[is_merged ? 1 : 0];

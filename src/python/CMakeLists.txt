@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(cuexpr_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  bindings/arrays.cpp bindings/batches.cpp bindings/calls.cpp bindings/cutting.cpp
+  bindings/arrays.cpp bindings/batches.cpp bindings/calls.cpp bindings/derived.cpp
   bindings/errors.cpp bindings/fitting.cpp bindings/module.cpp bindings/shortcut.cpp)
 set_target_properties(cuexpr_python PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(cuexpr_python PRIVATE cuexpr::cuexpr)
@@ -15,7 +15,7 @@ target_link_options(cuexpr_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${PROJECT_BINARY_DIR}/python/cuexpr)
 set_target_properties(cuexpr_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
-file(GLOB package_files CONFIGURE_DEPENDS cuexpr/_* cuexpr/py.typed)
+file(GLOB package_files CONFIGURE_DEPENDS cuexpr/_* cuexpr/numexpr cuexpr/py.typed)
 list(FILTER package_files EXCLUDE REGEX __pycache__)
 foreach(source IN LISTS package_files)
   cmake_path(GET source FILENAME name)

@@ -47,6 +47,8 @@ TEST_CASE_FIXTURE(Shell, "without a GPU, devices says why, and only asking for o
   CHECK(listing.starts_with("cpu: " + std::to_string(cuexpr::cpu_threads()) + " thread"));
   CHECK(contains(listing, "gpu: none ("));
   CHECK_FALSE(contains(listing, "()"));
+  const std::string without = output_of("CUEXPR_NVRTC=no-such-library.so cuexpr devices");
+  CHECK((contains(without, "without CUDA") || contains(without, "no-such-library.so")));
 
   const std::string eval = cuexpr + "eval 2*x x=linspace:1:2:2 ";
   CHECK(output_of(eval + "--device auto") == "2\n4\n");

@@ -1,12 +1,15 @@
 """Run by an environment that holds only an installed cuexpr: checks the files, and computes."""
 
+import contextlib
 import importlib.metadata
+import io
 import sys
 from pathlib import Path
 
 import numpy as np
 
 import cuexpr
+import cuexpr.numexpr
 
 version, has_sleef = sys.argv[1], sys.argv[2] == "ON"
 package = Path(cuexpr.__file__).resolve().parent
@@ -27,6 +30,13 @@ np.testing.assert_allclose(losses, [0, 1], atol=1e-14)
 
 line = cuexpr.fit("k*a + c", {"a": a}, b, {"k": 1, "c": 0})
 np.testing.assert_allclose(list(line.values.values()), [10, -5])
+
+np.testing.assert_array_equal(cuexpr.numexpr.evaluate("a*b"), a * b)
+
+if any(importlib.metadata.distributions(name="nvidia-cuda-nvrtc")):
+    with contextlib.redirect_stdout(io.StringIO()) as config:
+        cuexpr.show_config()
+    assert f"{package.parent}/nvidia/cu13/lib/libnvrtc.so.13\n" in config.getvalue()
 
 if has_sleef:
     # The machine that built the wheel has a SLEEF of its own, which would hide a missing one.

@@ -130,7 +130,9 @@ class TestTorch:
         library = load(name)
         weight = library.module.nn.Parameter(library.array(X))
         with pytest.raises(cuexpr.Error, match="'weight' needs gradients"):
-            cuexpr.evaluate("weight + 1", {"weight": weight})
+            cuexpr.evaluate("weight + 1", {"weight": weight}, out=library.array(X))
+        with pytest.raises(cuexpr.Error, match="'weight' needs gradients"):
+            cuexpr.Batch(["weight + 1"]).evaluate({"weight": weight})
         for mode in library.module.no_grad, library.module.inference_mode:
             with mode():
                 assert_array_equal(library.host(cuexpr.evaluate("w + 1", {"w": weight})), X + 1)

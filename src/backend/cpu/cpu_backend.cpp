@@ -1,14 +1,17 @@
 // The CPU as a back end. It has nothing to compile or upload, so preparing only keeps the work.
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
 #include "backend/backend.hpp"
 #include "backend/cpu/batches.hpp"
 #include "backend/cpu/fits/many_fits.hpp"
+#include "backend/cpu/instruction_set.hpp"
 #include "backend/cpu/partition.hpp"
 #include "backend/cpu/passes.hpp"
 #include "backend/cpu/rates.hpp"
+#include "backend/cpu/vector_maths.hpp"
 #include "backend/host/memory.hpp"
 #include "backend/host/threads.hpp"
 #include "plan/joining.hpp"
@@ -125,4 +128,11 @@ class CpuBackend final : public backend::Backend {
 const cuexpr::backend::Backend& cuexpr::backend::cpu_backend() noexcept {
   static constexpr cpu::CpuBackend instance{};
   return instance;
+}
+
+std::string cuexpr::backend::describe_cpu() {
+  constexpr std::array sets{"baseline instructions", "AVX2", "AVX-512"};
+  const bool has_sleef = cpu::vector_maths(detail::Op::Sin, detail::Type::Float64, 8) != nullptr;
+  return sets.at(static_cast<std::size_t>(cpu::instruction_set())) +
+         std::string{has_sleef ? ", maths from SLEEF" : ", maths from the C library"};
 }

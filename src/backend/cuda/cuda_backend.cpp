@@ -12,6 +12,7 @@
 #include "backend/cuda/batch/batch_code.hpp"
 #include "backend/cuda/device/runtime.hpp"
 #include "backend/cuda/jit/fits.hpp"
+#include "backend/cuda/jit/nvrtc.hpp"
 #include "backend/cuda/plans.hpp"
 #include "backend/cuda/rates.hpp"
 #include "backend/cuda/specialise/launches.hpp"
@@ -139,7 +140,17 @@ class CudaBackend final : public backend::GpuBackend {
   }
 
   [[nodiscard]] std::string why_unusable() const override { return why_no_device(); }
-  [[nodiscard]] std::vector<GpuInfo> list_gpus() const override { return describe_devices(); }
+  [[nodiscard]] std::vector<GpuInfo> list_gpus() const override { return list_devices(); }
+  [[nodiscard]] std::string why_unusable(int gpu) const override {
+    const DeviceScope scope{gpu};
+    std::optional<Error> fault = fault_of_kernels();
+    if (!fault) fault = fault_of_memory();
+    return fault ? fault->what() : "";
+  }
+  [[nodiscard]] std::string describe_compiler() const override { return jit::describe_nvrtc(); }
+  void search_for_compiler_in(std::vector<std::string> folders) const override {
+    jit::nvrtc_folders() = std::move(folders);
+  }
   [[nodiscard]] int current_gpu() const override { return current_device(); }
   void select_gpu(int gpu) const override { select_device(gpu); }
 

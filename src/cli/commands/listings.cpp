@@ -31,18 +31,6 @@ void list_functions() {
   print(text);
 }
 
-void list_devices() {
-  const int threads = cpu_threads();
-  std::string text = fmt::format("cpu: {} thread{}\n", threads, threads == 1 ? "" : "s");
-  const std::vector<GpuInfo> found = gpus();
-  for (const GpuInfo& gpu : found) {
-    text +=
-        fmt::format("gpu {}: {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n",
-                    gpu.index, gpu.name, gpu.compute_capability / 10, gpu.compute_capability % 10,
-                    gpu.multiprocessors, static_cast<double>(gpu.memory_bytes) / 0x1p30);
-  }
-  if (found.empty()) text += fmt::format("gpu: none ({})\n", why_no_gpu());
-  print(text);
-}
+void list_devices() { print(describe_devices()); }
 
 }  // namespace cuexpr::cli

@@ -1,5 +1,6 @@
-#include "cutting.hpp"
+#include "derived.hpp"
 
+#include <cuexpr/detail/backward_formula.hpp>
 #include <cuexpr/detail/cut_formula.hpp>
 #include <cuexpr/detail/unrolled_formula.hpp>
 
@@ -40,9 +41,19 @@ nb::tuple unroll(const Formula& formula, const nb::dict& stand_ins,
   return nb::make_tuple(unrolled.formula, rolled, edges);
 }
 
+nb::tuple backward(const Formula& formula, const nb::dict& stand_ins,
+                   const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& wanted) {
+  const detail::BackwardFormula made{formula, read_inputs(stand_ins), outputs, wanted};
+  nb::list views;
+  for (const auto& [name, source, is_new] : made.views)
+    views.append(nb::make_tuple(name, source, is_new));
+  return nb::make_tuple(made.formula, made.weights, views);
+}
+
 }  // namespace
 
-void bind_cutting(nb::module_& module) {
+void bind_derived_formulas(nb::module_& module) {
   nb::class_<CutFormula>(module, "CutFormula")
       .def(nb::new_([](const Formula& formula, const nb::dict& samples,
                        const std::vector<std::string>& outputs) {
@@ -52,6 +63,7 @@ void bind_cutting(nb::module_& module) {
       .def("fold", &CutFormula::fold)
       .def("merge", &CutFormula::merge)
       .def("finish", &CutFormula::finish);
+  module.def("backward", &backward);
   module.def("unroll", &unroll);
   module.def("split_for_merging", &CutFormula::split_for_merging);
 }

@@ -1,10 +1,10 @@
-// Binds CutFormula, from whose steps the package builds Dask's graphs.
+// The formulas that are made from another: cut into blocks, without shifts, and backward.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 namespace cuexpr::python {
 
-void bind_cutting(nanobind::module_& module);
+void bind_derived_formulas(nanobind::module_& module);
 
 }  // namespace cuexpr::python

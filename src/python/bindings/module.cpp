@@ -2,6 +2,7 @@
 // rest.
 #include <cuexpr/cuexpr.hpp>
 #include <cuexpr/detail/labelled_formula.hpp>
+#include <cuexpr/detail/nvrtc_folders.hpp>
 #include <cuexpr/detail/stream_event.hpp>
 
 #include <nanobind/nanobind.h>
@@ -16,7 +17,7 @@
 #include "arrays.hpp"
 #include "batches.hpp"
 #include "calls.hpp"
-#include "cutting.hpp"
+#include "derived.hpp"
 #include "errors.hpp"
 #include "fitting.hpp"
 #include "gil.hpp"
@@ -141,6 +142,9 @@ void bind_devices(nb::module_& module) {
   });
   module.def("select_gpu", &detail::select_gpu);
   module.def("gpus", &list_gpus);
+  module.def("cpu_threads", &cpu_threads);
+  module.def("describe_devices", &describe_devices, nb::call_guard<WithoutGil>{});
+  module.def("set_nvrtc_folders", &detail::set_nvrtc_folders);
 }
 
 }  // namespace
@@ -160,5 +164,5 @@ NB_MODULE(_core, module) {
   bind_fit_options(module);
   bind_batches(module);
   bind_devices(module);
-  bind_cutting(module);
+  bind_derived_formulas(module);
 }

@@ -2,7 +2,7 @@
 
 from . import _core
 from ._batch import Batch
-from ._devices import gpus, last_call
+from ._devices import gpus, last_call, show_config
 from ._errors import Error, FormulaError
 from ._fit import fit
 from ._fit_results import BatchFit, FitResult, ManyFits
@@ -23,4 +23,5 @@ __all__ = [
     "fit",
     "gpus",
     "last_call",
+    "show_config",
 ]

@@ -1,8 +1,17 @@
 """Which devices there are, and which one a call used."""
 
+import os
+import sys
 from typing import NamedTuple
 
 from . import _core
+
+# Those of NVIDIA's wheels, which PyTorch and CuPy use too, and of a conda environment.
+_NVRTC_FOLDERS = [
+    *(os.path.abspath(f"{p}/nvidia/cu13/lib") for p in sys.path if p),
+    f"{sys.prefix}/lib",
+]
+_core.set_nvrtc_folders([folder for folder in _NVRTC_FOLDERS if folder.isprintable()])
 
 
 class GpuInfo(NamedTuple):
@@ -25,6 +34,11 @@ class CallInfo(NamedTuple):
 def gpus() -> list[GpuInfo]:
     """The GPUs that CUDA can see. Empty if there is none, no driver, or no CUDA in this build."""
     return [GpuInfo(*row) for row in _core.gpus()]
+
+
+def show_config() -> None:
+    """Prints the CPU, the GPUs and the run-time compiler, with the reason if one cannot be used."""
+    print(f"cuexpr {_core.version}\n{_core.describe_devices()}", end="")
 
 
 def last_call() -> CallInfo | None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from . import _core, _pickles
 from ._arrays.call import Call
-from ._arrays.lookup import is_plain
+from ._arrays.lookup import is_being_compiled, is_plain, needs_gradients
 from ._arrays.masked import as_numpy
 from ._devices import CallInfo
 from ._errors import Error
@@ -74,6 +74,8 @@ class Formula:
 
     def __call__(self, /, **inputs: Any) -> Any:
         """The last statement's value. Every keyword is an input; `evaluate` takes options."""
+        if is_being_compiled():
+            return self.evaluate(inputs)
         result = self._shortcut.evaluate(inputs, None, "auto", "auto", 0, _WORKING_BYTES)
         return self.evaluate(inputs) if result is None else result
 
@@ -100,6 +102,9 @@ class Formula:
         host threads, 0 meaning every core, and `working_bytes` the GPU memory that host arrays
         pass through.
         """
+        settings = device, dispatch, threads, working_bytes
+        if is_being_compiled():
+            return _trace(self._text, self._options, inputs, out, outputs, stream, settings)
         if outputs is None and stream is None:
             result = self._shortcut.evaluate(inputs, out, device, dispatch, threads, working_bytes)
             if result is not None:
@@ -107,12 +112,17 @@ class Formula:
 
         names = output_names(outputs)
         given = _given_outputs(out, outputs is not None, names)
-        options = _core.CallOptions(device, dispatch, threads, working_bytes)
+        options = _core.CallOptions(*settings)
         core, used, aligned = self._read(inputs, names)
         if aligned is not None and out is not None:
             raise Error("'out' cannot be used with labelled inputs: assign the result instead")
 
-        if type(inputs) is dict and out is None and all(map(is_plain, used.values())):
+        if out is None and needs_gradients(used.values()):
+            from ._torch.autograd import Job
+
+            values = {name: column.operand for name, column in unwrap(used).items()}
+            results = dict(zip(names, Job(core, names, options, stream).run(values), strict=True))
+        elif type(inputs) is dict and out is None and all(map(is_plain, used.values())):
             plain = Call(used, {}, stream).run(core, names, options)
             results = {name: as_numpy(result) for name, result in plain.items()}
         elif not any(map(is_dask, used.values())):
@@ -123,7 +133,6 @@ class Formula:
             from ._dask.evaluation import evaluate_lazily
 
             source = self._text, self._options, None if aligned is None else aligned.labels
-            settings = device, dispatch, threads, working_bytes
             results = evaluate_lazily(source, used, names, settings)
         if aligned is not None:
             dimensions = labelled_formula(self._core, aligned.labels, tuple(names))[1]
@@ -224,6 +233,26 @@ def _given_outputs(out: Any, are_named: bool, names: list[str]) -> Mapping[str, 
     return dict(out)
 
 
+def _trace(
+    text: str,
+    options: Mapping[str, Any],
+    inputs: Any,
+    out: Any,
+    outputs: Any,
+    stream: Any,
+    settings: tuple[str, str, int, int],
+) -> Any:
+    """For torch.compile. A call that its graph cannot hold is made between two graphs."""
+    from ._torch import compiling
+
+    if out is None and stream is None and compiling.can_trace(inputs):
+        return compiling.evaluate_traced(text, options, inputs, outputs, settings)
+    named = dict(zip(("device", "dispatch", "threads", "working_bytes"), settings, strict=True))
+    return compiling.untraced(
+        evaluate, text, inputs, out=out, outputs=outputs, stream=stream, **options, **named
+    )
+
+
 def _parse(text: str, constants: bytes | None, dtype: Any, fast: bool) -> Formula:
     numbers = None if constants is None else pickle.loads(constants)
     return Formula(text, constants=numbers, dtype=dtype, fast=fast)
@@ -258,6 +287,10 @@ def evaluate(
     working_bytes: int = _WORKING_BYTES,
 ) -> Any:
     """Does `Formula(formula, ...).evaluate(inputs, ...)`, and keeps recent formulas parsed."""
+    if is_being_compiled():
+        options = {"constants": constants, "dtype": dtype, "fast": fast}
+        settings = device, dispatch, threads, working_bytes
+        return _trace(formula, options, inputs, out, outputs, stream, settings)
     return parsed(formula, constants, dtype, fast).evaluate(
         inputs,
         out=out,

@@ -14,7 +14,8 @@ using detail::Op;
 /// Further names take over the memos of earlier ones, which bounds their memory.
 constexpr std::size_t most_memos = 16;
 
-/// The terms whose tangents a term's own is made of, each in its place. The others are absent.
+}  // namespace
+
 std::array<TermId, 3> sources_of(const Expression& expression, const Term& term) {
   std::array<TermId, 3> sources{absent, absent, absent};
   if (term.kind == Term::Kind::Operation) {
@@ -30,8 +31,6 @@ std::array<TermId, 3> sources_of(const Expression& expression, const Term& term)
   }
   return sources;
 }
-
-}  // namespace
 
 TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text, Span span,
                      Care care) {
@@ -85,7 +84,7 @@ Differentiator::Memo& Differentiator::memo_for(TermId by) {
 Tangent Differentiator::tangent_of(TermId root, TermId by, Span span) {
   if (root < by) return {};
   terms_.turn_to(by);
-  const Tangent seed{terms_.number(1)};
+  const Tangent seed{direction_ != absent ? direction_ : terms_.number(1)};
   Memo& memo = memo_for(by);
   memo[by] = {by, seed};
 
@@ -96,7 +95,8 @@ Tangent Differentiator::tangent_of(TermId root, TermId by, Span span) {
     const TermId id = pending.back();
     const std::size_t depth = pending.size();
     if (memo[id].by != by) {
-      const std::array<TermId, 3> sources = sources_of(expression_, expression_.terms[id]);
+      std::array<TermId, 3> sources = sources_of(expression_, expression_.terms[id]);
+      if (reach_ == Reach::UpToCuts && is_cut(expression_.terms[id])) sources.fill(absent);
       std::array<Tangent, 3> operands;
       for (std::size_t place = 0; place < sources.size(); ++place) {
         // No term can depend on a later one.
@@ -126,7 +126,7 @@ Tangent Differentiator::combine(TermId id, const std::array<Tangent, 3>& operand
 
   const std::size_t size = expression_.terms.size();
   Tangent tangent;
-  if (term.kind == Term::Kind::Outcome || term.is(Op::Roll)) {
+  if (is_cut(term)) {
     const TermId value =
         term.is(Op::Roll) ? of_roll(term, operands[0]) : of_reduction(id, operands[0]);
     // By an array, that would be the sum of the derivatives by each element.

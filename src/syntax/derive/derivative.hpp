@@ -19,16 +19,38 @@ namespace cuexpr::syntax {
 TermId differentiate(Expression& expression, TermId of, TermId by, std::string_view text, Span span,
                      Care care);
 
+/// Whether a term reads other rows of its operand than its own.
+inline bool is_cut(const Term& term) {
+  return term.kind == Term::Kind::Outcome || term.is(detail::Op::Roll);
+}
+
+/// The terms whose tangents a term's own is made of, each in its place. The others are absent.
+std::array<TermId, 3> sources_of(const Expression& expression, const Term& term);
+
+enum class Reach : std::uint8_t {
+  Whole,
+  UpToCuts,  ///< Each cut counts as a variable of its own.
+};
+
 /// Takes derivatives that share their work, in forward mode.
 class Differentiator {
  public:
   /// The formula has `operations` without its derivatives.
   Differentiator(Expression& expression, std::string_view text, std::size_t operations,
-                 Care care = Care::Full)
-      : expression_(expression), text_(text), operations_(operations), terms_(expression, care) {}
+                 Care care = Care::Full, Reach reach = Reach::Whole)
+      : expression_(expression),
+        text_(text),
+        operations_(operations),
+        reach_(reach),
+        terms_(expression, care) {}
 
   /// A term with the same value, that a derivative can tell from `value`.
   TermId alias(TermId value, Span span);
+
+  /// The slope of a variable by itself, in place of 1. For a complex one it may be imaginary.
+  void set_direction(TermId direction) { direction_ = direction; }
+
+  Tangent tangent_of(TermId root, TermId by, Span span);
 
   /// As `differentiate`, but `absent` for a zero.
   TermId derivative(TermId of, TermId by, Span span);
@@ -45,7 +67,6 @@ class Differentiator {
   using Memo = std::vector<Known>;
 
   Memo& memo_for(TermId by);
-  Tangent tangent_of(TermId root, TermId by, Span span);
   Tangent combine(TermId id, const std::array<Tangent, 3>& operands, TermId by, Span span);
   TermId of_roll(Term roll, Tangent rows);
   TermId of_reduction(TermId id, Tangent rows);
@@ -54,6 +75,8 @@ class Differentiator {
   Expression& expression_;
   std::string_view text_;
   std::size_t operations_;
+  Reach reach_;
+  TermId direction_ = absent;
   std::size_t visits_ = 0;
   TangentTerms terms_;
   ReductionTerms reductions_{expression_};

@@ -174,7 +174,7 @@ std::string why_no_device() {
   return fmt::format("cudaGetDeviceCount failed: {}", cudaGetErrorString(status));
 }
 
-std::vector<GpuInfo> describe_devices() {
+std::vector<GpuInfo> list_devices() {
   int count = 0;
   check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
   std::vector<GpuInfo> found;

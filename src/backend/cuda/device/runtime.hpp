@@ -16,7 +16,7 @@ namespace cuexpr::cuda {
 
 /// Why there is no GPU to use, or an empty string.
 std::string why_no_device();
-std::vector<GpuInfo> describe_devices();
+std::vector<GpuInfo> list_devices();
 
 int current_device();
 

@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "jit_headers.hpp"
@@ -35,18 +37,37 @@ struct Nvrtc {
   }
 };
 
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
 void* found(void* address) {
   if (address != nullptr) return address;
   throw Error{ErrorKind::Device, fmt::format("compiling needs NVRTC: {}", dlerror()),
-              "install it, or give the library's path in CUEXPR_NVRTC"};
+              fmt::format("install NVRTC {}, in Python by the extra cuexpr[jit], or give the "
+                          "library's path in CUEXPR_NVRTC",
+                          version_text(CUDART_VERSION))};
+}
+
+/// NVRTC asks the loader for its second library by name, which succeeds once that is loaded.
+bool load_builtins_in(const std::filesystem::path& folder) {
+  const auto path = folder / ("libnvrtc-builtins.so." + version_text(CUDART_VERSION));
+  return dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
+}
+
+std::filesystem::path locate_nvrtc() {
+  if (const char* given = std::getenv("CUEXPR_NVRTC")) {
+    load_builtins_in(std::filesystem::path{given}.parent_path());
+    return given;
+  }
+  const std::string name = fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000);
+  const auto folder = std::ranges::find_if(nvrtc_folders(), load_builtins_in);
+  return folder != nvrtc_folders().end() ? *folder + '/' + name : name;
 }
 
 const Nvrtc& nvrtc() {
   static const Nvrtc functions = [] {
-    const char* path = std::getenv("CUEXPR_NVRTC");
-    const std::string name =
-        path != nullptr ? path : fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000);
-    void* library = found(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
+    void* library = found(dlopen(locate_nvrtc().c_str(), RTLD_NOW | RTLD_LOCAL));
     Nvrtc loaded;
 #define CUEXPR_LOAD(name) \
   loaded.name = reinterpret_cast<decltype(loaded.name)>(found(dlsym(library, #name)));
@@ -98,14 +119,38 @@ std::vector<char> run_compiler(const std::string& source, std::string_view archi
   return code;
 }
 
+int nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  nvrtc().check(nvrtc().nvrtcVersion(&major, &minor), "nvrtcVersion");
+  return 1000 * major + 10 * minor;
+}
+
 }  // namespace
+
+std::vector<std::string>& nvrtc_folders() {
+  static auto* const folders = new std::vector<std::string>;  // the worker may read it at exit
+  return *folders;
+}
+
+std::string describe_nvrtc() {
+  try {
+    Dl_info file{};
+    dladdr(reinterpret_cast<void*>(nvrtc().nvrtcVersion), &file);
+    std::string text =
+        fmt::format("NVRTC {}, in {}", version_text(nvrtc_version()), file.dli_fname);
+    if (may_compile_unasked()) return text;
+    return fmt::format("{}; used only for the dispatch 'jit', since this build is of CUDA {}", text,
+                       version_text(CUDART_VERSION));
+  } catch (const Error& error) {
+    return fmt::format("none, so formulas are only interpreted ({}; {})", error.message(),
+                       error.hint());
+  }
+}
 
 bool may_compile_unasked() {
   try {
-    int major = 0;
-    int minor = 0;
-    nvrtc().check(nvrtc().nvrtcVersion(&major, &minor), "nvrtcVersion");
-    return 1000 * major + 10 * minor == CUDART_VERSION;
+    return nvrtc_version() == CUDART_VERSION;
   } catch (const Error&) {
     return false;
   }

@@ -8,6 +8,12 @@
 
 namespace cuexpr::cuda::jit {
 
+/// Where it is looked for, after CUEXPR_NVRTC and before the loader's path.
+std::vector<std::string>& nvrtc_folders();
+
+/// Its version and its file, or why it isn't used.
+std::string describe_nvrtc();
+
 /// Whether NVRTC is there, and of the toolkit that built the library. Another version's maths
 /// functions may differ from the interpreter's in the last place.
 bool may_compile_unasked();

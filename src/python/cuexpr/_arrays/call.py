@@ -136,16 +136,24 @@ class Call:
         array = out.library.finish(out.array, out.export, self._lead.array, self._stream)
         return array if out.masked is None else replace(out.masked, values=array)
 
-    def targets(self, formula: _core.Formula, names: list[str]) -> dict[str, Any]:
+    def targets(
+        self, formula: _core.Formula, names: list[str], dtypes: Mapping[str, str] | None = None
+    ) -> dict[str, Any]:
+        """`dtypes` are for results that are not to have their own."""
         if lacking := [name for name in names if name not in self._outputs]:
             for name, layout in zip(lacking, formula.results(self.values, lacking), strict=True):
-                self._allocate(name, Layout(*layout))
+                own = Layout(*layout)
+                self._allocate(name, own._replace(dtype=dtypes[name]) if dtypes else own)
         return {name: self._outputs[name].for_core for name in names}
 
     def run(
-        self, formula: _core.Formula, names: list[str], options: _core.CallOptions
+        self,
+        formula: _core.Formula,
+        names: list[str],
+        options: _core.CallOptions,
+        dtypes: Mapping[str, str] | None = None,
     ) -> dict[str, Any]:
-        self.perform(formula.evaluate, self.targets(formula, names), options)
+        self.perform(formula.evaluate, self.targets(formula, names, dtypes), options)
         return {name: self.result(name) for name in names}
 
     def _allocate(self, name: str, layout: Layout) -> None:

@@ -2,6 +2,8 @@
 
 import functools
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,18 @@ def library_of(value: object) -> Library | None:
 
 def is_plain(value: object) -> bool:
     return isinstance(value, Number) or library_of(value) is not None
+
+
+def needs_gradients(values: Iterable[Any]) -> bool:
+    torch = sys.modules.get("torch")
+    if torch is None or not torch.is_grad_enabled():
+        return False
+    return any(isinstance(value, torch.Tensor) and value.requires_grad for value in values)
+
+
+def is_being_compiled() -> bool:
+    """Whether torch.compile is tracing the caller."""
+    return "torch" in sys.modules and bool(sys.modules["torch"].compiler.is_compiling())
 
 
 @functools.lru_cache(maxsize=256)

@@ -15,7 +15,7 @@ class Torch(Library):
     def check(self, array: Any, label: str, is_output: bool) -> None:
         if array.requires_grad and torch.is_grad_enabled():
             raise Error(
-                f"{label} needs gradients, which formulas don't record; "
+                f"{label} needs gradients, which only evaluate without 'out' records; "
                 "detach it, or call under torch.no_grad()"
             )
         if torch.jit.is_tracing():
