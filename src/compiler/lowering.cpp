@@ -82,6 +82,10 @@ class Lowering {
  private:
   Value lower_term(TermId id) {
     const Term& term = source_.expression.terms[id];
+    // A program that spreads has no cuts, and so no lengths for an operation to read.
+    for (const TermId operand :
+         term.kind == Term::Kind::Operation ? term.inputs() : std::span<const TermId>{})
+      can_spread_ &= source_.expression.terms[operand].kind != Term::Kind::Length;
     if (term.kind == Term::Kind::Name) return lower_name(term.operands[0]);
     if (term.kind == Term::Kind::Literal) {
       return rules_.literal(source_.expression.literals[term.operands[0]], term.span);

@@ -36,6 +36,7 @@ struct InputType {
   /// A table's elements lie side by side, and its cell is their address.
   std::uint8_t table_rank = 0;
   std::uint8_t bisections = 0;  ///< That a search of it takes.
+  bool repeats = false;  ///< In a stencil, whether it changes along a line only where it jumps.
 
   bool operator==(const InputType&) const = default;
 };
@@ -71,6 +72,8 @@ struct Signature {
   /// Whether reductions are Spread nodes, and no cuts. It needs `FormulaTypes::can_spread`.
   bool spreads = false;
   bool has_period = false;  ///< Whether its Arguments do, and its arrays are on a device.
+  /// Whether it stores long lines of rows, from rolled views on a device, with no gaps in a line.
+  bool is_stencil = false;
 
   bool operator==(const Signature&) const = default;
 };

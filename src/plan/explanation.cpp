@@ -31,7 +31,7 @@ std::string explain(const detail::FormulaState& formula, const BoundInputs& inpu
       [&](std::uint32_t name) { return inputs.array(name) != nullptr ? &stand_in : nullptr; },
       outputs};
   const Stages stages{source.expression, shapes,
-                      formula.types({inputs.types(), {outputs.begin(), outputs.end()}})};
+                      formula.types({inputs.types(), {outputs.begin(), outputs.end()}}), outputs};
 
   std::string text;
   std::size_t passes = 0;

@@ -23,6 +23,27 @@ compiler::Array given(compiler::Array array, const ArrayView& view) {
   return array;
 }
 
+/// Marks a pass that stores its rows as a stencil, if it is one.
+void note_stencil(compiler::Signature& signature, const compiler::Arguments& arguments,
+                  std::int64_t columns) {
+  constexpr std::int64_t shortest_run = 32;
+  const auto suits = [](const compiler::Array& array) {
+    if (array.columns.empty()) return true;
+    const compiler::Axis& run = array.columns.front();
+    return run.length >= shortest_run && (run.stride == 0 || run.stride == array.element_bytes);
+  };
+  if (columns < shortest_run ||
+      std::ranges::none_of(signature.inputs, &compiler::InputType::jumps) ||
+      !std::ranges::all_of(arguments.inputs, suits) ||
+      !std::ranges::all_of(arguments.outputs, suits))
+    return;
+  signature.is_stencil = true;
+  for (std::size_t input = 0; input < arguments.inputs.size(); ++input) {
+    const compiler::Axes& axes = arguments.inputs[input].columns;
+    signature.inputs[input].repeats = axes.empty() || axes[0].stride == 0;
+  }
+}
+
 template <class Items>
 std::uint32_t next_index(const Items& items) {
   return static_cast<std::uint32_t>(items.size());
@@ -96,6 +117,8 @@ void PassBuilder::add_outputs(std::span<const Target> targets, Reads reads, bool
     draft.arguments.outputs.push_back(std::move(array));
     if (shapes_ != nullptr || shape.size() > 1) draft.output_layouts.push_back(layout);
   }
+  if (plan_.is_all_on_device())
+    note_stencil(draft.signature, draft.arguments, space.window().columns);
   auto shared = compile(formula_, draft);
   finish(std::move(draft), std::move(shared), space);
 }

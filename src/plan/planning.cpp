@@ -65,7 +65,7 @@ class Planner {
     if (formula_.expression().reductions > 0) {
       auto types = formula_.types({inputs_.types(), terms_});
       can_spread = types->can_spread;
-      stages.emplace(formula_.expression(), *shapes_, std::move(types));
+      stages.emplace(formula_.expression(), *shapes_, std::move(types), terms_);
     }
     PassBuilder builder{plan_, formula_, inputs_, shapes_ ? &*shapes_ : nullptr,
                         can_spread || plan_.is_all_on_device()};

@@ -15,19 +15,36 @@ namespace {
 using syntax::Term;
 using syntax::TermId;
 
+/// The operands whose values a term needs. The others only lend it their types and shapes.
+std::span<const TermId> read_by(const syntax::Expression& expression, const Term& term) {
+  if (term.kind == Term::Kind::Length) return {};
+  if (!term.is(detail::Op::Where)) return term.inputs();
+  const Term& condition = expression.terms[term.operands[0]];
+  if (condition.kind == Term::Kind::Literal)
+    return term.inputs().subspan(expression.number_of(condition) != 0 ? 1 : 2, 1);
+  return term.operands[1] == term.operands[2] ? term.inputs().last(1) : term.inputs();
+}
+
 /// Beside the parts of reductions, a value made from one is cut where it is broadcast, so that the
 /// division in a mean, say, is not done again for each row.
 std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShapes& shapes,
-                            const compiler::FormulaTypes& types) {
+                            const compiler::FormulaTypes& types,
+                            std::span<const compiler::OutputType> outputs) {
+  std::vector<bool> is_read(expression.terms.size());
+  for (const compiler::OutputType& output : outputs) is_read[output.term] = true;
+  for (std::size_t id = is_read.size(); id-- > 0;) {
+    if (!is_read[id]) continue;
+    for (const TermId operand : read_by(expression, expression.terms[id])) is_read[operand] = true;
+  }
   std::vector<bool> is_cut(expression.terms.size());
   std::vector<bool> follows_reduction(is_cut.size());
   for (TermId id = 0; id < is_cut.size(); ++id) {
-    if (!shapes.is_needed(id)) continue;
+    if (!is_read[id]) continue;
     const Term& term = expression.terms[id];
     follows_reduction[id] = term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Merged;
     is_cut[id] = term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Length;
     if (is_cut[id]) continue;
-    for (const TermId operand : term.inputs()) {
+    for (const TermId operand : read_by(expression, term)) {
       if (!follows_reduction[operand]) continue;
       follows_reduction[id] = true;
       if (element_count(shapes[operand]) < element_count(shapes[id]) && types.parts[operand] != 0) {
@@ -41,17 +58,19 @@ std::vector<bool> find_cuts(const syntax::Expression& expression, const TermShap
 }  // namespace
 
 Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
-               std::shared_ptr<const compiler::FormulaTypes> types)
+               std::shared_ptr<const compiler::FormulaTypes> types,
+               std::span<const compiler::OutputType> outputs)
     : expression_(expression),
       types_(std::move(types)),
-      is_cut_(find_cuts(expression, shapes, *types_)) {
+      is_cut_(find_cuts(expression, shapes, *types_, outputs)) {
   using Key = std::tuple<std::uint32_t, bool, unsigned long, Shape>;
   std::map<Key, Stage> grouped;
   std::vector<std::uint32_t> rounds(is_cut_.size());  // of passes, until a term can be read
   for (TermId id = 0; id < rounds.size(); ++id) {
     const Term& term = expression.terms[id];
     if (!shapes.is_needed(id) || term.kind == Term::Kind::Length) continue;
-    for (const TermId operand : term.inputs()) rounds[id] = std::max(rounds[id], rounds[operand]);
+    for (const TermId operand : read_by(expression, term))
+      rounds[id] = std::max(rounds[id], rounds[operand]);
     if (!is_cut_[id]) continue;
     const bool reduces = term.kind == Term::Kind::Reduction;
     const Shape& shape = shapes[reduces ? term.operands[0] : id];
@@ -67,7 +86,8 @@ Stages::Stages(const syntax::Expression& expression, const TermShapes& shapes,
 Reads Stages::reads_of(const Stage& stage) const {
   std::vector<TermId> operands;
   for (const compiler::Cut cut : stage.cuts) {
-    std::ranges::copy(expression_.terms[cut.term].inputs(), std::back_inserter(operands));
+    std::ranges::copy(read_by(expression_, expression_.terms[cut.term]),
+                      std::back_inserter(operands));
   }
   return reach(std::move(operands));
 }
@@ -96,7 +116,7 @@ Reads Stages::reach(std::vector<TermId> terms) const {
     } else if (term.kind == Term::Kind::Name) {
       reads.names.push_back(term.operands[0]);
     } else {
-      std::ranges::copy(term.inputs(), std::back_inserter(terms));
+      std::ranges::copy(read_by(expression_, term), std::back_inserter(terms));
     }
   }
   std::ranges::sort(reads.names);

@@ -30,7 +30,8 @@ class Stages {
  public:
   /// Throws if there would be too many for the formula's size.
   Stages(const syntax::Expression& expression, const TermShapes& shapes,
-         std::shared_ptr<const compiler::FormulaTypes> types);
+         std::shared_ptr<const compiler::FormulaTypes> types,
+         std::span<const compiler::OutputType> outputs);
 
   /// In the order in which they must run.
   [[nodiscard]] const std::vector<Stage>& all() const { return stages_; }

@@ -162,7 +162,7 @@ def cupy_milliseconds(job: Job, inputs: dict[str, Any]) -> float:
         return float("inf")
     peer = eval(f"lambda {', '.join(inputs)}: {job.cupy_peer}", {"m": cupy})
     if inputs.keys() == {"x", "w"}:  # CuPy fuses only what is elementwise
-        peer = cupy.fuse(peer)
+        peer = cupy.fuse(kernel_name="peer")(peer)
     call = functools.partial(peer, *map(cupy.from_dlpack, inputs.values()))
     call()
     return gpu_milliseconds(call)

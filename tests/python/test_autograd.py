@@ -37,6 +37,7 @@ def tensors(library, names, dtype="float64"):
         SOFTMAX,
         LOSS,
         "x",
+        "mean(log(sum(exp(x), axis=-1)) - sum(x*b, axis=-1))",
         "k*x*w + b + (x > 9)",
         "where(x > 0, sqrt(x)*k, w)",
         "(x - mean(x, axis=(0, 2), keepdims=true)) / std(x*w, axis=1, keepdims=true, ddof=1)",

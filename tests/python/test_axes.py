@@ -104,3 +104,9 @@ def test_position_among_integers_that_no_float_tells_apart(library, size, factor
         int(library.host(cuexpr.evaluate(f"{name}(x*k)", inputs))) for name in ("argmax", "argmin")
     ]
     assert places == ([1, 2] if factor > 0 else [2, 1])
+
+
+def test_a_reduction_that_only_lends_its_shape_takes_no_pass():
+    formula = cuexpr.Formula("where(1, 2, sum(x, axis=0)) * max(x, axis=0)")
+    assert_array_equal(formula(x=CUBE), 2 * CUBE.max(0))
+    assert formula.explain({"x": CUBE}).count("Reduce") == 1

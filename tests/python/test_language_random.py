@@ -6,6 +6,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import cuexpr
+from array_libraries import load
 from neighbours import shift
 
 SHAPES = [(5, 3), (2, 70), (33, 64), (130, 7), (3, 1031)]
@@ -76,10 +77,12 @@ def random_inputs(seed):
 
 
 def test_against_numpy_and_the_interpreter(way):
-    for seed in range({None: 500, "jit": 25}.get(way.get("dispatch"), 250)):
+    for seed in range({None: 500, "jit": 40}.get(way.get("dispatch"), 250)):
         draw, inputs = random.Random(seed), random_inputs(seed)
         text = random_text(draw, draw.choice(["real", "real", "complex"]), draw.randint(2, 4))
-        result = cuexpr.evaluate(text, inputs, **way)
+        library = load("cupy" if "dispatch" in way and seed % 2 else "numpy")
+        placed = {name: x if name == "n" else library.array(x) for name, x in inputs.items()}
+        result = library.host(cuexpr.evaluate(text, placed, **way))
         expected = eval(text, vars(np) | {"shift": shift, "uniform": uniform}, inputs)
         assert_allclose(result, expected, rtol=1e-10, atol=1e-10, err_msg=text, strict=True)
         if "dispatch" in way:

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cuexpr
+from array_libraries import load
 from command import command_in
 from manual import ROOT
 from neighbours import shift
@@ -58,6 +59,20 @@ def test_pieces_and_an_output_that_is_the_input(way, shape):
     assert_array_equal(cuexpr.evaluate(HEAT, {"u": u}, working_bytes=4 << 20, **way), whole)
     cuexpr.evaluate(HEAT, {"u": u}, out=u, **way)
     assert_array_equal(u, whole)
+
+
+@pytest.mark.parametrize("shape", [(1, 32), (7, 33), (13, 2500), (3, 40, 130), (2, 3, 9000)])
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_compiled_stencils(shape, dtype):
+    cupy, u = load("cupy"), (field(*shape) * 100).astype(dtype)
+    box = "u"
+    for axis in range(len(shape)):  # in three dimensions, more arrays than a warp has lanes
+        box = f"(shift({box}, 1, axis={axis}, fill=1) - roll({box}, -2, axis={axis}) + {box})"
+    for text in box, f"{HEAT} + row":
+        inputs = {"u": u, "row": u[..., :1].copy()}
+        on_gpu = {name: cupy.array(each) for name, each in inputs.items()}
+        result = cuexpr.evaluate(text, on_gpu, dispatch="jit")
+        assert_array_equal(cupy.host(result), expected(text, **inputs))
 
 
 def test_in_place_in_each_library(library):

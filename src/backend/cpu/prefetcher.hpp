@@ -25,8 +25,10 @@ class Prefetcher {
     if (reads_ == last_addresses_.size()) return;
     const std::uint64_t step = runs.address - last_addresses_[reads_];
     last_addresses_[reads_++] = runs.address;
-    if (step == 0 || runs.inner.stride != element_bytes || runs.outer.count > most_runs) return;
-    const std::int64_t run_bytes = runs.inner.count * element_bytes;
+    const bool is_close =
+        runs.inner.stride == element_bytes || runs.inner.stride == 2 * element_bytes;
+    if (step == 0 || !is_close || runs.outer.count > most_runs) return;
+    const std::int64_t run_bytes = runs.inner.count * runs.inner.stride;
     runs.for_each_run([&](std::uint64_t address, std::int64_t /*row*/) {
       const auto count = static_cast<unsigned>(std::min<std::size_t>(
           (run_bytes - 1) / host::cache_line_bytes + 1, lines_.size() - wanted_));

@@ -75,7 +75,8 @@ void TileMachine::run(const Tile& tile) {
       const std::byte* const first = slots_[instruction.operand];
       const std::byte* const second =
           slots_[handler.action == Action::Pair ? (at++)->operand : instruction.second];
-      std::byte* const result = claim(destination_before(*at));
+      std::byte* result = output_stored_by(*at);
+      if (result == nullptr) result = claim(destination_before(*at));
       loop(result, accumulator_, first, second, &instruction, rows_);
       accumulator_ = result;
     } else if (handler.action == Action::End) {
@@ -84,6 +85,16 @@ void TileMachine::run(const Tile& tile) {
       run_other(instruction, handler);
     }
   }
+}
+
+std::byte* TileMachine::output_stored_by(const Instruction& next) const {
+  const detail::Handler& handler = handlers_[next.opcode / detail::entries_in_handler];
+  const bool stores_cells = handler.action == Action::Store && handler.storage == cell_storage_ &&
+                            next.opcode % detail::entries_in_handler == 0;
+  if (!stores_cells || streams_ || program_.signature.stores_last ||
+      rows_ != in_whole_groups(rows_) || next.value % cell_bytes_ != 0)
+    return nullptr;
+  return host::memory_at(plain_runs(next.value, cell_bytes_).address);
 }
 
 void TileMachine::fetch() {
@@ -200,6 +211,7 @@ void TileMachine::write(const std::byte* cells, Storage storage, host::StridedRu
     return scatter(cells, cell_bytes_, storage, runs);
   }
   runs.for_each_run([&](std::uint64_t address, std::int64_t row) {
+    if (host::memory_at(address) == cells + row * cell_bytes_) return;
     if (streams_) {
       host::copy_streaming(host::memory_at(address), cells + row * cell_bytes_, run_bytes);
     } else {

@@ -34,6 +34,8 @@ class TileMachine {
     std::byte bytes[host::cache_line_bytes];
   };
 
+  /// Where `next` would copy the accumulator to, if a result can be written straight there.
+  [[nodiscard]] std::byte* output_stored_by(const detail::Instruction& next) const;
   void fetch();
   void run_other(const detail::Instruction& instruction, const detail::Handler& handler);
   void call_user(detail::UserCall call);

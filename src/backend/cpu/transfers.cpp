@@ -21,11 +21,12 @@ CUEXPR_INLINE void write_element(std::uint64_t address, detail::UInt64 cell) {
   std::memcpy(host::memory_at(address), &element, sizeof element);
 }
 
-template <class Codec, class Cell>
+/// With a `Step` of 2 it reads one part of complex numbers.
+template <class Codec, class Cell, int Step = 1>
 CUEXPR_INLINE void read_dense(std::uint64_t address, Cell* cells, std::int64_t count) {
 #pragma omp simd
   for (std::int64_t at = 0; at < count; ++at)
-    cells[at] = read_element<Codec, Cell>(address + at * sizeof(typename Codec::Element));
+    cells[at] = read_element<Codec, Cell>(address + at * Step * sizeof(typename Codec::Element));
 }
 
 template <class Codec, class Cell>
@@ -49,6 +50,9 @@ void gather_as(const host::StridedRuns& runs, Cell* cells) {
       best_version<read_dense<Codec, Cell>>()(address, run, inner.count);
     } else if (is_dense) {
       read_dense<Codec>(address, run, inner.count);
+    } else if (bytes == sizeof(Cell) && runs.has_dense_runs(2 * bytes)) {
+      if constexpr (bytes == sizeof(Cell))
+        best_version<read_dense<Codec, Cell, 2>>()(address, run, inner.count);
     } else if (inner.row_step == 1 && inner.stride == 0) {
       std::fill_n(run, inner.count, read_element<Codec, Cell>(address));
     } else {
@@ -71,6 +75,7 @@ void scatter_as(const Cell* cells, const host::StridedRuns& runs) {
     } else if (is_dense) {
       write_dense<Codec>(address, run, inner.count);
     } else {
+#pragma GCC unroll 4
       for (std::int64_t at = 0; at < inner.count; ++at) {
         write_element<Codec>(address + at * inner.stride, run[at * inner.row_step]);
       }

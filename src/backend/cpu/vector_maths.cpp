@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 
+#include "backend/cpu/elementary.hpp"
 #include "backend/cpu/instruction_set.hpp"
 
 namespace cuexpr::cpu {
@@ -22,6 +23,7 @@ using Doubles8 = double __attribute__((vector_size(64)));
 #define CUEXPR_PARAMETERS_1(Vector) Vector
 #define CUEXPR_PARAMETERS_2(Vector) Vector, Vector
 #define CUEXPR_DECLARE_by_row
+#define CUEXPR_DECLARE_elementary
 #define CUEXPR_DECLARE_sleef(name, error, arity)                                                 \
   CUEXPR_AVX2 Floats8 Sleef_finz_##name##f8_##error##avx2(CUEXPR_PARAMETERS_##arity(Floats8));   \
   CUEXPR_AVX2 Doubles4 Sleef_finz_##name##d4_##error##avx2(CUEXPR_PARAMETERS_##arity(Doubles4)); \
@@ -164,6 +166,7 @@ Loop vector_maths(detail::Op op, detail::Type type, int cell_bytes) {
   if (instruction_set() == InstructionSet::Baseline || !detail::is_float(type)) return nullptr;
   switch (exact_version(op)) {
 #define CUEXPR_LOOP_by_row nullptr
+#define CUEXPR_LOOP_elementary elementary_loop(which, type, cell_bytes)
 #define CUEXPR_LOOP_sleef(name, error, arity)                                              \
   maths_loop_for<maths_function<which, Type::Float32, Sleef_finz_##name##f8_##error##avx2, \
                                 Sleef_finz_##name##f16_##error##avx512f>,                  \

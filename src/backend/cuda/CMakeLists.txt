@@ -27,7 +27,8 @@ foreach(name
     kernels/common/warp_fold.cuh kernels/common/warp_records.cuh
     kernels/jit/frame.cuh kernels/jit/mapped_frame.cuh kernels/jit/transposed_frame.cuh
     kernels/jit/line_access.hpp kernels/jit/line_folds.cuh kernels/jit/line_frame.cuh
-    kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh kernels/jit/pasted.cuh)
+    kernels/jit/line_seat.cuh kernels/jit/line_transfers.cuh kernels/jit/pasted.cuh
+    kernels/jit/stencil_frame.cuh)
   set(path include/cuexpr/${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
   file(READ ${PROJECT_SOURCE_DIR}/${path} text)

@@ -3,7 +3,7 @@
 //
 // A row starts with the columns of operation_list.hpp, and goes on with these:
 //
-//   vectors  how a CPU computes it: `sleef(name, error bound, arity)`, or else `by_row`
+//   vectors  how a CPU computes it: `sleef(name, error bound, arity)`, `elementary` or `by_row`
 //   names    what formulas call it, aliases after the first; empty if only `diff` makes it.
 //            One that starts with '_' can be called only by the library's own definitions
 //   summary  what `cuexpr functions` says of it
@@ -22,9 +22,9 @@
 // clang-format off
 #define CUEXPR_FUNCTIONS(X) \
   /* op        function           parameters    typing      domain  hot     laws            cost  vectors; names, summary, slope */ \
-  X(Sin,         sin,               "x",          Float,      floats, floats, none,             25, sleef(sin, u10, 1), \
+  X(Sin,         sin,               "x",          Float,      floats, floats, none,             25, elementary, \
     "sin", "sine of an angle in radians", "cos(x)") \
-  X(Cos,         cos,               "x",          Float,      floats, floats, none,             25, sleef(cos, u10, 1), \
+  X(Cos,         cos,               "x",          Float,      floats, floats, none,             25, elementary, \
     "cos", "cosine", "-sin(x)") \
   X(Tan,         tan,               "x",          Float,      floats, none,   none,             30, sleef(tan, u10, 1), \
     "tan", "tangent", "square(f) + 1") \
@@ -48,7 +48,7 @@
     "acosh arccosh", "inverse hyperbolic cosine", "1/(sqrt(x - 1)*sqrt(x + 1))") \
   X(Atanh,       atanh,             "x",          Float,      floats, none,   none,             45, sleef(atanh, u10, 1), \
     "atanh arctanh", "inverse hyperbolic tangent", "1/((1 - x)*(x + 1))") \
-  X(Exp,         exp,               "x",          Float,      floats, floats, none,              9, sleef(exp, u10, 1), \
+  X(Exp,         exp,               "x",          Float,      floats, floats, none,              9, elementary, \
     "exp", "e to the power x", "f") \
   X(Exp2,        exp2,              "x",          Float,      floats, none,   none,              5, sleef(exp2, u10, 1), \
     "exp2", "2 to the power x", "f*log(2)") \
@@ -56,7 +56,7 @@
     "exp10", "10 to the power x", "f*log(10)") \
   X(Expm1,       expm1,             "x",          Float,      floats, none,   none,             25, sleef(expm1, u10, 1), \
     "expm1", "exp(x) - 1, accurate near 0", "exp(x)") \
-  X(Log,         log,               "x",          Float,      floats, f32,    none,             25, sleef(log, u10, 1), \
+  X(Log,         log,               "x",          Float,      floats, f32,    none,             25, elementary, \
     "log ln", "natural logarithm", "1/x") \
   X(Log2,        log2,              "x",          Float,      floats, none,   none,             25, sleef(log2, u10, 1), \
     "log2", "logarithm to base 2", "1/log(2)/x") \
@@ -114,7 +114,7 @@
     "heaviside Heaviside", "0 below zero, 1 above", by_rule) \
   X(Fma,         fma,               "a, b, c",    Float,      floats, floats, commutes,          1, by_row, \
     "fma", "a*b + c, rounded once", by_rule) \
-  X(Erf,         erf,               "x",          Float,      floats, none,   none,             25, sleef(erf, u10, 1), \
+  X(Erf,         erf,               "x",          Float,      floats, none,   none,             25, elementary, \
     "erf", "error function", "exp(-square(x))*(2/sqrt(pi))") \
   X(Erfc,        erfc,              "x",          Float,      floats, none,   none,             50, sleef(erfc, u15, 1), \
     "erfc", "1 - erf(x), accurate for large x", "exp(-square(x))*(-2/sqrt(pi))") \

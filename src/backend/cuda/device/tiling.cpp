@@ -110,6 +110,17 @@ Tiles tiles_of_size(const compiler::Window& window, int lines, int columns) {
   return tiles;
 }
 
+Tiles tiles_of_stencil(const compiler::Window& window, int warps) {
+  constexpr int columns_of_warp = 1024;
+  const auto lines = std::bit_floor<unsigned>(std::min<std::int64_t>(window.lines, warps));
+  Tiles tiles = tiles_of_size(window, static_cast<int>(lines),
+                              columns_of_warp * warps / static_cast<int>(lines));
+  tiles.tiling.first_line = window.first_line;
+  tiles.tiling.first_column = window.first_column;
+  tiles.tiling.lane_bits = std::countr_zero(lines);
+  return tiles;
+}
+
 Tiles tiles_of_periods(const compiler::Window& window, std::int64_t period, int depth) {
   const std::int64_t first = window.first_column / period;
   const std::int64_t last = (window.first_column + window.columns - 1) / period;

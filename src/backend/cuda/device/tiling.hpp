@@ -37,6 +37,9 @@ Tiles tiles_for_spreading(const compiler::Window& window, TileShape shape);
 /// Tiles of this size, with only the fields that a line kernel reads.
 Tiles tiles_of_size(const compiler::Window& window, int lines, int columns);
 
+/// Each is a block of kernels/jit/stencil_frame.cuh, and has 2^lane_bits lines.
+Tiles tiles_of_stencil(const compiler::Window& window, int warps);
+
 /// For a transposed frame. The window is one line, and a tile has `depth` rows of each of a warp's
 /// worth of periods. Tiles of neighbouring periods are numbered in a row.
 Tiles tiles_of_periods(const compiler::Window& window, std::int64_t period, int depth);

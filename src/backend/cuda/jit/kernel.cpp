@@ -56,6 +56,10 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                                          source.threads / detail::lanes_in_warp * transposed_run);
     return add_launch(prepared, source, arguments, tiles, tiles.count(), options);
   }
+  if (source.is_stencil) {
+    const Tiles tiles = tiles_of_stencil(arguments.window, source.threads / detail::lanes_in_warp);
+    return add_launch(prepared, source, arguments, tiles, tiles.count(), options);
+  }
   Tiles tiles;
   std::int64_t rows = arguments.window.rows();
   if (!source.mapped.empty()) {

@@ -39,14 +39,16 @@ using namespace cuexpr::detail;
 extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
   constexpr int Width = {width}, Chunks = {chunks};
   const UInt64* values = p.values + {map_words};
-  const {tile}Tile<Width, Chunks> tile{{*reinterpret_cast<const Tiling*>(p.values), {block}}};
+  {tile} tile{{*reinterpret_cast<const Tiling*>(p.values), {block}}};
+  {loop}{{
 {before}#pragma unroll
   for (int chunk = 0; chunk < Chunks; ++chunk) {{
 #pragma unroll
     for (int item = 0; item < Width; ++item) {{
 {body}    }}
   }}
-{after}}}
+{after}  }}
+}}
 )";
 // A thread of that kernel finds its place once for all its rows, so it takes more of them, as far
 // as its registers and a short compile allow.
@@ -55,11 +57,15 @@ constexpr int most_mapped_chunks = 4;
 constexpr std::int64_t most_cost_of_chunks = 800;
 constexpr std::size_t most_arrays_times_chunks = 16;
 constexpr int most_held_bytes = 160;
+// More would waste a short stretch, such as the one column at an edge.
+constexpr int stencil_chunks = 2;
 
 class Generator {
  public:
   explicit Generator(const compiler::Program& program)
-      : program_(program), is_mapped_(!program.bytecode.mapped.empty()) {}
+      : program_(program),
+        is_mapped_(!program.bytecode.mapped.empty()),
+        is_stencil_(is_mapped_ && program.signature.is_stencil) {}
 
   KernelSource run() && {
     body_ = statements_.write(
@@ -79,14 +85,23 @@ class Generator {
       source_.threads = block_size / 2;
       source_.transposes = true;
     }
+    std::string header = source_.transposes ? "transposed" : "mapped";
+    std::string tile = source_.transposes ? "const TransposedTile<Width, Chunks>"
+                                          : "const MappedTile<Width, Chunks>";
+    if (is_stencil_) {
+      rows = {1, stencil_chunks};
+      source_.is_stencil = true;
+      header = "stencil";
+      tile = fmt::format("StencilWalk<Chunks, {}>", source_.mapped.size());
+    }
     using fmt::arg;
     source_.text = fmt::format(
         fmt::runtime(is_mapped_ ? mapped_frame : frame), arg("functions", statements_.functions()),
         arg("before", before_), arg("body", body_), arg("after", after_),
         arg("values", statements_.declaration_of_values()), arg("block", source_.threads),
         arg("name", kernel_name), arg("width", rows.width), arg("chunks", rows.chunks),
-        arg("header", source_.transposes ? "transposed" : "mapped"),
-        arg("tile", source_.transposes ? "Transposed" : "Mapped"),
+        arg("header", header), arg("tile", tile),
+        arg("loop", is_stencil_ ? "while (tile.next()) " : ""),
         arg("map_words", source_.map_words));
     return std::move(source_);
   }
@@ -144,7 +159,9 @@ class Generator {
   void load_mapped() {
     for (const auto& [imag, real] : program_.typed.real_parts) {
       const auto second = mapped_loads_.lower_bound({imag, {}});
-      if (transposes() || second == mapped_loads_.end() || second->first.first != imag) continue;
+      if (transposes() || is_stencil_ || second == mapped_loads_.end() ||
+          second->first.first != imag)
+        continue;
       const auto first = mapped_loads_.find({real, second->first.second});
       if (first == mapped_loads_.end()) continue;
       before_ += fmt::format("  tile.load({}, {}, {}, {});\n", first->second.name,
@@ -155,9 +172,10 @@ class Generator {
     }
     std::multimap<std::size_t, std::string> in_order;
     for (const auto& [input, load] : mapped_loads_) {
-      const bool jumps = program_.signature.inputs[input.first].jumps && !transposes();
-      in_order.emplace(load.map, fmt::format("  tile.load{}({}, {});\n", jumps ? "_rolled" : "",
-                                             load.name, load.map));
+      const compiler::InputType& type = program_.signature.inputs[input.first];
+      const bool is_rolled = type.jumps && !transposes() && !is_stencil_;
+      const char* way = is_stencil_ && type.repeats ? "_repeated" : is_rolled ? "_rolled" : "";
+      in_order.emplace(load.map, fmt::format("  tile.load{}({}, {});\n", way, load.name, load.map));
     }
     for (const auto& [map, statement] : in_order) before_ += statement;
   }
@@ -182,13 +200,13 @@ class Generator {
       after_ += fmt::format("  tile.reduce<{}>({}, {});\n", static_cast<int>(*result.fold), name,
                             map_of(array));
       for (int cell = 1; cell < cells_of(*result.fold); ++cell) map_of({array.kind, output + cell});
-    } else if (is_mapped_ && outputs[output].is_imaginary) {
+    } else if (is_mapped_ && !is_stencil_ && outputs[output].is_imaginary) {
       const std::size_t real = map_of({array.kind, output - 1});
       after_ +=
           fmt::format("  tile.store(out{}, {}, {}, {});\n", output - 1, real, name, map_of(array));
       note_pair(result.storage);
     } else if (is_mapped_) {
-      if (output + 1 < outputs.size() && outputs[output + 1].is_imaginary) return;
+      if (!is_stencil_ && output + 1 < outputs.size() && outputs[output + 1].is_imaginary) return;
       after_ += fmt::format("  tile.store({}, {});\n", name, map_of(array));
     } else {
       after_ += fmt::format("    {}.store({}, row);\n", name, statements_.value_of(array));
@@ -211,6 +229,7 @@ class Generator {
 
   const compiler::Program& program_;
   bool is_mapped_;
+  bool is_stencil_;
   KernelSource source_;
   Statements statements_{source_};
   std::string before_;

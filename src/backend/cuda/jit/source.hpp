@@ -36,6 +36,7 @@ struct KernelSource {
   std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
   TileShape shape;          ///< A reduction leaves one partial result for each tile of this shape.
   bool transposes = false;  ///< Whether it has the frame of kernels/jit/transposed_frame.cuh.
+  bool is_stencil = false;  ///< Or that of kernels/jit/stencil_frame.cuh.
   int threads = block_size;
   std::size_t map_words = 0;
 

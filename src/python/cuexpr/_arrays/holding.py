@@ -127,5 +127,9 @@ def hold(arrays: Sequence[Any], owner_of: Callable[[Any], object], gpu: int, str
     """Keeps the arrays' memory until the work that is now queued on `stream` is done."""
     holder = _holders[-1]
     if arrays and not holder.renew(arrays, gpu, stream):
+        finished = _core.record_event(gpu, stream)
+        # A captured event counts as done. The driver crashes if another thread destroys it.
+        if finished.done():
+            return
         memories = [Memory(owner_of(array), array.nbytes, weakref.ref(array)) for array in arrays]
-        holder.hold(memories, _core.record_event(gpu, stream), gpu, stream)
+        holder.hold(memories, finished, gpu, stream)
