@@ -53,6 +53,7 @@ namespace detail {
 inline std::string table_input(std::string_view name) {
   return "`table " + std::string{name} + "`";
 }
+// NOLINTNEXTLINE(modernize-use-starts-ends-with): this is C++17
 inline bool is_table_input(std::string_view name) { return name.substr(0, 7) == "`table "; }
 
 /// The input that a `shift` takes in place of NaN. A front end for data frames makes it missing.

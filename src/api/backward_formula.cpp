@@ -19,7 +19,7 @@ BackwardFormula::BackwardFormula(const Formula& forward, const Inputs& inputs,
   const std::vector<compiler::OutputType> terms = state.find_outputs(outputs);
   const plan::BoundInputs bound{state, call.inputs(), terms};
   plan::Gradients made =
-      plan::add_gradients(state.source(), bound.shapes_for(terms), inputs, terms, wanted);
+      plan::add_gradients(state.source(), bound.shapes_for(terms), call.inputs(), terms, wanted);
   formula = Formula{
       std::make_shared<FormulaState>(state.text(), state.options(), std::move(made.expression))};
   weights = std::move(made.weights);

@@ -33,14 +33,14 @@ void copy_array(const ArrayView& source, const ArrayView& target, const CallOpti
   context->run(std::move(plan), there);
 }
 
-const ArrayView& resident(const ArrayView& array, const Shape& shape, const Context& context,
+const ArrayView* resident(const ArrayView& array, const Shape& shape, const Context& context,
                           const CallOptions& options, std::deque<OwnedArray>& copies) {
   if (array.place() == context.place() && array.size() == element_count(shape) &&
       array.contiguous())
-    return array;
+    return &array;
   const ArrayView& copy = copies.emplace_back(array.dtype(), shape, context, options).view();
   copy_array(array, copy, options);
-  return copy;
+  return &copy;
 }
 
 }  // namespace cuexpr::backend

@@ -34,7 +34,7 @@ class OwnedArray {
 
 /// `array` in the device's memory, broadcast to `shape`, with its elements side by side. Unless it
 /// already is so, it is copied to one more of `copies`.
-const ArrayView& resident(const ArrayView& array, const Shape& shape, const Context& context,
+const ArrayView* resident(const ArrayView& array, const Shape& shape, const Context& context,
                           const CallOptions& options, std::deque<OwnedArray>& copies);
 
 }  // namespace cuexpr::backend

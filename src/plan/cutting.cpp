@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "plan/binding/bound_inputs.hpp"
@@ -48,7 +49,9 @@ Cutter::Cutter(Step whole, const Inputs& inputs, std::span<const std::string> ou
 void Cutter::add_reduction(TermId outcome) {
   const syntax::Expression& expression = whole_->expression();
   const Term& term = expression.terms[outcome];
-  Terms terms{term.operands[0], outcome, {}, syntax::is_position(term.reducer)};
+  const auto same = std::ranges::find(terms_, term.operands[0], &Terms::reduction);
+  if (same != terms_.end()) return same->outcomes.push_back(outcome);
+  Terms terms{term.operands[0], {outcome}, {}, syntax::is_position(term.reducer)};
   if (expression.terms[term.operands[1]].kind == Term::Kind::Length)
     terms.length = term.operands[1];
 
@@ -94,7 +97,9 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
     const Terms& terms = terms_[index];
     const std::vector<std::string>& names = described_[index].parts;
     if (terms.is_position) {
-      replacements.emplace_back(terms.outcome, alias_of(add_input(names[0], Fold::MaxOfIntegers)));
+      const TermId position = add_input(names[0], Fold::MaxOfIntegers);
+      for (const TermId outcome : terms.outcomes)
+        replacements.emplace_back(outcome, alias_of(position));
       continue;
     }
     const std::vector<Fold>& folds = types_->folds.at(terms.reduction);
@@ -112,10 +117,11 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
                           {Term::Kind::Operation, detail::Op::Add, {merged.operands[0], name}, {}});
     }
     replacements.emplace_back(terms.reduction, merged);
-    if (terms.length) {
-      replacements.emplace_back(*terms.length,
-                                alias_of(add_input(names.back(), Fold::AddIntegers)));
-    }
+    if (!terms.length) continue;
+    // The Length itself stays, since a later reduction may share it.
+    const TermId length = add_input(names.back(), Fold::AddIntegers);
+    for (const TermId outcome : terms.outcomes)
+      replacements.emplace_back(outcome, whole.terms[outcome]).second.operands[1] = length;
   }
 
   draft.offset = static_cast<TermId>(expression.terms.size());
@@ -126,6 +132,7 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
   }
   for (auto [id, term] : replacements) {
     if (term.kind == Term::Kind::Merged) term.operands[1] += draft.offset;
+    if (term.kind == Term::Kind::Outcome) term.operands[0] += draft.offset;
     expression.terms[id + draft.offset] = term;
   }
   for (syntax::Assignment& assignment : expression.assignments) assignment.value += draft.offset;
@@ -136,7 +143,7 @@ Cutter::Draft Cutter::with_merged(std::size_t count) const {
 
 /// Adds a term for each of a reduction's parts.
 std::vector<TermId> Cutter::add_parts(Draft& draft, const Terms& terms, bool of_one_shape) const {
-  if (terms.is_position) return {terms.outcome + draft.offset};
+  if (terms.is_position) return {terms.outcomes.front() + draft.offset};
   const TermId reduction = terms.reduction + draft.offset;
   std::vector<TermId> parts;
   parts.reserve(types_->parts[terms.reduction] + 1);

@@ -30,7 +30,7 @@ class Cutter {
   /// The terms of one reduction, in the whole formula.
   struct Terms {
     syntax::TermId reduction = 0;
-    syntax::TermId outcome = 0;
+    std::vector<syntax::TermId> outcomes;  ///< A variance and a deviation may share one reduction.
     std::optional<syntax::TermId> length{};  ///< Of a mean or a variance.
     bool is_position = false;
   };

@@ -153,7 +153,7 @@ bool is_complex(const Input& input) {
 
 decltype(Input::value) take_imaginary_part(Input& input) {
   if (const auto* array = std::get_if<ArrayView>(&input.value)) {
-    const ArrayView imag = array->imag().values();
+    ArrayView imag = array->imag().values();
     input.value = array->real();
     return imag;
   }

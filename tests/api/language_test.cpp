@@ -49,7 +49,7 @@ void check_wild_positions(Place place, const CallOptions& options) {
 }
 
 void check_search_of_wild_values(Place place, const CallOptions& options) {
-  Placed x{Doubles{-INFINITY, -1e308, 0, 0.5, 2, 1e308, INFINITY}, place};
+  Placed x{Doubles{-HUGE_VAL, -1e308, 0, 0.5, 2, 1e308, HUGE_VAL}, place};
   Placed knots{Doubles{0, 1, 2}, place};
   Formula{"interp(x, t, t)"}.evaluate({{"x", x.view()}, {"t", knots.view()}}, x.view(), options);
   CHECK(x.read() == Doubles{0, 0, 0, 0.5, 2, 2, 2});

@@ -69,7 +69,7 @@ void measure_fits(const std::vector<float>& values, const std::vector<float>& ti
 
 }  // namespace
 
-int main() {
+int main() try {
   std::vector<float> times(32);
   std::vector<float> values(elements);
   for (std::size_t row = 0; row < values.size(); ++row) {
@@ -81,4 +81,7 @@ int main() {
     measure_fits(values, times, Device::Gpu);
     measure_lines(values);
   });
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
 }

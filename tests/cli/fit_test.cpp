@@ -60,6 +60,13 @@ TEST_CASE("fit takes sigma, bounds and a loss, and gives details") {
   CHECK(contains(shell.run(mean + "--bounds m=2 2>&1").output, "NAME=LOWER:UPPER"));
 }
 
+TEST_CASE("fit leaves out the row that a shift has no value for") {
+  const Shell shell;
+  shell.write("t.csv", "x,y\n1,2\n2,4\n3,8\n");
+  CHECK(contains(shell.run("cuexpr fit 'a*shift(x)' -i t.csv --target y --start a=4").output,
+                 "a,4,"));
+}
+
 TEST_CASE("fit writes residuals and a picture, and never over its input") {
   const FitShell shell{"x,net y\n0,1\n1,\n2,5\n3,7\n"};
   const std::string line = FitShell::command("'2*x + b' --start b=1 ");

@@ -28,6 +28,10 @@ void check_data(const std::string& table, const std::string& sum) {
   CHECK(check_sum(table, sum, "").errors.empty());
 }
 
+TEST_CASE("a look-up in a column does not see its total") {
+  CHECK(eval_over(items + "Total,7\n", "'x/x[-1]'").output == "result\n0.25\n0.5\n1\n\"\"\n");
+}
+
 void check_likely(const std::string& table, const std::string& sum_without) {
   const Shell shell;
   shell.write("t.csv", table);

@@ -103,6 +103,18 @@ def test_ties_zeros_and_nan(library):
     assert gradient("nanmean(x*x)", [1, np.nan, 3]) == [1, 0, 3]
     assert gradient("sum(x > 0 ? log(x) : 0)", [-1, 0, 2]) == [0, 0, 0.5]
     assert gradient("sum(x)", []) == []
+    assert gradient("sum(shift(log(x), uint64(1), fill=0))", [1, 2, 0]) == [1, 0.5, 0]
+    skips_row = "sum(min(x, axis=1) > 0 ? sum(log(x), axis=1) + max(sqrt(x), axis=1) : 0)"
+    assert gradient(skips_row, [[0, -1], [1, 4]]) == [[0, 0], [1, 0.5]]
+
+
+def test_a_complex_table_and_a_product_that_underflows(library):
+    x = library.array(np.float32([1e-30, 1e-30, 2])).requires_grad_()
+    inputs = {"x": x, "c": library.array([1j, 2j, 3j]), "i": library.array([0, 1, 2])}
+    found = cuexpr.evaluate("a = abs(sum(x*c[i])); p = prod(x)", inputs, outputs=["a", "p"])
+    slope = library.module.autograd.grad
+    assert slope(found["a"], x, retain_graph=True)[0].tolist() == [1, 2, 3]
+    np.testing.assert_allclose(library.host(slope(found["p"], x)[0]), [2e-30, 2e-30, 0], 1e-6)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])

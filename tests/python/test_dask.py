@@ -217,3 +217,10 @@ def test_two_workers_give_the_single_process_result():
     ):
         assert_array_equal(on_array.compute(), formula(x=GRID), strict=True)
         assert on_frame.compute().equals(formula.evaluate(frame))
+
+
+@pytest.mark.parametrize("text", ["(x - mean(x)) / std(x) + var(x)", "mean(x*1j) + std(x + 1j)"])
+def test_reductions_that_share_their_parts(text):
+    x = np.arange(7.0) ** 2
+    result = cuexpr.evaluate(text, {"x": da.from_array(x, 2)}).compute(scheduler="sync")
+    np.testing.assert_allclose(result, eval(text, vars(np), {"x": x}), rtol=1e-14)

@@ -11,7 +11,9 @@ import cuexpr
 from manual import ROOT, examples
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/batches-and-fitting.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/batches-and-fitting.md"]
+)
 def test_sessions_print_what_the_page_shows(page):
     text = "\n".join(examples(page, "pycon"))
     for library in re.findall(r">>> import (pandas|xarray|dask.array)", text):
@@ -52,9 +54,32 @@ def test_formulas_of_the_language_page():
 def test_gpu_example():
     pytest.importorskip("cupy")
     names = {}
-    exec("\n".join(examples("docs/python.md", "python")), names)
+    exec(examples("docs/python.md", "python")[0], names)
     x = np.linspace(0, 1, 1000)
     np.testing.assert_allclose(names["total"], np.sum(x * np.exp(-x)))
+
+
+def test_gpu_example_of_the_tutorial():
+    pytest.importorskip("cupy")
+    names = {}
+    exec("\n".join(examples("docs/tutorial.md", "python")), names)
+    np.testing.assert_allclose(float(names["area"]), np.sqrt(np.pi), rtol=1e-6)
+
+
+def test_example_of_gradients():
+    pytest.importorskip("torch")
+    names = {}
+    exec(examples("docs/python.md", "python")[1], names)
+    np.testing.assert_allclose(names["k"].grad, -2 * 7 / 3)
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/reference.md").read_text()
+    header = (ROOT / "include/cuexpr/cuexpr.h").read_text()
+    names = cuexpr.__all__ + re.findall(r"\b(cuexpr_\w+)\(", header)
+    for kind in cuexpr.Formula, cuexpr.Batch:
+        names += [name for name in vars(kind) if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"`[\w.]*\b{name}\b", page)] == []
 
 
 def test_sample_finds_the_nearest_city(capsys):

@@ -16,10 +16,10 @@ import cuexpr.numexpr as ne
 numexpr = pytest.importorskip("numexpr")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-TYPES = "? i1 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split()
+TYPES = ["?", "i1", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 FUNCTIONS = numexpr.expressions.functions.keys() - {"where", "contains"}
 PAIRED = {"fmod", "arctan2", "hypot", "nextafter", "copysign", "maximum", "minimum", "complex"}
-SIGNS = "+ - * / // % ** << >> & | ^ < >= == !=".split()
+SIGNS = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", ">=", "==", "!="]
 scale = 10
 
 
@@ -52,7 +52,7 @@ def test_one_variable(dtype):
     assert count_agreements(texts, {"a": sample(dtype, (1, 2, 3, 3, 7, 5))}) > 50
 
 
-@pytest.mark.parametrize(("first", "second"), list(itertools.product(TYPES[::2] + ["i4"], TYPES)))
+@pytest.mark.parametrize(("first", "second"), list(itertools.product([*TYPES[::2], "i4"], TYPES)))
 def test_two_variables(first, second):
     texts = [f"a {sign} b" for sign in SIGNS] + [f"{name}(a, b)" for name in sorted(PAIRED)]
     inputs = {"a": sample(first, (1, 2, 3, 4, 7, 5)), "b": sample(second, (3, 1, 2, 4, 1, 5))}
@@ -61,9 +61,20 @@ def test_two_variables(first, second):
 
 def test_meanings_that_differ_from_cuexprs_own():
     inputs = {"i": np.int32([[2**30, 5], [2**30, -3]]), "x": np.float32([[1, np.nan], [3, 4]])}
-    inputs |= {"k": 0.5, "n": 2, "pi": 3, "e": np.uint64([2**63 + 5])}
+    inputs |= {"k": 0.5, "n": 2, "pi": 3, "m": np.array([22, -1, 0]), "e": np.uint64([2**63 + 5])}
     texts = ["i ^ 6", "min(x, 0)", "sum(i, 0)", "sum(i, axis=1)", "max(x, 1)", "i*4 / 2"]
-    texts += ["k*x", "0.5*x", "2*x", "n*i", "pi + e", "(i > 0) + (x > 0)", "2**-1 + 1", "1 // 2"]
+    texts += [
+        "k*x",
+        "0.5*x",
+        "2*x",
+        "n*i",
+        "(n + 5)**m % 1000",
+        "(n - 3)**m",
+        "pi + e",
+        "(i > 0) + (x > 0)",
+        "2**-1 + 1",
+        "1 // 2",
+    ]
     assert count_agreements(texts, inputs) == len(texts)
 
 
@@ -115,6 +126,7 @@ def test_numexprs_own_tests():
     """Each failure has one of the causes that the manual lists."""
     command = [sys.executable, "-m", "pytest", "-q", "--tb=no", "-p", "no:cacheprovider"]
     command += ["-p", "numexpr_swap", "--pyargs", "numexpr.tests.test_numexpr"]
+    command += ["-k", "not test_threading_config"]  # which call nothing that is swapped
     report = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     causes = "test_str|test_sanitize|test_(f32|nan)_constant|test_constant_dedup|disassemble"
     causes += r"|numexpr2?::test_(simple|rational|reductions|r0_reuse)"

@@ -128,11 +128,11 @@ std::vector<compiler::Column> Columns::bring_to(const backend::Context& context,
   for (std::uint32_t column = 0; column < columns.size(); ++column) {
     if (const ArrayView* table = table_.table(column)) {
       cells[column] = std::bit_cast<compiler::Cell>(
-          backend::resident(*table, table->shape(), context, options, copies).data());
+          backend::resident(*table, table->shape(), context, options, copies)->data());
     }
     if (table_.array(column) == nullptr) continue;
     const ArrayView* array =
-        &backend::resident(*table_.array(column), shape_, context, options, copies);
+        backend::resident(*table_.array(column), shape_, context, options, copies);
     columns[column] = {std::bit_cast<std::uint64_t>(array->data()),
                        static_cast<int>(size_of(array->dtype())),
                        table_.types()[column].shared_slot};

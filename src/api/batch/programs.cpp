@@ -103,6 +103,7 @@ bool Programs::has_complex_values() const {
 void Programs::split_complex(syntax::Expression& expression, std::string_view text,
                              std::span<TermId> sums, Compiled& compiled) const {
   std::vector<bool> names;
+  names.reserve(compiled.columns.size());
   for (const std::uint32_t column : compiled.columns)
     names.push_back(is_given(parsed_.imaginary_column(column)));
   expression = plan::split_complex({text, expression, options_}, names, sums);

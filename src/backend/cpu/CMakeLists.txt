@@ -3,7 +3,8 @@ cuexpr_add_sources(calls
   tile_machine.cpp)
 cuexpr_add_sources(fits fits/many_fits.cpp)
 
-set(loops elementary.cpp loops.cpp peaks.cpp reducer.cpp tile_folds.cpp transfers.cpp vector_maths.cpp)
+set(loops loops.cpp peaks.cpp reducer.cpp tile_folds.cpp transfers.cpp
+  maths/elementary.cpp maths/vector_maths.cpp)
 target_sources(cuexpr PRIVATE ${loops})
 
 # No flag here changes a value. Setting errno, or keeping the order of floating-point exceptions,

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backend/cpu/instruction_set.hpp"
-#include "backend/cpu/vector_maths.hpp"
+#include "backend/cpu/maths/vector_maths.hpp"
 #include "support/per_process.hpp"
 
 namespace cuexpr::cpu {

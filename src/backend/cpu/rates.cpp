@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "backend/cpu/loops.hpp"
-#include "backend/cpu/vector_maths.hpp"
+#include "backend/cpu/maths/vector_maths.hpp"
 
 namespace cuexpr::cpu {
 namespace {

@@ -86,7 +86,7 @@ class CudaContext final : public backend::Context {
            host::Progress& progress) const override {
     std::deque<backend::OwnedArray> copies;
     const auto place_table = [&](const ArrayView& table) {
-      return backend::resident(table, table.shape(), *this, options, copies).data();
+      return backend::resident(table, table.shape(), *this, options, copies)->data();
     };
     jit::run_fits(fits, place_table, options.stream);
     progress.add(fits.count);

@@ -99,7 +99,7 @@ std::vector<TableResult> compute_results(const Request& request, const TableInpu
                   "name the result with a last statement such as 'total = ...'");
     }
     const bool skips_totals =
-        !table.totals.empty() && reads_other_rows(request.formula.dependencies({output}));
+        !table.totals.empty() && table.reads_other_rows(request.formula.dependencies({output}));
     (skips_totals ? over_data_rows : over_all_rows).push_back(results.size());
     results.push_back({std::move(name), io::allocate_array(DType::Bool, {})});
   }

@@ -160,7 +160,7 @@ LoadedInputs load_data(const Arguments& arguments, const Formula& model, const R
 
   std::vector<const Formula*> formulas = others.all;
   formulas.push_back(&model);
-  std::set<std::string> constants;
+  std::set<std::string> constants{std::string{detail::edge_input}};
   for (const Formula* formula : formulas)
     std::ranges::move(formula->constants_used(), std::inserter(constants, constants.end()));
   const auto check_names = [&](std::vector<std::string> offered) {

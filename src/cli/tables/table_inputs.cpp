@@ -70,7 +70,7 @@ void settle_totals(TableInputs& inputs) {
 
 void apply_where(TableInputs& inputs, const Formula& where, const Dependencies& uses,
                  const CallOptions& options) {
-  if (reads_other_rows(uses)) {
+  if (inputs.reads_other_rows(uses)) {
     settle_totals(inputs);
     drop_totals(inputs);
   }
@@ -109,6 +109,11 @@ Inputs TableInputs::inputs() const {
                    ArrayView{&no, {}, Place::Host}.with_mask({&yes, {}, Place::Host}));
   for (const io::TableColumn& column : columns) all.emplace_back(column.name, column.view());
   return all;
+}
+
+bool TableInputs::reads_other_rows(const Dependencies& uses) const {
+  const auto is_column = [this](const std::string& name) { return table.has_column(name); };
+  return uses.reduces || uses.shifts || std::ranges::any_of(uses.tables, is_column);
 }
 
 TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::string> wanted,
@@ -154,7 +159,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   }
   io::TableColumns read =
       inputs.table.read(wanted, [&](double done) { progress.show_share(done / 2); });
-  if (reads_other_rows(uses) || reads_other_rows(where_uses)) {
+  if (inputs.reads_other_rows(uses) || inputs.reads_other_rows(where_uses)) {
     inputs.totals = rows_to_leave_out(inputs.table, read, arguments.table.totals);
   }
   inputs.columns = std::move(read.columns);

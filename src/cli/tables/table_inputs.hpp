@@ -33,6 +33,8 @@ struct TableInputs {
   std::string totals_note{};            ///< Which lines the reductions leave out, if any.
 
   [[nodiscard]] Inputs inputs() const;
+  /// Whether a total among the rows would change the results of the others.
+  [[nodiscard]] bool reads_other_rows(const Dependencies& uses) const;
 };
 
 /// Is given all the names that the table and the command line offer.
@@ -46,9 +48,6 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
 
 /// Nobody chose the columns' types, so integers are unbounded unless --dtype chooses one.
 FormulaOptions options_for_table(const Arguments& arguments);
-
-/// Whether a total among the rows would change the results of the others.
-inline bool reads_other_rows(const Dependencies& uses) { return uses.reduces || uses.shifts; }
 
 /// "1 row" or "2 rows".
 std::string rows_text(std::int64_t count);

@@ -44,7 +44,7 @@ class Backward {
       : source_(source), shapes_(shapes), expression_(source.expression) {
     for (const Term& term : expression_.terms) {
       const auto is_own = [&](const Input& input) {
-        return is_complex(input) && expression_.source_of(term.operands[0]).name == input.name;
+        return is_complex(input) && expression_.names[term.operands[0]].name == input.name;
       };
       may_be_complex_.push_back(term.kind == Term::Kind::Name
                                     ? std::ranges::any_of(inputs, is_own)
@@ -69,17 +69,20 @@ class Backward {
     for (auto id = static_cast<TermId>(varies.size()); id-- > 0;) {
       const Term term = expression_.terms[id];
       if (!varies[id] || (term.kind != Term::Kind::Name && !syntax::is_cut(term))) continue;
-      TermId gradient = gradient_by(id, slopes_);
+      auto [gradient, gate] = gradient_by(id, slopes_);
       if (gradient != absent && may_be_complex_[id])
-        gradient = apply(Op::Complex, gradient, gradient_by(id, imaginary_slopes_));
+        gradient = apply(Op::Complex, gradient, gradient_by(id, imaginary_slopes_).value);
       if (term.kind == Term::Kind::Name) {
         terms_.turn_to(id);
         expression_.assignments.push_back(
             {expression_.names[term.operands[0]].name,
              gradient != absent ? gradient : terms_.widen(terms_.number(0))});
       } else if (gradient != absent) {
-        parts_.push_back(term.is(Op::Roll) ? under_roll(term, gradient)
-                                           : under_reduction(term, gradient));
+        Part part = term.is(Op::Roll) ? Part{rows_of(term), under(term, gradient)}
+                                      : under_reduction(term, under(term, gradient));
+        if (gate != absent)
+          part.gate = terms_.only_if(under(term, gate), {gradient, part.gate}).gate;
+        parts_.push_back(part);
       }
     }
     share_equal_terms(expression_);
@@ -91,6 +94,11 @@ class Backward {
     TermId root;
     TermId weight;         ///< It has the root's shape, but may have further leading axes of 1.
     TermId gate = absent;  ///< Where this is false, the root has no effect.
+  };
+
+  struct Gradient {
+    TermId value = absent;  ///< Absent if it is zero.
+    TermId gate = absent;   ///< Where this is false, only branches that aren't taken use the leaf.
   };
 
   [[nodiscard]] std::size_t rank_of(TermId id) const { return shapes_[id].size(); }
@@ -138,47 +146,64 @@ class Backward {
     return term.kind == Term::Kind::Outcome ? expression_.terms[first].operands[0] : first;
   }
 
-  /// Absent if it is zero. Parts of one shape are added up before they are reduced.
-  TermId gradient_by(TermId leaf, syntax::Differentiator& slopes) {
+  /// Parts of one shape are added up before they are reduced.
+  Gradient gradient_by(TermId leaf, syntax::Differentiator& slopes) {
     const syntax::Span span = expression_.terms[leaf].span;
-    std::map<Shape, TermId> by_shape;
+    std::map<Shape, Gradient> by_shape;
     for (const Part& part : parts_) {
       syntax::Tangent slope = slopes.tangent_of(part.root, leaf, span);
       if (slope.is_zero()) continue;
       terms_.turn_to(leaf);
       if (part.gate != absent) slope = terms_.only_if(part.gate, slope);
-      TermId product = apply(Op::Dot, part.weight, slope.value);
-      if (slope.gate != absent) product = apply(Op::Where, slope.gate, product, terms_.number(0));
-      const auto [sum, is_new] = by_shape.try_emplace(shapes_[part.root], product);
-      if (!is_new) sum->second = apply(Op::Add, sum->second, product);
+      Gradient own{apply(Op::Dot, part.weight, slope.value)};
+      if (slope.gate != absent) {
+        own.value = apply(Op::Where, slope.gate, own.value, terms_.number(0));
+        // The gate takes the rows' shape.
+        own.gate = apply(Op::Where, terms_.number(1), apply(Op::ToBool, slope.gate),
+                         apply(Op::ToBool, own.value));
+      }
+      add(by_shape[shapes_[part.root]], own);
     }
-    TermId total = absent;
+    Gradient total;
     for (const auto& [shape, rows] : by_shape) {
-      const TermId summed = sum_to(shapes_[leaf], rows, shape);
-      total = total == absent ? summed : apply(Op::Add, total, summed);
+      const syntax::Along along = broadcast_axes(shapes_[leaf], shape);
+      const auto reduced = [&](std::string_view function, TermId term) {
+        return along.has_axes() && term != absent ? reduce(function, term, along) : term;
+      };
+      add(total, {reduced("sum", rows.value), reduced("any", rows.gate)});
     }
     return total;
   }
 
-  TermId sum_to(const Shape& target, TermId rows, const Shape& shape) {
-    syntax::Along along{.keepdims = true};
-    for (std::size_t back = 0; back < shape.size(); ++back) {
-      const bool is_kept = back < target.size() && target[target.size() - 1 - back] != 1;
-      if (!is_kept && shape[shape.size() - 1 - back] != 1) along.from_last |= 1U << back;
+  void add(Gradient& total, Gradient more) {
+    if (total.value != absent) {
+      const bool are_gated = total.gate != absent && more.gate != absent;
+      more = {apply(Op::Add, total.value, more.value),
+              are_gated ? apply(Op::Or, total.gate, more.gate) : absent};
     }
-    return along.has_axes() ? reduce("sum", rows, along) : rows;
+    total = more;
   }
 
-  Part under_roll(Term roll, TermId gradient) {
-    const TermId rows = std::exchange(roll.operands[0], gradient);
-    roll.operands[1] = apply(Op::Negate, roll.operands[1]);
-    return {rows, expression_.add(roll)};
+  static syntax::Along broadcast_axes(const Shape& from, const Shape& to) {
+    syntax::Along along{.keepdims = true};
+    for (std::size_t back = 0; back < to.size(); ++back) {
+      const bool is_kept = back < from.size() && from[from.size() - 1 - back] != 1;
+      if (!is_kept && to[to.size() - 1 - back] != 1) along.from_last |= 1U << back;
+    }
+    return along;
+  }
+
+  /// Lines up a value in the shape of a cut with the rows that the cut was made from.
+  TermId under(Term cut, TermId value) {
+    if (!cut.is(Op::Roll))
+      return cut.along.keepdims ? value : new_axes_.insert(value, cut.along.from_last);
+    cut.operands = {value, apply(Op::Negate, apply(Op::ToInt64, cut.operands[1]))};
+    return expression_.add(cut);
   }
 
   Part under_reduction(const Term& outcome, TermId gradient) {
     const TermId x = rows_of(outcome);
     const syntax::Along along = outcome.along.aligned();
-    if (!outcome.along.keepdims) gradient = new_axes_.insert(gradient, along.from_last);
     terms_.turn_to(x);
     const TermId zero = apply(Op::RealPart, terms_.widen(terms_.number(0)));
     const auto count = [&](TermId condition) {
@@ -223,7 +248,8 @@ class Backward {
   TermId product_of_others(TermId x, syntax::Along along, const auto& count) {
     const TermId none = terms_.number(0);
     const TermId is_zero = apply(Op::Equal, x, none);
-    const TermId factor = apply(Op::Where, is_zero, terms_.number(1), x);
+    const TermId factor =  // in float64, which seldom underflows
+        apply(Op::Where, is_zero, apply(Op::ToFloat64, terms_.number(1)), x);
     const TermId own_zero = apply(Op::Where, is_zero, x, none);
     const TermId other_zeros = apply(Op::Subtract, count(is_zero), is_zero);
     const TermId of_zeros =

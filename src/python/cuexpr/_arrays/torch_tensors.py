@@ -45,8 +45,8 @@ class Torch(Library):
         return stream_handle(torch.cuda.current_stream(gpu).cuda_stream)
 
     def export(self, array: Any, stream: int) -> Any:
-        # DLPack would lose a lazy negation or conjugate. Unlike __dlpack__, to_dlpack orders no streams, and
-        # takes a tensor on any GPU.
+        # DLPack would lose a lazy negation or conjugate. Unlike __dlpack__, to_dlpack orders no
+        # streams, and takes a tensor on any GPU.
         return torch.utils.dlpack.to_dlpack(array.resolve_neg().resolve_conj())
 
     def allocate(self, layout: Layout, like: Any) -> Any:

@@ -84,7 +84,10 @@ def _add_shifted(
     shapes = {name: rows[name].shape if name in rows else None for name in values}
     _, rolled, edges = unroll(formula, samples, shapes, outputs)
     added = {name: arrays.rolled(rows[source], offsets) for name, source, offsets in rolled}
-    added |= {name: arrays.edge_flags(*edge, list(rows.values())) for name, *edge in edges}
+    added |= {
+        name: arrays.edge_flags(shape, first, change, list(rows.values()))
+        for name, shape, first, change in edges
+    }
     values |= added
     samples |= {name: _sample(name, value) for name, value in added.items()}
     return shapes

@@ -149,7 +149,7 @@ def _unwrap_table(label: str, value: Any) -> Column:
 
 
 def edge_for(columns: Mapping[str, Column]) -> dict[str, Any]:
-    """The input by which a shift gives missing values, if the columns are of a kind that has them."""
+    """The input by which a shift gives missing values, if the columns are nullable."""
     if not any(
         c.nullable and c.library != "numpy.ma" for k, c in columns.items() if not is_table(k)
     ):

@@ -169,8 +169,8 @@ def _name_of(dtype: Any) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _can_cast(source: Any, target: Any, casting: Any) -> bool:
-    names = (_name_of(dtype).replace("bfloat16", "float16") for dtype in (source, target))
-    return np.can_cast(*names, casting=casting)
+    source, target = (_name_of(dtype).replace("bfloat16", "float16") for dtype in (source, target))
+    return np.can_cast(source, target, casting)
 
 
 def _check_cast(what: str, source: Any, target: Any, casting: str) -> None:

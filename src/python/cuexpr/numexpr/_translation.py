@@ -146,7 +146,7 @@ class _Translator:
         if not isinstance(number, int | float | complex):
             raise TypeError(f"{number!r} is not a number")
         kind = kind_of(np.asarray(number).dtype.name)
-        if kind == Kind.int64 and -(2**31) <= number < 2**31:
+        if kind == Kind.int64 and isinstance(number, int) and -(2**31) <= number < 2**31:
             kind = Kind.int32
         self.constants[name := f"#c{len(self.constants)}"] = number
         return _Value(f"`{name}`", kind, number)
@@ -187,6 +187,8 @@ class _Translator:
             if self.expands_powers and abs(b.number) <= _LONGEST_PRODUCT and b.number % 0.5 == 0:
                 return self.product(a, b.number)
         patterns = {"^": "xor({}, {})"}
+        if kind < Kind.float32 and b.number is None:  # a signed exponent would give a float
+            patterns["**"] = "{1} < 0 ? (abs({0}) == 1)*{0} : {0} ** uint32({1})"
         if kind >= Kind.float32 and None in (a.number, b.number):
             patterns |= {"//": "floor({} / {})", "%": "{0} - floor({0} / {1})*{1}"}
         return self.apply(patterns.get(sign, f"{{}} {sign} {{}}"), [a, b], kind)

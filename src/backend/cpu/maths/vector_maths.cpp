@@ -1,4 +1,4 @@
-#include "backend/cpu/vector_maths.hpp"
+#include "backend/cpu/maths/vector_maths.hpp"
 
 #ifdef CUEXPR_HAS_SLEEF
 
@@ -8,8 +8,8 @@
 #include <cstring>
 #include <limits>
 
-#include "backend/cpu/elementary.hpp"
 #include "backend/cpu/instruction_set.hpp"
+#include "backend/cpu/maths/elementary.hpp"
 
 namespace cuexpr::cpu {
 

@@ -35,7 +35,7 @@ def assert_parts_agree(result, expected, z, steps=8):
     for got, want in (result.real, expected.real), (result.imag, expected.imag):
         is_right = np.isclose(got, want, steps * limits.eps, limits.tiny, equal_nan=True)
         is_right &= np.isnan(want) | (np.signbit(got) == np.signbit(want))
-        assert is_right.all(), list(zip(z[~is_right], result[~is_right], expected[~is_right]))
+        assert is_right.all(), np.stack([z, result, expected], 1)[~is_right]
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -12,7 +12,7 @@ FUNCTIONS = ("sin", "cos", "exp", "log", "sqrt")
 
 
 def formulas() -> dict[str, str]:
-    path = Path(__file__).resolve().parents[2] / "samples/suite/benchmarks.tsv"
+    path = Path(__file__).resolve().parents[3] / "samples/suite/benchmarks.tsv"
     with path.open() as table:
         return {row["name"]: row["formula"] for row in csv.DictReader(table, delimiter="\t")}
 

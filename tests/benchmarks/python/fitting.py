@@ -16,7 +16,7 @@ from scipy.optimize import curve_fit
 
 import cuexpr
 
-MODELS = runpy.run_path(str(Path(__file__).resolve().parents[1] / "python/fit_models.py"))["MODELS"]
+MODELS = runpy.run_path(str(Path(__file__).resolve().parents[2] / "python/fit_models.py"))["MODELS"]
 VARIABLES = "wxyz"
 
 

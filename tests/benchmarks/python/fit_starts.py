@@ -11,7 +11,7 @@ from scipy.optimize import least_squares
 
 import cuexpr
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "python/fitting"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "python/fitting"))
 from nist import Problem, read_problems
 
 

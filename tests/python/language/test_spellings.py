@@ -82,7 +82,22 @@ def test_printed_expressions(cases, printer):
 
 @pytest.mark.parametrize(
     "name",
-    "erfinv erfcinv erfcx normcdf normcdfinv i0 i1 sinc sec csc sech csch coth factorial".split(),
+    [
+        "erfinv",
+        "erfcinv",
+        "erfcx",
+        "normcdf",
+        "normcdfinv",
+        "i0",
+        "i1",
+        "sinc",
+        "sec",
+        "csc",
+        "sech",
+        "csch",
+        "coth",
+        "factorial",
+    ],
 )
 def test_values_and_slopes(way, name):
     mpmath = pytest.importorskip("mpmath")

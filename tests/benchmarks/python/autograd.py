@@ -3,9 +3,9 @@
 import time
 
 import torch
-from axes import gpu_milliseconds
 
 import cuexpr
+from axes import gpu_milliseconds
 
 ROWS = "axis=-1, keepdims=true"
 JOBS = {

@@ -1,6 +1,6 @@
 """Times `cuexpr eval` over a CSV file against pandas.read_csv, at two sizes.
 
-    build/venv/bin/python tests/benchmarks/tables.py [--rows N] [--cuexpr PATH]
+    build/venv/bin/python tests/benchmarks/python/tables.py [--rows N] [--cuexpr PATH]
 
 The formula uses every column. cuexpr's times are of the whole process: "sum" prints the formula's
 sum, and ".npy" writes every row's value. pandas's is of read_csv alone, with its default options,
@@ -78,7 +78,7 @@ def compare(cuexpr: str, table: Path, delimiter: str, decimal: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_500_000, help="of the smaller table")
-    parser.add_argument("--cuexpr", default=str(Path(__file__).parents[2] / "build" / "cuexpr"))
+    parser.add_argument("--cuexpr", default=str(Path(__file__).parents[3] / "build" / "cuexpr"))
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     arguments = parser.parse_args()
 

@@ -1,12 +1,12 @@
-#include "backend/cpu/elementary.hpp"
+#include "backend/cpu/maths/elementary.hpp"
 
 #include <cuexpr/detail/ops/meaning.hpp>
 
 #include <algorithm>
 #include <cstring>
 
-#include "backend/cpu/elementary_functions.hpp"
 #include "backend/cpu/instruction_set.hpp"
+#include "backend/cpu/maths/elementary_functions.hpp"
 
 namespace cuexpr::cpu {
 namespace {
