@@ -181,7 +181,7 @@ def gpu_milliseconds(call: Callable[[], object]) -> float:
     import torch
 
     events = [torch.cuda.Event(enable_timing=True) for _ in range(10)]
-    torch.cuda._sleep(4_000_000)
+    torch.cuda._sleep(30_000_000)
     for event in events:
         call()
         event.record()
