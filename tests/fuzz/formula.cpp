@@ -102,7 +102,7 @@ class Arrays {
 
 /// Whether `left` starts with the values of `right`. The sign of a zero counts, but not a NaN's.
 bool agree(const ArrayView& left, const ArrayView& right) {
-  const std::int64_t count = right.size();
+  const std::int64_t count = right.size() * (is_complex(right.dtype()) ? 2 : 1);
   const auto same = [&]<class T>(T) {
     const auto* first = static_cast<const T*>(left.data());
     return std::equal(first, first + count, static_cast<const T*>(right.data()), [](T a, T b) {
@@ -110,8 +110,8 @@ bool agree(const ArrayView& left, const ArrayView& right) {
     });
   };
   if (count == 0) return true;
-  if (left.dtype() == DType::Float32) return same(0.0F);
-  if (left.dtype() == DType::Float64) return same(0.0);
+  if (left.dtype() == DType::Float32 || left.dtype() == DType::Complex64) return same(0.0F);
+  if (left.dtype() == DType::Float64 || left.dtype() == DType::Complex128) return same(0.0);
   return std::memcmp(left.data(), right.data(), count * size_of(left.dtype())) == 0;
 }
 

@@ -63,14 +63,14 @@ struct alignas(64) Packed {
 };
 
 // The call must be written in a function that has the vectors' instructions, so this is a macro.
+// It must be direct too: through a pointer, Clang would pass the vectors on the stack.
 // NOLINTBEGIN(bugprone-macro-parentheses): an attribute cannot be bracketed
 #define CUEXPR_DEFINE_APPLY(name, instructions)                                                 \
-  template <class Real, class Vector, class... Second>                                          \
-  instructions __attribute__((noinline)) bool name(Vector (*function)(Vector, Second...),       \
-                                                   Packed<Real>& packed) {                      \
+  template <auto Function, class Real, class Vector, class... Second>                           \
+  instructions bool name(Vector (*)(Vector, Second...), Packed<Real>& packed) {                 \
     const unsigned count = in_whole_groups(packed.count);                                       \
     for (unsigned lanes = sizeof(Vector) / sizeof(Real), at = 0; at < count / lanes; ++at) {    \
-      reinterpret_cast<Vector*>(packed.results)[at] = function(                                 \
+      reinterpret_cast<Vector*>(packed.results)[at] = Function(                                 \
           reinterpret_cast<Vector*>(packed.x)[at], reinterpret_cast<Second*>(packed.y)[at]...); \
     }                                                                                           \
     int any_needs_libm = 0;                                                                     \
@@ -128,8 +128,8 @@ template <detail::Op Which, detail::Type T, auto Avx2, auto Avx512>
 constexpr MathsFunction<detail::Native<T>> maths_function{
     detail::arity_of<Which>,
     [](Packed<detail::Native<T>>& packed) {
-      return instruction_set() == InstructionSet::Avx512 ? apply_avx512(Avx512, packed)
-                                                         : apply_avx2(Avx2, packed);
+      return instruction_set() == InstructionSet::Avx512 ? apply_avx512<Avx512>(Avx512, packed)
+                                                         : apply_avx2<Avx2>(Avx2, packed);
     },
     [](detail::UInt64 x, detail::UInt64 y) { return detail::compute<Which, T>(x, y, y); }};
 
