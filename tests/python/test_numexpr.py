@@ -63,6 +63,7 @@ def test_meanings_that_differ_from_cuexprs_own():
     inputs = {"i": np.int32([[2**30, 5], [2**30, -3]]), "x": np.float32([[1, np.nan], [3, 4]])}
     inputs |= {"k": 0.5, "n": 2, "pi": 3, "m": np.array([22, -1, 0]), "e": np.uint64([2**63 + 5])}
     texts = ["i ^ 6", "min(x, 0)", "sum(i, 0)", "sum(i, axis=1)", "max(x, 1)", "i*4 / 2"]
+    texts += ["abs(-4)*i", "(minimum(3, 5) + 1)*i", "2**40 // 2**38 * i"]
     texts += [
         "k*x",
         "0.5*x",

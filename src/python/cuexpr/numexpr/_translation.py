@@ -112,6 +112,14 @@ def _cast(value: _Value, kind: Kind) -> str:
     return f"{kind.name}({value.text})"
 
 
+def _fits_int32(number: Any) -> bool:
+    return isinstance(number, int) and -(2**31) <= number < 2**31
+
+
+def _widened(value: _Value) -> _Value:
+    return value._replace(kind=Kind.int64) if value.kind == Kind.int32 else value
+
+
 class _Translator:
     def __init__(self, inputs: Mapping[str, _Value], expands_powers: bool) -> None:
         self.inputs, self.expands_powers = inputs, expands_powers
@@ -146,7 +154,7 @@ class _Translator:
         if not isinstance(number, int | float | complex):
             raise TypeError(f"{number!r} is not a number")
         kind = kind_of(np.asarray(number).dtype.name)
-        if kind == Kind.int64 and isinstance(number, int) and -(2**31) <= number < 2**31:
+        if kind == Kind.int64 and _fits_int32(number):
             kind = Kind.int32
         self.constants[name := f"#c{len(self.constants)}"] = number
         return _Value(f"`{name}`", kind, number)
@@ -157,7 +165,9 @@ class _Translator:
         """Computes in `kind`. Constants are folded, as Python does before numexpr sees them."""
         if all(x.number is not None for x in operands):
             text = pattern.format(*(x.text for x in operands))
-            return self.constant(evaluate(text, constants=self.constants, device="cpu").item())
+            value = self.constant(evaluate(text, constants=self.constants, device="cpu").item())
+            was_widened = any(x.kind == Kind.int64 and _fits_int32(x.number) for x in operands)
+            return _widened(value) if was_widened else value
         is_typed = any(x.number is None and x.kind == kind for x in operands)
         # A constant stays a literal where it can, since a division by one is quicker.
         texts = (
@@ -224,9 +234,11 @@ class _Translator:
             direction = "{0} == 0 ? 0 : complex(real({0})/abs({0}), imag({0})/abs({0}))"
             pattern = (with_zero | {"sign": direction}).get(name, pattern)
         results = {"real": Kind.float64, "imag": Kind.float64, "complex": Kind.complex128}
-        return self.apply(
+        value = self.apply(
             pattern, arguments, kind, Kind.bool if name in _TESTS else results.get(name)
         )
+        # numexpr has NumPy call a function of constants, and its integers have 64 bits.
+        return value if value.number is None else _widened(value)
 
     def reduction(self, name: str, operand: ast.expr, axis: ast.expr | None = None) -> _Value:
         x = self.value_of(operand)
