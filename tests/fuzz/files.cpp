@@ -19,7 +19,7 @@ std::string file_holding(std::string_view contents) {
 }
 
 void read_elements(const ArrayView& array) {
-  static const Formula total{"sum(float64(x))"};
+  static const Formula total{"sum(x != 0)"};
   if (array.size() == 0) return;  // its other axes may be too long for float64
   double value = 0;
   total.evaluate({{"x", array}}, ArrayView{&value, {}, Place::Host},

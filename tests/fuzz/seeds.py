@@ -86,12 +86,15 @@ def csv():
         "x,y\n1,2.5\n-0,\n3e5,nan\n",
         "\ufeffA title\r\n\r\nx;y;note\r\n1.234,5;true;a\r\n7;FALSE;\r\nTotal;;\r\n",
         'x\ty\tnote\n"1,234"\t2\t"two\nlines, ""quoted"""\n9223372036854775808\t3\t5" pipe\n',
+        '"x" "y"\n"1" NA 2\n"2" 3 #N/A\n',
+        "# a title\n#  x     y\n  [m]   [s]\n 1.0D+03  2\n# a remark\n -3.5  null\n",
         "X|net price|\r1 000|\u22122|\r+.5|1e999|\r",
     ]
     # The last bytes are: whether to lengthen the table, the columns, and the settings.
     seeds = [table.encode() + end for table in tables for end in (b"\0\0\3\0", b"\0\0\x82\x28")]
     seeds.append(tables[2].encode() + b"LL\2\0")
     words = ['""', "\r\n", "true", "inf", "-0", ",000", ".000", "e-400", "\u00a0", "\u202f", "Sum:"]
+    words += ["NA", "#N/A", "None", "\n#", "D+03", "(m/s)", "   "]
     return seeds, words
 
 
