@@ -22,9 +22,10 @@ endfunction()
 set(define --config-settings=cmake.define) # Debian 12's pip has no -C
 
 # With this build's flags, ccache already has the library's objects.
+set(cached "${define}.CUEXPR_CUDA=${has_cuda} ${define}.CUEXPR_WARNINGS_AS_ERRORS=${warnings_as_errors}")
+
 function(install_wheel)
-  set(flags "${define}.CUEXPR_CUDA=${has_cuda} ${define}.CUEXPR_WARNINGS_AS_ERRORS=${warnings_as_errors}")
-  follow_manual("pip wheel" "-w '${work}/dist' ${options} ${flags}")
+  follow_manual("pip wheel" "-w '${work}/dist' ${options} ${cached}")
   file(GLOB wheel ${work}/dist/*.whl)
   if(has_cuda)
     run(${pip} install "${wheel}[jit]")
@@ -33,21 +34,18 @@ function(install_wheel)
   endif()
 endfunction()
 
-# The other ways save time by leaving out CUDA and the optimiser.
-set(quickly ${define}.CUEXPR_CUDA=OFF --config-settings=cmake.build-type=None)
-
 function(install_checkout)
   find_program(apt_get apt-get)
   if(apt_get AND has_sleef) # apt knows installed packages even without its lists
     follow_manual("apt-get install" --simulate)
   endif()
-  list(JOIN quickly " " flags)
-  follow_manual("pip install [.]" "${options} ${flags}")
+  follow_manual("pip install [.]" "${options} ${cached}")
 endfunction()
 
-# This sees the last commit, not the working tree.
+# This sees the last commit, not the working tree. It saves time by leaving out CUDA and the optimiser.
 function(install_git)
-  run(${pip} install git+file://${source_dir} ${options} ${quickly})
+  run(${pip} install git+file://${source_dir} ${options} ${define}.CUEXPR_CUDA=OFF
+      --config-settings=cmake.build-type=None)
 endfunction()
 
 if(WAY STREQUAL "git" AND NOT (git AND EXISTS ${source_dir}/.git))
