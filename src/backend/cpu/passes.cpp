@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,9 +33,9 @@ class Call {
     int threads = static_cast<int>(std::min<std::int64_t>(
         {most_threads, partition_.affordable_threads, partition_.pieces.size()}));
     if (threads > 1) threads = worthwhile_threads(program_, arguments_.window.rows(), threads);
-    host::run_on_threads(threads, [this](int thread) {
+    host::run_on_threads(threads, [this, threads](int thread) {
       try {
-        take_pieces(thread == 0);
+        take_pieces(threads, thread == 0);
       } catch (...) {
         has_failed_ = true;
         throw;
@@ -44,13 +45,26 @@ class Call {
   }
 
  private:
-  void take_pieces(bool reports) {
+  /// The start and the end of a run of pieces, which is empty when none is left. Long runs come
+  /// first, since threads that first touch one page of a new array at once would each clear it.
+  /// Single pieces come last, so that the threads end together.
+  std::pair<std::int64_t, std::int64_t> claim_pieces(int threads) {
+    constexpr std::int64_t runs_for_thread = 4;
+    for (std::int64_t first = next_piece_;;) {
+      const std::int64_t left = partition_.pieces.size() - first;
+      const std::int64_t end = first + std::min(left, left / (runs_for_thread * threads) + 1);
+      if (next_piece_.compare_exchange_weak(first, end)) return {first, end};
+    }
+  }
+
+  void take_pieces(int threads, bool reports) {
     Reducer reducer{partition_, partials_, program_};
     TileMachine machine{program_, arguments_, code_.data(), partition_, reducer};
     std::int64_t unreported = 0;
     if (reports) progress_.report();
-    for (std::int64_t piece = 0;
-         !has_failed_ && (piece = next_piece_++) < partition_.pieces.size();) {
+    for (std::int64_t piece = 0, end = 0; !has_failed_; ++piece) {
+      if (piece == end) std::tie(piece, end) = claim_pieces(threads);
+      if (piece == end) break;
       reducer.begin_piece(piece);
       partition_.for_each_tile(partition_.pieces[piece], [&](const Tile& tile) {
         machine.run(tile);
