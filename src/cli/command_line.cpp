@@ -42,10 +42,14 @@ const Choices<io::ExtraCell> extra_cells{{"first", io::ExtraCell::First},
 const Choices<Totals> totals{{"skip", Totals::Skip}, {"keep", Totals::Keep}};
 const Choices<io::Hash> hashes{{"comment", io::Hash::Comment}, {"data", io::Hash::Data}};
 
-/// Numbers may come as a list, unless its comma could be a decimal one.
+/// Numbers may come as a list.
 void add_markers(std::vector<std::string>& markers, const std::string& text) {
   std::vector<std::string> items = split_names(text);
-  if (io::is_number_cell(text) || !std::ranges::all_of(items, io::is_number_cell)) items = {text};
+  if (!std::ranges::all_of(items, io::is_number_cell)) items = {text};
+  if (items.size() > 1 && io::is_number_cell(text)) {
+    throw Error(ErrorKind::Argument, "--missing " + text + " may be one number or several",
+                "repeat --missing for each, and write fractions with a point");
+  }
   markers.insert(markers.end(), items.begin(), items.end());
 }
 

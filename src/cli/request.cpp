@@ -66,6 +66,21 @@ void check_sources(const std::vector<Binding>& bindings) {
   }
 }
 
+Dependencies combined(Dependencies first, const Dependencies& second) {
+  for (const std::string& name : second.names) {
+    const bool is_new = first.names.insert(name).second;
+    if (!second.only_tables.contains(name)) {
+      first.only_tables.erase(name);
+    } else if (is_new) {
+      first.only_tables.insert(name);
+    }
+  }
+  first.tables.insert(second.tables.begin(), second.tables.end());
+  first.reduces |= second.reduces;
+  first.shifts |= second.shifts;
+  return first;
+}
+
 bool reads_table(const Arguments& arguments) {
   if (!arguments.input_file) return false;
   const std::string& path = *arguments.input_file;
@@ -129,10 +144,9 @@ Request prepare_request(const Arguments& arguments) {
   return request;
 }
 
-LoadedInputs load_inputs(const std::vector<Binding>& bindings,
-                         const std::vector<std::string>& missing, RangeValues ranges,
-                         const Dependencies& uses) {
-  const std::optional<Formula> is_missing = test_for_markers(missing);
+LoadedInputs load_inputs(const std::vector<Binding>& bindings, const Dependencies& uses,
+                         const std::vector<std::string>& missing, RangeValues ranges) {
+  const std::vector<Scalar> markers = marker_numbers(missing);
   LoadedInputs loaded;
   const auto add = [&loaded](const std::string& name, const io::HostArray& array) {
     loaded.inputs.emplace_back(name, array.view);
@@ -156,11 +170,12 @@ LoadedInputs load_inputs(const std::vector<Binding>& bindings,
     } else if (const auto* dtype = std::get_if<DType>(&source)) {
       const void* no_data = nullptr;
       loaded.inputs.emplace_back(name, ArrayView{no_data, *dtype, {0}, Place::Host});
+      if (uses.tables.contains(name))
+        add(detail::table_input(name), {io::zeros(*dtype, {2}), nullptr});
     } else if (const auto* file = std::get_if<NpyFile>(&source)) {
       add(name, file->key ? archive(file->path).read(*file->key) : io::read_npy(file->path));
-      if (!is_missing) continue;
       auto& array = std::get<ArrayView>(loaded.inputs.back().value);
-      if (const std::optional<io::HostArray> mask = find_markers(*is_missing, array)) {
+      if (const std::optional<io::HostArray> mask = find_markers(markers, array)) {
         array = array.with_mask(mask->view);
         loaded.owners.push_back(mask->owner);
       }

@@ -30,6 +30,9 @@ void check_sources(const std::vector<Binding>& bindings);
 /// Writes a note for each that it drops.
 void drop_unused_bindings(std::vector<Binding>& bindings, const std::set<std::string>& used);
 
+/// What two formulas that share their inputs depend on.
+Dependencies combined(Dependencies first, const Dependencies& second);
+
 /// Whether -i gives a CSV or TSV file.
 bool reads_table(const Arguments& arguments);
 /// Throws if any is given.
@@ -58,8 +61,8 @@ enum class RangeValues : std::uint8_t { Filled, Omitted };
 
 /// Opens files and fills ranges, each along an axis of its own. A type becomes an empty array.
 /// A file's array gets a mask if it has any of the `missing` numbers.
-LoadedInputs load_inputs(const std::vector<Binding>& bindings,
-                         const std::vector<std::string>& missing = {},
-                         RangeValues ranges = RangeValues::Filled, const Dependencies& uses = {});
+LoadedInputs load_inputs(const std::vector<Binding>& bindings, const Dependencies& uses,
+                         const std::vector<std::string>& missing,
+                         RangeValues ranges = RangeValues::Filled);
 
 }  // namespace cuexpr::cli

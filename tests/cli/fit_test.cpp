@@ -77,6 +77,41 @@ TEST_CASE("fit writes residuals and a picture, and never over its input") {
   CHECK(contains(shell.run(line + "--residuals r.csv -o ./r.csv 2>&1").output, "the same file"));
 }
 
+TEST_CASE("fit, plot and explain take tables to look up in") {
+  const FitShell shell{"x,net y\n0,2\n1,4\n2,6\n"};
+  const std::string tables = " xp=linspace:0:4:5 fp=linspace:1:5:5 ";
+  const std::string line = FitShell::command("'a*interp(x, xp, fp)' --start a=2" + tables);
+  CHECK(shell.run(line + "-o o.csv --residuals r.csv && cat r.csv").output ==
+        "x,net y,fitted,residual\n0,2,2,0\n1,4,4,0\n2,6,6,0\n");
+  shell.check_column(FitShell::command("m --start m=0 --weights 'interp(x, xp, fp)'" + tables),
+                     "value", {28.0 / 6});
+  shell.check_silent("cuexpr eval y y=linspace:2:6:3 -o y.npy");
+  shell.check_column(
+      "cuexpr fit 'a*interp(x, xp, fp)' --target y --start a=1 x=linspace:0:2:3 y=y.npy" + tables,
+      "value", {2});
+  shell.check_silent("cuexpr plot 'interp(x, xp, fp)' x=linspace:0:4:30 -o p.png" + tables);
+  for (const std::string& given : {std::string{}, tables})
+    CHECK_FALSE(shell.output_of("cuexpr explain 'interp(x, xp, fp)'" + given).empty());
+}
+
+TEST_CASE("a shifted model is drawn through its rows") {
+  const FitShell shell{"x,net y\n1,0\n2,2\n4,4\n8,8\n"};
+  const std::string fit = FitShell::command("'a*(x - shift(x, fill=x))' --start a=2 -o o.csv ");
+  REQUIRE(shell.run(fit + "--plot first.png").status == 0);
+  shell.write("t.csv", "x,net y\n11,0\n12,2\n14,4\n18,8\n");
+  REQUIRE(shell.run(fit + "--plot second.png").status == 0);
+  CHECK(shell.read("first.png") == shell.read("second.png"));
+}
+
+TEST_CASE("a complex fit writes its residuals, and cannot be drawn") {
+  const Shell shell;
+  shell.check_silent("cuexpr eval '2j*x' x=linspace:1:2:2 -o z.npy");
+  const std::string fit = "cuexpr fit 'a*1j*x' x=linspace:1:2:2 z=z.npy --target z --start a=2 ";
+  shell.check_silent(fit + "-o o.csv --residuals r.npz");
+  CHECK(shell.output_of("cuexpr eval 'imag(fitted) + abs(residual)' -i r.npz") == "2\n4\n");
+  shell.check_error(fit + "--plot p.png", 2, "complex target");
+}
+
 TEST_CASE("fit takes weights, --where, arrays and archives") {
   const FitShell shell;
   shell.check_column(FitShell::command("m --start m=0 --weights 1/s^2"), "value", {32.0 / 7});

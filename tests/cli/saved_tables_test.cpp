@@ -114,6 +114,8 @@ TEST_CASE_FIXTURE(Saved, "markers are missing values") {
                "marker such as NA in 7 rows");
   check_refusal(table, "a", "--missing");
   check_output("a\nNaN\n-9\n-99\n3\n", "'sum(a)' --missing nan,-9,-99", "result\n3\n");
+  check_error("cuexpr eval a -i t.csv --missing 99,999", 2, "may be one number or several");
+  check_output("a;b\n-9,5;1\n2,5;1\n", "'sum(2*a)' --missing -9.5", "result\n5\n", "marker");
   check_output("a,b\n2,1\nNA,1\n", "'coalesce(a, 0) + b'", "result\n3\n1\n");
   check_output("a,b\nNA,1\n", "'m = mean(a); n = count(a)' --outputs m,n", "m,n\n,0\n");
   check_output("n,b\n,2\n,3\n5,0\n1,0\n", "b --where 'n>2 or b==2'", "result\n2\n0\n",

@@ -11,10 +11,11 @@
 
 namespace cuexpr::cli {
 
-/// A formula that is true where `x` is one of the numbers, or nothing if there are none.
-std::optional<Formula> test_for_markers(const std::vector<std::string>& numbers);
+/// Throws if one of the words is not a number.
+std::vector<Scalar> marker_numbers(const std::vector<std::string>& words);
 
 /// The mask of a contiguous array, in its own order, or nothing if no element is missing.
-std::optional<io::HostArray> find_markers(const Formula& test, const ArrayView& array);
+std::optional<io::HostArray> find_markers(const std::vector<Scalar>& markers,
+                                          const ArrayView& array);
 
 }  // namespace cuexpr::cli

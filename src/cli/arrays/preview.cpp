@@ -25,18 +25,8 @@ std::string index_text(std::int64_t row, const Shape& shape) {
   return fmt::format("[{}]", fmt::join(index, ", "));
 }
 
-std::string aligned(const std::vector<Line>& lines) {
-  std::vector<std::size_t> widths(lines.front().size());
-  for (const Line& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
-  }
-  std::string text;
-  for (const Line& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      text += fmt::format("{:>{}}{}", line[i], widths[i], i + 1 < line.size() ? "  " : "\n");
-    }
-  }
-  return text;
+std::size_t shown_width(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 std::string shown(const ArrayView& column, std::int64_t row) {
@@ -52,6 +42,25 @@ std::string single_values(const Outputs& results) {
 }
 
 }  // namespace
+
+std::string aligned_cells(std::vector<std::vector<std::string>> lines) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (const auto& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      widths[i] = std::max(widths[i], shown_width(line[i]));
+    }
+  }
+  std::string text;
+  for (auto& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      // A terminal would obey a file's control characters.
+      std::ranges::replace_if(line[i], [](unsigned char letter) { return letter < ' '; }, ' ');
+      text.append(widths[i] - shown_width(line[i]), ' ') += line[i];
+      text += i + 1 < line.size() ? "  " : "\n";
+    }
+  }
+  return text;
+}
 
 Preview::Preview(const Outputs& results)
     : shape_(io::table_shape(results)), rows_(io::row_count(results)), lines_(2, Line{""}) {
@@ -78,7 +87,7 @@ void Preview::add(const Outputs& slab) {
 
 std::string Preview::text() const {
   if (shape_.empty()) return single_values_;
-  return fmt::format("{}shape {}{}\n", aligned(lines_), shape_text(shape_),
+  return fmt::format("{}shape {}{}\n", aligned_cells(lines_), shape_text(shape_),
                      is_shortened() ? "; -o FILE or a pipe gets every value" : "");
 }
 

@@ -9,6 +9,9 @@
 
 namespace cuexpr::cli {
 
+/// Lines of cells, each to the right of its column.
+std::string aligned_cells(std::vector<std::vector<std::string>> lines);
+
 /// Results for a person to read: the first and last rows, aligned, with their types and shape.
 class Preview {
  public:

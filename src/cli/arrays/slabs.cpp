@@ -119,8 +119,8 @@ Inputs read_by(const Formula& formula, const std::vector<std::string>& outputs,
 SlabEvaluator::SlabEvaluator(const Request& request, CallOptions options)
     : request_(request),
       options_(std::move(options)),
-      loaded_(load_inputs(request.bindings, request.missing, RangeValues::Omitted,
-                          request.formula.dependencies(request.outputs))) {
+      loaded_(load_inputs(request.bindings, request.formula.dependencies(request.outputs),
+                          request.missing, RangeValues::Omitted)) {
   for (const Binding& binding : request.bindings) {
     if (const auto* range = std::get_if<Range>(&binding.source))
       ranges_.emplace(binding.name, range);

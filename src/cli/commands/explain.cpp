@@ -9,15 +9,18 @@ namespace cuexpr::cli {
 
 void explain(const Arguments& arguments) {
   Request request = prepare_request(arguments);
+  const Dependencies uses = request.formula.dependencies(request.outputs);
   std::set<std::string> given;
   for (auto& [name, source] : request.bindings) {
     given.insert(name);
-    if (std::holds_alternative<Range>(source)) source = DType::Float64;  // only its type matters
+    // Of a range that is not looked up in, only the type matters.
+    if (std::holds_alternative<Range>(source) && !uses.only_tables.contains(name))
+      source = DType::Float64;
   }
   for (const std::string& name : request.formula.variables(request.outputs)) {
     if (!given.contains(name)) request.bindings.push_back({name, DType::Float64});
   }
-  print(request.formula.explain(load_inputs(request.bindings).inputs, request.outputs));
+  print(request.formula.explain(load_inputs(request.bindings, uses, {}).inputs, request.outputs));
 }
 
 }  // namespace cuexpr::cli

@@ -63,11 +63,11 @@ struct FitFiles {
     }
   }
 
-  /// Writes the others, and then commits all.
+  /// The result is kept even if one of the others cannot be written.
   void finish(const FittedModel& model) {
+    result.commit();
     if (residuals) write_residuals(model, *residuals, output_format(residuals->path()));
     if (picture) plot_fit(model, title_of(model.formula), *picture);
-    result.commit();
     if (residuals) residuals->commit();
     if (picture) picture->commit();
   }
@@ -95,7 +95,8 @@ void check_arguments(const Arguments& arguments) {
 }
 
 LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& arguments,
-                         std::set<std::string> names, const NameCheck& check_names) {
+                         const Dependencies& uses, const NameCheck& check_names) {
+  std::set<std::string> names = uses.names;
   const std::optional<std::string>& archive = arguments.input_file;
   const std::vector<std::string> keys =
       archive ? io::NpzReader{*archive}.keys() : std::vector<std::string>{};
@@ -106,7 +107,7 @@ LoadedInputs load_arrays(std::vector<Binding> bindings, const Arguments& argumen
   for (const std::string& key : keys) {
     if (names.erase(key) > 0) bindings.push_back({key, NpyFile{*archive, key}});
   }
-  return load_inputs(bindings, arguments.missing);
+  return load_inputs(bindings, uses, arguments.missing);
 }
 
 LoadedInputs load_columns(const Arguments& arguments, const Dependencies& uses,
@@ -149,14 +150,12 @@ LoadedInputs load_data(const Arguments& arguments, const Formula& model, const R
                        const std::vector<std::string>& parameters) {
   const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
   Dependencies uses = model.dependencies();
-  uses.reduces = true;
-  std::set<std::string>& names = uses.names;
   // A parameter that is also bound is kept, so that the library refuses it.
   for (const std::string& name : parameters) {
-    if (std::ranges::count(bindings, name, &Binding::name) == 0) names.erase(name);
+    if (std::ranges::count(bindings, name, &Binding::name) == 0) uses.names.erase(name);
   }
-  names.insert(arguments.fit.target);
-  for (const Formula* formula : others.all) names.merge(formula->dependencies().names);
+  uses = combined(uses, {.names = {arguments.fit.target}, .reduces = true});
+  for (const Formula* formula : others.all) uses = combined(uses, formula->dependencies());
 
   std::vector<const Formula*> formulas = others.all;
   formulas.push_back(&model);
@@ -168,7 +167,7 @@ LoadedInputs load_data(const Arguments& arguments, const Formula& model, const R
     for (const Formula* formula : formulas) refuse_doubtful_constants(*formula, {""}, offered);
   };
   return reads_table(arguments) ? load_columns(arguments, uses, constants, parameters, check_names)
-                                : load_arrays(bindings, arguments, names, check_names);
+                                : load_arrays(bindings, arguments, uses, check_names);
 }
 
 /// `loaded` gets its memory.
@@ -221,7 +220,7 @@ bool fit_once(const Arguments& arguments, const Inputs& inputs, FittedModel fitt
 bool fit_many(const Arguments& arguments, const Inputs& inputs, FittedModel fitted,
               const std::vector<Binding>& guesses, const FitOptions& options, FitFiles& files) {
   const std::vector<int> axes = parse_axes(*arguments.fit.axes);
-  const LoadedInputs start = load_inputs(guesses);
+  const LoadedInputs start = load_inputs(guesses, {}, {});
   std::vector<std::string> names(start.inputs.size());
   std::ranges::transform(start.inputs, names.begin(), &Input::name);
   const Shape shape = shape_of_fits(fitted.target.shape(), axes);
@@ -272,8 +271,13 @@ bool fit(const Arguments& arguments) {
       arguments.call_options};
   std::ranges::copy_if(loaded.inputs, std::back_inserter(fitted.data),
                        [used = model.dependencies().names](const Input& input) {
-                         return used.contains(input.name) || input.name.starts_with('`');
+                         return used.contains(input.name) || detail::is_table_input(input.name) ||
+                                input.name == detail::edge_input;
                        });
+  if (files.picture && is_complex(fitted.target.dtype())) {
+    throw Error(ErrorKind::Argument, "--plot cannot draw a complex target",
+                "write --residuals instead");
+  }
   if (others.weights) options.weights = compute_rows(*others.weights, loaded, fitted.options);
   if (others.sigma) options.sigma = compute_rows(*others.sigma, loaded, fitted.options);
   return (asked.axes ? fit_many : fit_once)(arguments, loaded.inputs, std::move(fitted), start,

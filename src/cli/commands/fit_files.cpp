@@ -40,9 +40,13 @@ class ScratchColumns {
   ScratchColumns(Shape shape, bool has_masks, const CallOptions& options)
       : shape_(std::move(shape)), has_masks_(has_masks), options_(options) {}
 
-  ArrayView of(const Formula& formula, const Inputs& inputs, DType dtype = DType::Float64) {
+  /// By default the values are float64, or complex128.
+  ArrayView of(const Formula& formula, const Inputs& inputs, bool keeps_type = false) {
+    const ResultInfo result = formula.result(inputs);
+    const DType wide = is_complex(result.dtype) ? DType::Complex128 : DType::Float64;
+    const DType dtype = keeps_type ? result.dtype : wide;
     ArrayView column = memory_.emplace_back(io::scratch_array(dtype, shape_)).view;
-    if (has_masks_ && formula.result(inputs).may_be_missing)
+    if (has_masks_ && result.may_be_missing)
       column = column.with_mask(memory_.emplace_back(io::scratch_array(DType::Bool, shape_)).view);
     formula.evaluate(inputs, column, options_);
     return column;
@@ -61,12 +65,26 @@ class ScratchColumns {
 };
 
 std::span<const double> doubles_in(const ArrayView& array) {
+  if (is_complex(array.dtype())) throw Error(ErrorKind::Type, "--plot cannot draw complex values");
   return {static_cast<const double*>(array.data()), static_cast<std::size_t>(array.size())};
 }
 
-bool has_rows(const Input& input) {
+/// Whether it has a value for each row, as a scalar and a table to look up in have not.
+bool has_rows(const Input& input, const Dependencies& uses) {
   const auto* array = std::get_if<ArrayView>(&input.value);
-  return array != nullptr && array->size() > 1;
+  return array != nullptr && array->size() > 1 && !detail::is_table_input(input.name) &&
+         !uses.only_tables.contains(input.name);
+}
+
+/// The one real array that the model is a function of, or null if it cannot be drawn between the
+/// rows.
+const Input* find_abscissa(const FittedModel& model) {
+  const Dependencies uses = model.formula.dependencies();
+  const auto varies = [&](const Input& input) { return has_rows(input, uses); };
+  if (uses.reduces || uses.shifts || std::ranges::count_if(model.data, varies) != 1) return nullptr;
+  const Input& found = *std::ranges::find_if(model.data, varies);
+  const bool is_real = !is_complex(std::get<ArrayView>(found.value).dtype());
+  return is_real && !uses.tables.contains(found.name) ? &found : nullptr;
 }
 
 }  // namespace
@@ -147,14 +165,13 @@ void write_residuals(const FittedModel& model, io::OutputFile& file, ResultForma
   ScratchColumns scratch{model.target.shape(), is_table, model.options};
   Outputs columns;
   const auto add_copy = [&](const std::string& name, const ArrayView& array) {
-    const Formula copying{"x"};
-    columns.emplace_back(name,
-                         scratch.of(copying, {{"x", array}}, copying.result({{"x", array}}).dtype));
+    columns.emplace_back(name, scratch.of(Formula{"x"}, {{"x", array}}, true));
   };
   // With a reduction, an input need not have the target's shape.
-  const bool has_inputs = is_table && !model.formula.dependencies().reduces;
+  const Dependencies uses = model.formula.dependencies();
+  const bool has_inputs = is_table && !uses.reduces;
   for (const Input& input : model.data) {
-    if (has_inputs && has_rows(input) && input.name != model.target_name)
+    if (has_inputs && has_rows(input, uses) && input.name != model.target_name)
       add_copy(input.name, std::get<ArrayView>(input.value));
   }
   if (is_table) add_copy(model.target_name, model.target);
@@ -169,9 +186,9 @@ void plot_fit(const FittedModel& model, const std::string& title, io::OutputFile
   const std::int64_t rows = model.target.size();
   ScratchColumns scratch{model.target.shape(), false, model.options};
   const std::span target = doubles_in(scratch.copy_of(model.target));
-  const auto across = std::ranges::find_if(model.data, has_rows);
+  const Input* const across = find_abscissa(model);
   cuexpr::plot::Canvas canvas;
-  if (std::ranges::count_if(model.data, has_rows) != 1 || model.formula.dependencies().reduces) {
+  if (across == nullptr) {
     const io::HostArray numbers = range_values({1, static_cast<double>(rows), rows}, 0);
     const std::span row = doubles_in(numbers.view);
     cuexpr::plot::draw_fit(canvas, title, "row", {model.target_name, row, target},
@@ -183,7 +200,7 @@ void plot_fit(const FittedModel& model, const std::string& title, io::OutputFile
   const cuexpr::plot::Limits reach = cuexpr::plot::finite_limits(x);
   const io::HostArray dense = range_values({reach.low, reach.high, 2'000}, 0);
   Inputs along_curve = model.data;
-  along_curve[across - model.data.begin()].value = dense.view;
+  along_curve[across - model.data.data()].value = dense.view;
   ScratchColumns curve{dense.view.shape(), false, model.options};
   cuexpr::plot::draw_fit(
       canvas, title, across->name, {model.target_name, x, target},

@@ -16,6 +16,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace cuexpr::cli {
@@ -35,6 +36,11 @@ struct PlotJob {
 };
 
 void check_counts(const PlotJob& plot_job) {
+  if (plot_job.axes.empty() || plot_job.axes.size() > 2) {
+    throw Error(ErrorKind::Argument,
+                fmt::format("plot needs one range or two, not {}", plot_job.axes.size()),
+                "write each axis as NAME=linspace:START:STOP:COUNT, and other names as numbers");
+  }
   const std::size_t outputs = plot_job.request.outputs.size();
   if (plot_job.axes.size() == 2 && outputs > 1) {
     throw Error(ErrorKind::Argument, fmt::format("a heat map shows one output, not {}", outputs));
@@ -64,20 +70,18 @@ PlotJob prepare_plot(const Arguments& arguments) {
     }
     ++word;
   }
-  if (ranges.empty() || ranges.size() > 2) {
-    throw Error(ErrorKind::Argument,
-                fmt::format("plot needs one range or two, not {}", ranges.size()),
-                "write each axis as NAME=linspace:START:STOP:COUNT, and other names as numbers");
-  }
 
   PlotJob plot_job{prepare_request(others), {}, {}};
+  Request& request = plot_job.request;
+  const std::set<std::string> tables = request.formula.dependencies(request.outputs).only_tables;
   for (const Binding& binding : ranges) {
+    request.bindings.push_back(binding);
+    if (tables.contains(binding.name)) continue;
     const auto& [start, stop, count] = std::get<Range>(binding.source);
     if (count == 0) {
       throw Error(ErrorKind::Argument,
                   fmt::format("the range of '{}' has no points to plot", binding.name));
     }
-    plot_job.request.bindings.push_back(binding);
     plot_job.axes.emplace_back(binding.name, start, count == 1 ? start : stop);
     plot_job.grid.push_back(count);
   }

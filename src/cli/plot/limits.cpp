@@ -78,12 +78,7 @@ Limits finite_limits(std::span<const double> values) {
 }
 
 Limits readable_limits(std::span<const double> values, std::size_t row_length) {
-  Limits limits;
-  for (const double value : values) {
-    if (std::isfinite(value)) {
-      limits.include({.low = value, .high = value, .is_integral = value == std::floor(value)});
-    }
-  }
+  Limits limits = finite_limits(values);
   cut_poles(limits, values, row_length);
   return limits;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "cli/files/scratch.hpp"
+#include "cli/number.hpp"
 #include "cli/request.hpp"
 #include "cli/tables/table_rows.hpp"
 #include "cli/tables/table_totals.hpp"
@@ -124,28 +125,27 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   settings.may_round = arguments.formula_options.dtype.has_value();
   settings.threads = static_cast<int>(arguments.call_options.threads);
   NameSet variables{wanted.begin(), wanted.end()};
-  NameSet used = uses.names;
   std::optional<Formula> where;
   Dependencies where_uses;
   if (arguments.table.where) {
     where.emplace(*arguments.table.where, options_for_table(arguments));
     where_uses = where->dependencies();
-    used.insert(where_uses.names.begin(), where_uses.names.end());
     for (std::string& name : where->variables({""})) {
       if (variables.insert(name).second) wanted.push_back(std::move(name));
     }
   }
+  const Dependencies all_uses = combined(uses, where_uses);
+  NameSet used = all_uses.names;
   used.insert(wanted.begin(), wanted.end());
   const std::vector<Binding> bindings = parse_bindings(arguments.bindings);
-  NameSet tables = uses.only_tables;
-  tables.insert(where_uses.only_tables.begin(), where_uses.only_tables.end());
-  const std::vector<Binding> scalars = used_beside_columns(bindings, used, tables);
+  const std::vector<Binding> scalars = used_beside_columns(bindings, used, all_uses.only_tables);
   for (const Binding& scalar : scalars) used.erase(scalar.name);
   std::erase_if(wanted, [&used](const std::string& name) { return !used.contains(name); });
 
+  std::vector<std::string> numbers = arguments.missing;  // the other markers are for cells alone
+  std::erase_if(numbers, [](const std::string& word) { return !parse_number(word); });
   TableInputs inputs{io::Table{arguments.input_file.value_or("-"), settings, wanted},
-                     load_inputs(scalars, {}, RangeValues::Filled,
-                                 {.names{}, .tables = tables, .only_tables = tables})};
+                     load_inputs(scalars, all_uses, numbers)};
   const std::vector<std::string> offered = offered_names(bindings, inputs.table.layout().headings);
   check_names(offered);
   if (where) refuse_doubtful_constants(*where, {""}, offered);
@@ -159,7 +159,7 @@ TableInputs read_table_inputs(const Arguments& arguments, std::vector<std::strin
   }
   io::TableColumns read =
       inputs.table.read(wanted, [&](double done) { progress.show_share(done / 2); });
-  if (inputs.reads_other_rows(uses) || inputs.reads_other_rows(where_uses)) {
+  if (inputs.reads_other_rows(all_uses)) {
     inputs.totals = rows_to_leave_out(inputs.table, read, arguments.table.totals);
   }
   inputs.columns = std::move(read.columns);

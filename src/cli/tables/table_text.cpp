@@ -1,6 +1,7 @@
 #include "cli/tables/table_text.hpp"
 
 #include "cli/arrays/formats/text.hpp"
+#include "cli/arrays/preview.hpp"
 #include "cli/tables/whole_results.hpp"
 
 #include <algorithm>
@@ -103,29 +104,6 @@ void append_units(std::string& text, const io::TableLayout& layout, const TextSt
   row.next();
   if (style.keeps_all_lines) text.append(layout.units.begin(), row.raw().begin());
   append_footer_row(text, row, layout, style.delimiter, results);
-}
-
-std::size_t shown_width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-std::string aligned_cells(std::vector<std::vector<std::string>> lines) {
-  std::vector<std::size_t> widths(lines.front().size());
-  for (const auto& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      widths[i] = std::max(widths[i], shown_width(line[i]));
-    }
-  }
-  std::string text;
-  for (auto& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      // A terminal would obey a file's control characters.
-      std::ranges::replace_if(line[i], [](unsigned char letter) { return letter < ' '; }, ' ');
-      text.append(widths[i] - shown_width(line[i]), ' ') += line[i];
-      text += i + 1 < line.size() ? "  " : "\n";
-    }
-  }
-  return text;
 }
 
 }  // namespace
