@@ -31,12 +31,14 @@ std::vector<OutputType> every_output(const FormulaState& state) {
 std::vector<std::string> free_names(const FormulaState& state, std::span<const OutputType> outputs,
                                     bool builtin) {
   std::vector<std::string> names;
-  std::set<const syntax::FreeName*> seen;
+  std::vector<bool> is_listed(state.expression().names.size());
   for (const std::uint32_t index : state.names_needed(outputs)) {
     const syntax::FreeName& name = state.expression().source_of(index);
     const bool is_constant = name.builtin && !state.expression().names[index].table;
-    if (is_constant == builtin && !(builtin && name.is_own()) && seen.insert(&name).second)
-      names.push_back(name.name);
+    auto listed = is_listed[&name - state.expression().names.data()];
+    if (listed || is_constant != builtin || (builtin && name.is_own())) continue;
+    listed = true;
+    names.push_back(name.name);
   }
   return names;
 }

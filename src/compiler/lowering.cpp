@@ -82,10 +82,6 @@ class Lowering {
  private:
   Value lower_term(TermId id) {
     const Term& term = source_.expression.terms[id];
-    // A program that spreads has no cuts, and so no lengths for an operation to read.
-    for (const TermId operand :
-         term.kind == Term::Kind::Operation ? term.inputs() : std::span<const TermId>{})
-      can_spread_ &= source_.expression.terms[operand].kind != Term::Kind::Length;
     if (term.kind == Term::Kind::Name) return lower_name(term.operands[0]);
     if (term.kind == Term::Kind::Literal) {
       return rules_.literal(source_.expression.literals[term.operands[0]], term.span);
@@ -94,18 +90,22 @@ class Lowering {
         term.kind == Term::Kind::Masked) {
       return values_[term.operands[0]];
     }
+    std::array<Value, 3> operands;
+    std::size_t count = 0;
+    bool reads_length = false;
     for (const TermId operand : term.inputs()) {
       if (is_complex(values_[operand].dtype)) refuse_complex(id);
+      operands[count++] = values_[operand];
+      reads_length |= source_.expression.terms[operand].kind == Term::Kind::Length;
     }
     if (term.kind != Term::Kind::Operation) return lower_part_of_reduction(id);
+    // A program that spreads has no cuts, and so no lengths for an operation to read.
+    if (reads_length) can_spread_ = false;
     if (term.op == Op::Complex) {
       const Value real = rules_.settle(values_[term.operands[0]]);
       return {real.node, real.dtype == DType::Float32 ? DType::Complex64 : DType::Complex128};
     }
     if (detail::operation(term.op).typing == detail::Typing::Special) return lower_special(id);
-    std::array<Value, 3> operands;
-    std::size_t count = 0;
-    for (const TermId operand : term.inputs()) operands[count++] = values_[operand];
     if (const auto value = rules_.apply(term.op, {operands.data(), count}, term.span))
       return *value;
 
@@ -216,7 +216,7 @@ class Lowering {
                     is_noise ? "an argument of " + syntax::quoted(term.span.in(source_.text))
                              : "a position",
                     name_of(value.dtype), origins(argument)),
-        source_.options.dtype
+        source_.options.dtype && !source_.options.unbounded_integers
             ? "cast it with int32(x): under the option dtype, arithmetic gives floats"
             : "cast it with int64(x)");
   }
@@ -405,14 +405,13 @@ class Lowering {
     std::vector<std::string> parts;
     for (const TermId id : names_under(source_.expression, root)) {
       if (parts.size() == most_named) break;
-      const Term& term = source_.expression.terms[id];
-      const InputType input = signature_.inputs[term.operands[0]];
-      if (input.kind == InputType::Kind::Absent ||
-          source_.expression.names[term.operands[0]].imaginary_of)
+      const std::uint32_t name = name_in(id);
+      const InputType input = signature_.inputs[name];
+      const syntax::FreeName& given = source_.expression.source_of(name);
+      if (input.kind == InputType::Kind::Absent || given.is_own() ||
+          source_.expression.names[name].imaginary_of)
         continue;
-      parts.push_back(
-          fmt::format("{}: {}", syntax::quoted(source_.expression.source_of(term.operands[0]).name),
-                      name_of(input.dtype)));
+      parts.push_back(fmt::format("{}: {}", syntax::quoted(given.name), name_of(input.dtype)));
     }
     return parts.empty() ? "" : fmt::format(" (from {})", fmt::join(parts, ", "));
   }

@@ -11,19 +11,12 @@
 #include "fit/model.hpp"
 #include "fit/problem.hpp"
 #include "fit/solving.hpp"
-#include "support/recent_cache.hpp"
 
 namespace cuexpr {
 namespace fitting {
 namespace {
 
 using detail::fit::Record;
-
-/// A small formula, which is parsed and compiled once for the process.
-const Formula& converted(const char* text) {
-  static auto* const formulas = new support::RecentCache<std::string, const Formula>{16};
-  return *formulas->get(text, [&] { return std::make_shared<const Formula>(text); });
-}
 
 /// One of the caller's FitArrays, and where its numbers are in a Record.
 struct Field {
@@ -163,8 +156,8 @@ class Pieces {
           continue;
         }
         auto* const copy = static_cast<double*>(next_buffer(DType::Float64, fits_.count));
-        converted("x").evaluate({{"x", slice(*array, axes_.fits(), 0, piece)}},
-                                {copy, piece.shape, context_.place()}, options_);
+        kept_formula("x").evaluate({{"x", slice(*array, axes_.fits(), 0, piece)}},
+                                   {copy, piece.shape, context_.place()}, options_);
         fits_.starts.emplace_back(copy);
       }
     }
@@ -183,7 +176,7 @@ class Pieces {
     if (field.axes_after > 0) strides.insert(strides.end(), {record_.parameters * step, step});
     const ArrayView numbers{first.data(), dtype_, shape_of(field, piece.shape, record_.parameters),
                             first.place(), strides};
-    converted(field.conversion)
+    kept_formula(field.conversion)
         .evaluate({{"x", numbers}, {"status", row(Record::status)}},
                   slice(*field.array, field.array->shape(), field.axes_before, piece), options_);
   }

@@ -25,12 +25,9 @@ void check_names(std::span<const std::string> parameters, const Inputs& inputs) 
     throw Error{ErrorKind::Argument, "no parameter to fit is given", "give each a start value"};
   }
   for (const std::string& name : parameters) {
-    const auto refuse = [&](std::string_view fault) {
-      throw Error{ErrorKind::Argument,
-                  fmt::format("the parameter {} {}", syntax::quoted(name), fault)};
-    };
-    if (std::ranges::count(parameters, name) > 1) refuse("is given twice");
-    if (std::ranges::count(inputs, name, &Input::name) > 0) refuse("is also given as an input");
+    if (std::ranges::count(parameters, name) > 1) refuse_parameter(name, "is given twice");
+    if (std::ranges::count(inputs, name, &Input::name) > 0)
+      refuse_parameter(name, "is also given as an input");
   }
 }
 
@@ -71,6 +68,7 @@ void lower_inputs(std::string_view text, const FormulaOptions& options,
                   std::span<const std::string> parameters, bool is_for_many) {
   using Until = plan::LoweredCall::Until;
   const detail::FormulaState plain{text, options, expression};
+  if (is_for_many) plan::refuse_distances_from(plain.source(), parameters);
   for (const std::string& name : parameters) inputs.emplace(inputs.begin(), name, 0.0);
   const plan::LoweredCall call{plain, inputs, std::array{std::string{}},
                                is_for_many ? Until::Unrolled : Until::Tables};

@@ -5,13 +5,14 @@
 #include <fmt/format.h>
 
 #include "plan/shapes.hpp"
+#include "support/recent_cache.hpp"
 
 namespace cuexpr::fitting {
 namespace {
 
 bool holds_for(const char* test, const ArrayView& array, const CallOptions& options) {
   bool holds = false;
-  Formula{test}.evaluate({{"x", array}}, {&holds, {}, Place::Host}, beside(array, options));
+  kept_formula(test).evaluate({{"x", array}}, {&holds, {}, Place::Host}, beside(array, options));
   return holds;
 }
 
@@ -20,6 +21,13 @@ Input array_or_one(const char* name, const std::optional<ArrayView>& array) {
 }
 
 }  // namespace
+
+Formula kept_formula(const std::string& text, std::optional<DType> dtype) {
+  using Key = std::pair<std::string, std::optional<DType>>;
+  static auto* const formulas = new support::RecentCache<Key, const Formula>{32};
+  return *formulas->get(
+      {text, dtype}, [&] { return std::make_shared<const Formula>(text, FormulaOptions{dtype}); });
+}
 
 ComparedRows::ComparedRows(const Inputs& given_inputs, const ArrayView& given_target,
                            const std::optional<ArrayView>& given_weights,
@@ -72,10 +80,11 @@ void ComparedRows::check_values(FitLoss loss, const CallOptions& options) const 
   if (!weights) return;
   bool are_usable = false;
   bool any_counts = false;
-  Formula{"v = coalesce(w, 0); usable = all(0 <= v < inf); counts = any(v)"}.evaluate(
-      {{"w", *weights}},
-      {{"usable", {&are_usable, {}, Place::Host}}, {"counts", {&any_counts, {}, Place::Host}}},
-      beside(*weights, options));
+  kept_formula("v = coalesce(w, 0); usable = all(0 <= v < inf); counts = any(v)")
+      .evaluate(
+          {{"w", *weights}},
+          {{"usable", {&are_usable, {}, Place::Host}}, {"counts", {&any_counts, {}, Place::Host}}},
+          beside(*weights, options));
   if (!are_usable) throw Error{ErrorKind::Value, "a weight is negative, infinite or NaN"};
   if (!any_counts)
     throw Error{ErrorKind::Value, weights->has_validity() ? "every weight is zero or missing"
@@ -89,19 +98,19 @@ void refuse_negative(const ArrayView& array, const char* one, const CallOptions&
 
 void divide_weights(const std::optional<ArrayView>& weights, const std::optional<ArrayView>& sigma,
                     const ArrayView& output, const CallOptions& options) {
-  static const Formula& dividing =
-      *new Formula{"w == 0 ? 0 : sigma > 0 ? w/square(sigma) : nan", {DType::Float64}};
-  dividing.evaluate({array_or_one("w", weights), array_or_one("sigma", sigma)}, output, options);
+  kept_formula("w == 0 ? 0 : sigma > 0 ? w/square(sigma) : nan", DType::Float64)
+      .evaluate({array_or_one("w", weights), array_or_one("sigma", sigma)}, output, options);
 }
 
 detail::fit::Totals<double> totals_of(const plan::Comparison& comparison, const Shape& rows,
                                       FitLoss loss, const CallOptions& options) {
   detail::fit::Totals<double> totals;
   const auto scalar = [](double& value) { return ArrayView{&value, {}, Place::Host}; };
-  const Formula sums{fmt::format("v = 0 ? real(y) : w; rows = sum(v != 0); weight = sum(v);"
-                                 "squares = sum(v != 0 ? v*{} : 0)",
-                                 loss == FitLoss::Poisson ? "y" : "real(conj(y)*y)"),
-                     {DType::Float64}};
+  const Formula sums =
+      kept_formula(fmt::format("v = 0 ? real(y) : w; rows = sum(v != 0); weight = sum(v);"
+                               "squares = sum(v != 0 ? v*{} : 0)",
+                               loss == FitLoss::Poisson ? "y" : "real(conj(y)*y)"),
+                   DType::Float64);
   sums.evaluate(
       {{"y", plan::broadcast_view(comparison.target, rows)}, array_or_one("w", comparison.weights)},
       {{"rows", scalar(totals.rows)},

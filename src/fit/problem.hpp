@@ -12,6 +12,9 @@
 
 namespace cuexpr::fitting {
 
+/// One of the library's own small formulas, which is parsed and compiled once for the process.
+Formula kept_formula(const std::string& text, std::optional<DType> dtype = {});
+
 /// The arrays of a loss or a fit, with masks in place of their bitmaps.
 struct ComparedRows {
   ComparedRows(const Inputs& given_inputs, const ArrayView& given_target,

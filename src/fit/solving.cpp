@@ -22,10 +22,6 @@ void require_option(bool holds, const char* name, Given given, const char* hint)
     throw Error{ErrorKind::Argument, fmt::format("the option {} is {}", name, given), hint};
 }
 
-[[noreturn]] void refuse_parameter(const std::string& name, const std::string& fault) {
-  throw Error{ErrorKind::Argument, fmt::format("the parameter {} {}", syntax::quoted(name), fault)};
-}
-
 Value bound_in(const Inputs& bounds, const std::string& name, double otherwise) {
   const auto found = std::ranges::find(bounds, name, &Input::name);
   return found != bounds.end() ? found->value : Scalar{otherwise};
@@ -33,12 +29,17 @@ Value bound_in(const Inputs& bounds, const std::string& name, double otherwise) 
 
 std::optional<double> number_in(const Value& value) {
   const auto* scalar = std::get_if<Scalar>(&value);
-  if (scalar != nullptr && scalar->imag())
+  if (scalar != nullptr ? scalar->imag().has_value()
+                        : is_complex(std::get<ArrayView>(value).dtype()))
     throw Error{ErrorKind::Type, "start values and bounds must be real, not complex"};
   return scalar != nullptr ? std::optional{scalar->real()} : std::nullopt;
 }
 
 }  // namespace
+
+void refuse_parameter(const std::string& name, const std::string& fault) {
+  throw Error{ErrorKind::Argument, fmt::format("the parameter {} {}", syntax::quoted(name), fault)};
+}
 
 void check_options(const FitOptions& options, std::span<const std::string> parameters) {
   require_option(options.max_iterations >= 1, "max_iterations", options.max_iterations,

@@ -14,6 +14,9 @@ namespace cuexpr::fitting {
 /// What the choice of a device expects a fit to take.
 inline constexpr int usual_iterations = 10;
 
+/// `fault` ends the sentence "the parameter 'name' ...".
+[[noreturn]] void refuse_parameter(const std::string& name, const std::string& fault);
+
 /// Throws for options that cannot be met, and for bounds of other names than the parameters'.
 void check_options(const FitOptions& options, std::span<const std::string> parameters);
 

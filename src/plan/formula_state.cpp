@@ -14,7 +14,6 @@
 #include "plan/rewrites/positions.hpp"
 #include "syntax/builtins.hpp"
 #include "syntax/limits.hpp"
-#include "syntax/reductions.hpp"
 
 namespace cuexpr::detail {
 namespace {
@@ -141,24 +140,10 @@ std::shared_ptr<const FormulaState> FormulaState::split(
 }
 
 std::shared_ptr<const FormulaState> FormulaState::checking_positions(
-    const std::vector<compiler::OutputType>& outputs, std::optional<syntax::TermId> only) const {
-  return checking_.get({outputs, only}, [&] {
+    const std::vector<compiler::OutputType>& outputs, syntax::TermId last) const {
+  return checking_.get({outputs, last}, [&] {
     syntax::Expression checking = expression_;
-    checking.assignments.clear();
-    const syntax::TermId none = checking.result = checking.add_literal(false, {});
-    syntax::ReductionTerms reductions{checking};
-    for (const compiler::OutputType& output : outputs) {
-      const std::optional<syntax::TermId> flag =
-          plan::add_outside_flag(checking, output.term, only);
-      if (!flag) continue;
-      const syntax::TermId any =
-          reductions.add_call(syntax::find_reduction("any").value(), *flag, {}, {});
-      checking.result =
-          checking.add({syntax::Term::Kind::Operation,
-                        Op::Or,
-                        {checking.result, syntax::add_coalesce(checking, any, none, {})},
-                        {}});
-    }
+    plan::ask_if_outside(checking, outputs, last);
     return std::make_shared<FormulaState>(text_, options_, std::move(checking), declared_);
   });
 }

@@ -67,10 +67,10 @@ class FormulaState {
                                                               const plan::Turns& turns) const;
   [[nodiscard]] std::shared_ptr<const FormulaState> split(
       const std::vector<bool>& complex_names) const;
-  /// Its result tells whether a look-up outside a table of integers, or `only` that one, affects
-  /// the outputs.
+  /// Its result tells whether a look-up outside a table of integers, among the terms up to `last`,
+  /// affects the outputs.
   [[nodiscard]] std::shared_ptr<const FormulaState> checking_positions(
-      const std::vector<compiler::OutputType>& outputs, std::optional<syntax::TermId> only) const;
+      const std::vector<compiler::OutputType>& outputs, syntax::TermId last) const;
   /// With flags for the missing values. Null if a call with these arrays needs none.
   [[nodiscard]] std::shared_ptr<const FormulaState> for_masks(const Inputs& inputs,
                                                               const Outputs& outputs) const;
@@ -103,7 +103,7 @@ class FormulaState {
   support::RecentCache<plan::MaskedNames, const FormulaState> flagged_{8};
   support::RecentCache<plan::Turns, const UnrolledState> unrolled_{16};
   support::RecentCache<std::vector<bool>, const FormulaState> split_{8};
-  support::RecentCache<std::pair<std::vector<compiler::OutputType>, std::optional<syntax::TermId>>,
+  support::RecentCache<std::pair<std::vector<compiler::OutputType>, syntax::TermId>,
                        const FormulaState>
       checking_{4};
 };

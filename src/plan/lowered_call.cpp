@@ -11,6 +11,7 @@
 #include "compiler/types/promotion.hpp"
 #include "plan/binding/bound_inputs.hpp"
 #include "plan/binding/tables.hpp"
+#include "syntax/builtins.hpp"
 
 namespace cuexpr::plan {
 namespace {
@@ -104,6 +105,13 @@ void LoweredCall::unroll(std::span<const std::string> outputs) {
   const std::vector<compiler::OutputType> terms = whole.find_outputs(outputs);
   const BoundInputs bound{whole, inputs(), terms};
   const TermShapes shapes = bound.shapes_for(terms);
+  const auto may_be_missing = [this](const std::string& name) {
+    const auto given = std::ranges::find(inputs(), name, &Input::name);
+    if (given == inputs().end()) return name == syntax::missing_constant;
+    const auto* array = std::get_if<ArrayView>(&given->value);
+    return array != nullptr && array->shape().empty() && array->has_validity();
+  };
+  refuse_distances_from(whole.source(), terms, may_be_missing, "it may be missing");
   const Turns turns = find_turns(whole.source(), shapes, terms, amounts_in(whole, bound, shapes));
   unrolled_ = whole.unrolled(shapes, turns);
   formula_ = {unrolled_, &unrolled_->formula};

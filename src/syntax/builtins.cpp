@@ -114,7 +114,7 @@ bool differ_only_in_case(std::string_view a, std::string_view b) {
 
 bool resembles_constant(std::string_view name) {
   return std::ranges::any_of(constants, [name](const Constant& constant) {
-    return differ_only_in_case(name, constant.name);
+    return name.size() == constant.name.size() && differ_only_in_case(name, constant.name);
   });
 }
 

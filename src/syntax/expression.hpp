@@ -102,7 +102,7 @@ struct Term {
 
   [[nodiscard]] bool is(detail::Op which) const { return kind == Kind::Operation && op == which; }
   [[nodiscard]] bool turns() const { return is(detail::Op::Roll) || is(detail::Op::IsInside); }
-  [[nodiscard]] std::span<const TermId> inputs() const {
+  [[nodiscard, gnu::always_inline]] std::span<const TermId> inputs() const {
     int count = kind == Kind::Outcome || kind == Kind::Cell || kind == Kind::Masked ? 2 : 1;
     if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;
     return {operands.data(), static_cast<std::size_t>(count)};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -37,7 +38,7 @@ class Choices {
 
   DType dtype() {
     if (one_in(2)) return among({DType::Float32, DType::Float64});
-    return static_cast<DType>(engine_() % (static_cast<unsigned>(DType::Float64) + 1));
+    return static_cast<DType>(engine_() % (static_cast<unsigned>(DType::Complex128) + 1));
   }
 
   std::int64_t integer() {
@@ -58,6 +59,8 @@ class Choices {
       case DType::Bool: return put(one_in(2));
       case DType::Float32: return put(static_cast<float>(real()));
       case DType::Float64: return put(real());
+      case DType::Complex64: return put(std::complex<float>{std::complex{real(), real()}});
+      case DType::Complex128: return put(std::complex{real(), real()});
       default: return put(integer());
     }
   }
@@ -93,7 +96,9 @@ class Arrays {
     }
     Strides strides = array.strides();
     for (std::int64_t& stride : strides) stride = -stride;
-    return {&to[to.size() - width], array.dtype(), array.shape(), Place::Host, strides};
+    const ArrayView values{&to[to.size() - width], array.dtype(), array.shape(), Place::Host,
+                           strides};
+    return array.mask() != nullptr ? values.with_mask(*array.mask()) : values;
   }
 
  private:
@@ -142,7 +147,9 @@ Inputs choose_inputs(const Formula& formula, Arrays& arrays, Choices& choices) {
     const Shape shape =
         has_axes ? choices.among<Shape>({{rows}, {3, rows}, {3, rows}, {3, 1}, {2, 1, rows}, {}})
                  : Shape{rows};
-    inputs.emplace_back(name, arrays.filled(choices.dtype(), shape, choices));
+    ArrayView array = arrays.filled(choices.dtype(), shape, choices);
+    if (choices.one_in(8)) array = array.with_mask(arrays.filled(DType::Bool, shape, choices));
+    inputs.emplace_back(name, array);
   }
   return inputs;
 }

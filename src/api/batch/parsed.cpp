@@ -86,9 +86,13 @@ void Parsed::read_all(const Read& read) {
     syntax::Expression expression;
     const bool is_good = faults.attempt(index, [&] {
       expression = read(index);
-      if (expression.has(detail::Op::Roll)) any_turns = true;
+      const compiler::Source source{texts[index], expression, options.formula};
+      if (expression.has(detail::Op::Roll)) {
+        plan::refuse_distances_from(source, options.parameters);
+        any_turns = true;
+      }
       if (expression.has(detail::Op::Complex)) any_complex = true;
-      survey({texts[index], expression, options.formula}, by_thread[thread]);
+      survey(source, by_thread[thread]);
     });
     return is_good ? std::move(expression) : not_a_number();
   });

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/transfers.hpp"
+#include "compiler/types/promotion.hpp"
 
 namespace cuexpr::cpu {
 namespace {
@@ -20,11 +21,6 @@ using detail::TransferCall;
 constexpr double least_streamed_bytes = 32 << 20;
 /// Smaller inputs are likely to be in them already.
 constexpr double least_prefetched_bytes = 4 << 20;
-
-std::int64_t bytes_in_element(Storage storage) {
-  return detail::visit_storage(
-      storage, []<class Codec>(Codec) -> std::int64_t { return sizeof(typename Codec::Element); });
-}
 
 /// An instruction that gives a result writes it straight to the slot in which the next saves it.
 Slot destination_before(const Instruction& next) {
@@ -135,7 +131,8 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
     }
     case Action::Load: {
       const Slot slot = destination_before((&instruction)[1]);
-      read(plain_runs(instruction.value, bytes_in_element(handler.storage)), handler.storage, slot);
+      read(plain_runs(instruction.value, compiler::element_bytes(handler.storage)), handler.storage,
+           slot);
       accumulator_ = slots_[slot];
       break;
     }
@@ -148,7 +145,7 @@ void TileMachine::run_other(const Instruction& instruction, const detail::Handle
     }
     case Action::Store:
       write(accumulator_, handler.storage,
-            plain_runs(instruction.value, bytes_in_element(handler.storage)));
+            plain_runs(instruction.value, compiler::element_bytes(handler.storage)));
       break;
     case Action::Spill:
       std::memcpy(buffer(first_spill + instruction.value), slots_[instruction.operand],
@@ -189,7 +186,7 @@ void TileMachine::transfer(Slot slot, TransferCall call) {
 }
 
 void TileMachine::read(const host::StridedRuns& runs, Storage storage, Slot slot) {
-  if (prefetches_) prefetcher_.note_read(runs, bytes_in_element(storage));
+  if (prefetches_) prefetcher_.note_read(runs, compiler::element_bytes(storage));
   const bool is_like_a_slot = storage == cell_storage_ && runs.has_dense_runs(cell_bytes_) &&
                               runs.inner.count == in_whole_groups(rows_) &&
                               (runs.address & (cell_bytes_ - 1)) == 0;

@@ -16,19 +16,12 @@ namespace {
 
 using Kind = compiler::InputType::Kind;
 
-compiler::Cell read_only_element(const ArrayView& array) {
-  return detail::visit_storage(compiler::storage_to_load(array.dtype()), [&](auto codec) {
-    typename decltype(codec)::Element element{};
-    std::memcpy(&element, array.data(), sizeof element);
-    return codec.decode(element);
-  });
-}
-
 }  // namespace
 
 void InputTable::bind(std::uint32_t place, const ArrayView& array) {
   if (array.shape().empty() && array.place() == Place::Host) {
-    return declare(place, {Kind::TypedScalar, array.dtype()}, read_only_element(array));
+    return declare(place, {Kind::TypedScalar, array.dtype()},
+                   read_element(array.data(), compiler::storage_to_load(array.dtype())));
   }
   declare(place, {.kind = Kind::Array, .dtype = array.dtype(), .jumps = !jumps_of(array).empty()});
   arrays_[place] = &array;

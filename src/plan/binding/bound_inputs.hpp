@@ -5,6 +5,7 @@
 #include <cuexpr/formula.hpp>
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,15 @@
 #include "syntax/builtins.hpp"
 
 namespace cuexpr::plan {
+
+/// The cell that a load of the element at a host address gives.
+inline compiler::Cell read_element(const void* address, compiler::Storage storage) {
+  return detail::visit_storage(storage, [&](auto codec) {
+    typename decltype(codec)::Element element{};
+    std::memcpy(&element, address, sizeof element);
+    return codec.decode(element);
+  });
+}
 
 /// Numbered places for values. Each is absent, a scalar, or an array that the caller owns.
 class InputTable {

@@ -5,40 +5,50 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+#include <optional>
 
 #include "compiler/graph/scalars.hpp"
 #include "compiler/types/promotion.hpp"
+#include "plan/binding/bound_inputs.hpp"
 #include "plan/shapes.hpp"
 #include "syntax/limits.hpp"
 
 namespace cuexpr::plan {
 namespace {
 
-/// Of an array of one axis, on the host.
-long double element_at(const ArrayView& array, std::int64_t index) {
-  const auto* address = static_cast<const std::byte*>(array.data()) + index * array.strides()[0];
-  const compiler::Cell cell =
-      detail::visit_storage(compiler::storage_to_load(array.dtype()), [&](auto codec) {
-        typename decltype(codec)::Element element{};
-        std::memcpy(&element, address, sizeof element);
-        return codec.decode(element);
-      });
-  const compiler::Type type = compiler::machine_type(array.dtype());
-  if (type == compiler::Type::Float32) return detail::from_cell<float>(cell);
-  if (type == compiler::Type::Float64) return detail::from_cell<double>(cell);
-  return static_cast<long double>(compiler::integer_in(cell, type));
-}
+/// The elements of an array of one axis, on the host.
+class Numbers {
+ public:
+  explicit Numbers(const ArrayView& array)
+      : data_(static_cast<const std::byte*>(array.data())),
+        stride_(array.strides()[0]),
+        storage_(compiler::storage_to_load(array.dtype())),
+        type_(compiler::machine_type(array.dtype())) {}
+
+  long double operator[](std::int64_t index) const {
+    const compiler::Cell cell = read_element(data_ + index * stride_, storage_);
+    if (type_ == compiler::Type::Float32) return detail::from_cell<float>(cell);
+    if (type_ == compiler::Type::Float64) return detail::from_cell<double>(cell);
+    return static_cast<long double>(compiler::integer_in(cell, type_));
+  }
+
+ private:
+  const std::byte* data_;
+  std::int64_t stride_;
+  compiler::Storage storage_;
+  compiler::Type type_;
+};
 
 void check_rising(const ArrayView& table, std::string_view name) {
-  const ArrayView* mask = table.mask();
   if (table.place() != Place::Host || table.shape().size() != 1 || is_complex(table.dtype()))
     return;
-  long double before = element_at(table, 0);
-  for (std::int64_t index = 0; index < table.size(); ++index) {
-    const long double value = element_at(table, index);
-    const bool is_missing =
-        mask != nullptr && mask->place() == Place::Host && element_at(*mask, index) != 0;
+  const Numbers values{table};
+  std::optional<Numbers> mask;
+  if (table.mask() != nullptr && table.mask()->place() == Place::Host) mask.emplace(*table.mask());
+  long double before = values[0];
+  for (std::int64_t index = 0, size = table.size(); index < size; ++index) {
+    const long double value = values[index];
+    const bool is_missing = mask && (*mask)[index] != 0;
     if (is_missing || !(value >= before)) {
       throw Error{ErrorKind::Value,
                   fmt::format("the table {} must rise for 'interp', but at the position {} it {}",
@@ -56,6 +66,7 @@ void check_rising(const ArrayView& table, std::string_view name) {
 
 void add_table(Inputs& inputs, std::string_view owner, std::string_view table,
                std::string_view lengths, bool must_rise) {
+  if (std::ranges::count(inputs, lengths, &Input::name) > 0) return;
   auto given = std::ranges::find(inputs, table, &Input::name);
   if (given == inputs.end()) {
     const auto own = std::ranges::find(inputs, owner, &Input::name);
@@ -79,8 +90,7 @@ void add_table(Inputs& inputs, std::string_view owner, std::string_view table,
   if (must_rise) check_rising(*array, owner);
   const Shape& shape = array->shape();
   const std::int64_t both = shape[0] | (shape.size() > 1 ? shape[1] : 1) << 32U;
-  if (std::ranges::count(inputs, lengths, &Input::name) == 0)
-    inputs.emplace_back(std::string{lengths}, both);
+  inputs.emplace_back(std::string{lengths}, both);
 }
 
 }  // namespace cuexpr::plan

@@ -74,12 +74,26 @@ class Unroller {
   }
 
  private:
+  /// A Length is one number, but beside a mask it becomes a count for each line, which must move
+  /// with its line.
+  [[nodiscard]] Shape rolled_shape(TermId id) const {
+    const Term& term = whole_.terms[id];
+    if (term.kind != Term::Kind::Length) return shapes_[id];
+    const Shape& folded = shapes_[term.operands[0]];
+    const AxisSet reduced = axes_of(term, folded);
+    Shape shape;
+    for (std::size_t axis = 0; axis < folded.size(); ++axis) {
+      if (!reduced[axis] || term.along.keepdims) shape.push_back(reduced[axis] ? 1 : folded[axis]);
+    }
+    return shape;
+  }
+
   /// Along an axis that a term is broadcast along, rolling does nothing.
   [[nodiscard]] Offsets effective(TermId id, Offsets offsets) const {
     const bool is_edge = whole_.terms[id].is(Op::IsInside);
+    const Shape shape = offsets.empty() ? Shape{} : rolled_shape(id);
     for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
-      if (length_from_last(shapes_[id], axis) == 1 ||
-          (is_edge && axis != turns_.of_terms.at(id).axis))
+      if (length_from_last(shape, axis) == 1 || (is_edge && axis != turns_.of_terms.at(id).axis))
         offsets[axis] = 0;
     }
     while (!offsets.empty() && offsets.back() == 0) offsets.pop_back();
@@ -93,7 +107,8 @@ class Unroller {
       const Turn turn = turns_.of_terms.at(id);
       offsets.resize(std::max(offsets.size(), turn.axis + 1));
       offsets[turn.axis] += turn.amount;
-    } else if (term.kind == Term::Kind::Reduction && !term.along.keepdims) {
+    } else if ((term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Length) &&
+               !term.along.keepdims) {
       const Shape& shape = shapes_[term.operands[0]];
       const AxisSet reduced = axes_of(term, shape);
       for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
@@ -197,6 +212,32 @@ Turns find_turns(const compiler::Source& source, const TermShapes& shapes,
         length == 1 ? 0 : known.try_emplace(length, known.size() + 1).first->second};
   }
   return turns;
+}
+
+void refuse_distances_from(const compiler::Source& source,
+                           std::span<const compiler::OutputType> outputs,
+                           const std::function<bool(const std::string&)>& is_refused,
+                           const char* since) {
+  const syntax::Expression& expression = source.expression;
+  std::vector<compiler::OutputType> distances;
+  for (const TermId id : compiler::needed_of_kind(Term::Kind::Operation, expression, outputs)) {
+    if (expression.terms[id].turns()) distances.push_back({expression.terms[id].operands[1], {}});
+  }
+  for (const TermId id : compiler::needed_of_kind(Term::Kind::Name, expression, distances)) {
+    const syntax::FreeName& name = expression.names[expression.terms[id].operands[0]];
+    if (!is_refused(name.name)) continue;
+    syntax::fail_at(source.text, name.first_use, ErrorKind::Argument,
+                    fmt::format("the distance of a shift cannot depend on {}, since {}",
+                                syntax::quoted(name.name), since));
+  }
+}
+
+void refuse_distances_from(const compiler::Source& source,
+                           std::span<const std::string> parameters) {
+  refuse_distances_from(
+      source, std::array{compiler::OutputType{source.expression.result, {}}},
+      [&](const std::string& name) { return std::ranges::count(parameters, name) > 0; },
+      "it is a parameter");
 }
 
 Unrolled unroll(const compiler::Source& source, const TermShapes& shapes, const Turns& turns) {

@@ -5,6 +5,7 @@
 #include <cuexpr/formula.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -58,6 +59,15 @@ struct Unrolled {
 Turns find_turns(const compiler::Source& source, const TermShapes& shapes,
                  std::span<const compiler::OutputType> outputs,
                  const std::map<syntax::TermId, std::int64_t>& amounts);
+
+/// A distance is settled before anything is computed. Throws if one that the outputs need depends
+/// on a name that `is_refused`; `since` ends the message.
+void refuse_distances_from(const compiler::Source& source,
+                           std::span<const compiler::OutputType> outputs,
+                           const std::function<bool(const std::string&)>& is_refused,
+                           const char* since);
+/// The same for the result, and for parameters, which differ between formulas or between fits.
+void refuse_distances_from(const compiler::Source& source, std::span<const std::string> parameters);
 
 /// Throws if the terms or the inputs become too many.
 Unrolled unroll(const compiler::Source& source, const TermShapes& shapes, const Turns& turns);

@@ -99,9 +99,13 @@ class Inliner {
         callers_.push_back(frame);
         frame = {function.body, function.end, values_.size() - node.count};
         for (std::uint32_t position = 0; position < node.count; ++position) {
-          if (!tree_.nodes[function.parameters + position].is_varied) continue;
           TermId& argument = values_[frame.arguments + position];
-          argument = derivatives_.alias(argument, node.span);
+          if (expression_.terms[argument].is(Op::Tuple)) {
+            fail_at(tree_.text, node.span, ErrorKind::Syntax,
+                    "only the built-in 'Piecewise' takes pairs in brackets");
+          }
+          if (tree_.nodes[function.parameters + position].is_varied)
+            argument = derivatives_.alias(argument, node.span);
         }
         return;
       }

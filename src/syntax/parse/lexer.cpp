@@ -54,7 +54,7 @@ Lexer::Lexer(std::string_view text) : text_(text) {
 
 Token Lexer::next() {
   const bool starts_line = skip_space();
-  const bool is_of_math = skip_math_prefix();
+  const bool is_of_math = at(offset_) == 'm' && skip_math_prefix();
   const std::uint32_t start = offset_;
   TokenKind kind = start == text_.size() ? TokenKind::End : read_token();
   // No input overrides `math.e`.
@@ -125,7 +125,7 @@ bool Lexer::skip_continuation() {
 
 bool Lexer::skip_math_prefix() {
   constexpr std::string_view prefix = "math.";
-  if (at(offset_) != 'm' || !text_.substr(offset_).starts_with(prefix)) return false;
+  if (!text_.substr(offset_).starts_with(prefix)) return false;
   const char first = at(offset_ + prefix.size());
   if (first < 'a' || first > 'z') return false;
   offset_ += prefix.size();

@@ -175,6 +175,7 @@ def test_xarray_fits_along_a_named_dimension(chunks):
         ({"axis": "t"}, "is a name"),
         ({"start": START | {"a": np.ones(30)}}, r"start value of 'a' has the shape \(30,\)"),
         ({"start": START | {"a": np.nan}}, "'a' starts at nan"),
+        ({"start": START | {"a": np.ones(4, complex)}}, "must be real"),
         ({"bounds": {"a": (np.zeros(3), None)}}, "a bound of 'a' has the shape"),
         ({"formula": DECAY + "*mean(t)"}, "cannot have a reduction"),
         ({"start": {f"p{i}": 1 for i in range(33)}}, "limit for many fits is 32"),

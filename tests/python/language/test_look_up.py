@@ -44,6 +44,17 @@ def test_positions_outside(way, dtype):
         assert guarded.tolist() == [1, -1]
 
 
+def test_guards_and_the_look_up_that_is_blamed(way):
+    inputs = {"t": np.array([10, 20, 30]), "u": np.arange(9), "i": np.array([[0, 1], [2, 5]])}
+    for text in "(i < 3) & (t[i] > 10)", "~((i >= 3) | (t[i] <= 10))":
+        assert cuexpr.evaluate(text, inputs, **way).tolist() == [[0, 1], [1, 0]]
+    lines = "where(max(i, axis=1) < 3, sum(t[i], axis=1), -1)"
+    assert cuexpr.evaluate(lines, inputs, **way).tolist() == [30, -1]
+    for text in "u[i] + t[i] + u[i + 1]", "0 & t[i]", "sum(t[i], axis=0)", "u[i] + u[0] + t[i]":
+        with pytest.raises(cuexpr.FormulaError, match="outside the table 't'"):
+            cuexpr.evaluate(text, inputs, **way)
+
+
 def test_a_table_is_also_an_array_and_an_output(way):
     t, i = np.arange(5000.0), np.arange(5000)[::-1]
     cuexpr.evaluate("t[i] + t/2 + max(t)", {"t": t, "i": i}, out=t, **way)
@@ -106,6 +117,16 @@ def test_in_the_command(tmp_path):
     assert [float(line.split(",")[-1]) for line in lines[1:]] == HEIGHTS[[3, -1]].tolist()
 
 
+def test_markers_in_the_commands_arrays(tmp_path):
+    command = command_in(tmp_path)
+    (tmp_path / "a.csv").write_text("i\n0\n1\n2\n")
+    markers = "--missing", "-9999", "--missing", "?"
+    for dtype in "float16", "float32", "int16":
+        np.save(tmp_path / "t.npy", np.array([1, -9999, 3], dtype))
+        output = command.output("int64(mean(t[i]))", "-i", "a.csv", "t=t.npy", *markers)
+        assert output == "result\n2\n"
+
+
 def test_membership():
     x = np.array([1, 2, 2**53 + 1, -5])
     assert cuexpr.evaluate(f"x in (1, -5, {2**53})", {"x": x}).tolist() == [1, 0, 0, 1]
@@ -118,6 +139,8 @@ def test_membership():
         ("1 + m[0]", 6, "axes|axis"),
         ("1 + t[0, 1]", 6, "axes|axis"),
         ("1 + t[t]", 6, "must be an integer"),
+        ("1 + t[shift(t, 1)]", 6, r"must be an integer, not float64\n"),
+        ("Piecewise(p) = p; Piecewise((1, 2))", 19, "only the built-in"),
         ("u = 2*t; u[0]", 11, "must be an input"),
     ],
 )

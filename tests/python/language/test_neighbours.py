@@ -94,6 +94,36 @@ def test_types_gaps_and_empty_arrays():
     assert cuexpr.evaluate("roll(n, 1)", {"n": n[:0]}).shape == (0,)
 
 
+@pytest.mark.parametrize("name", ["mean", "var"])
+@pytest.mark.parametrize("chunks", [None, (2, 2)])
+def test_a_count_of_present_values_moves_with_its_line(name, chunks):
+    m = np.ma.masked_equal([[1, 0, 100, 7], [3, 30, 300, 0], [5, 0, 0, 9.0]], 0)
+    given = pytest.importorskip("dask.array").from_array(m, chunks) if chunks else m
+    columns, rows = getattr(m, name)(axis=0), getattr(m, name)(axis=1, keepdims=True)
+    for text, right in {
+        f"roll({name}(m, axis=0), 1)": np.roll(columns, 1),
+        f"roll(m - {name}(m, axis=0), 1, axis=1)": np.roll(m - columns, 1, axis=1),
+        f"roll(m - {name}(m, axis=0), 1, axis=0)": np.roll(m - columns, 1, axis=0),
+        f"roll(m - {name}(m, axis=1, keepdims=true), -1, axis=0)": np.roll(m - rows, -1, axis=0),
+        f"roll(m - {name}(m), 1, axis=0)": np.roll(m - getattr(m, name)(), 1, axis=0),
+        "k = 1; diff(roll(mean(k*m, axis=0), 1), k)": np.roll(m.mean(axis=0), 1),
+    }.items():
+        result = cuexpr.evaluate(text, {"m": given})
+        result = result.compute(scheduler="sync") if chunks else result
+        assert_allclose(np.ma.filled(result, np.nan), right.filled(np.nan), err_msg=text)
+
+
+def test_a_distance_is_neither_missing_nor_a_parameter():
+    x = field(6)
+    for text in "roll(x, n)", "roll(x, missing)", "shift(x, n + 1)":
+        with pytest.raises(cuexpr.FormulaError, match="may be missing"):
+            cuexpr.evaluate(text, {"x": x, "n": np.ma.array(1, mask=True)})
+    with pytest.raises(cuexpr.Error, match="'a', since it is a parameter"):
+        cuexpr.Batch(["roll(x, int64(a))"], ["a"])
+    with pytest.raises(cuexpr.Error, match="'a', since it is a parameter"):
+        cuexpr.fit("a*roll(x, int64(a))", {"x": x}, field(2, 6), {"a": 2.2}, axis=1)
+
+
 def test_frames_and_named_axes():
     polars, xarray = pytest.importorskip("polars"), pytest.importorskip("xarray")
     frame = polars.DataFrame({"n": [1, None, 4, 9]})
