@@ -87,3 +87,18 @@ def test_a_result_filters_its_own_frame(outputs):
     assert frame[mask].b.sum().compute() == 3500
     assert frame[~mask].b.sum().compute() == 1000
     assert mask.compute().name == mask.name == (outputs and "keep")
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]"])
+def test_nullable_column_as_a_look_up_table(dtype):
+    table = pd.DataFrame({"x": pd.array([1, None, 2**62 + 1, 4], dtype), "i": [3, 2, 1, 0]})
+    lazy = cuexpr.evaluate("x[i]", dd.from_pandas(table, 2))
+    assert lazy.dtype == "Int64"
+    assert lazy.compute().tolist() == [4, 2**62 + 1, pd.NA, 1]
+
+
+@pytest.mark.parametrize("method", ["explain", "warm_up"])
+def test_only_a_block_is_explained_or_warmed_up(frame, method):
+    for x in frame.x, frame.x.to_dask_array():
+        with pytest.raises(cuexpr.Error, match="compute one block"):
+            getattr(cuexpr.Formula("x + 1"), method)({"x": x})

@@ -141,3 +141,46 @@ def test_sample_takes_one_geotiff_to_another(tmp_path):
         np.testing.assert_allclose(result[0], [[1 / 3, np.nan], [-2 / 3, 1 / 3]], rtol=1e-6)
         assert np.isnan(result.rio.nodata) and result.rio.crs.to_epsg() == 32633
         assert result.rio.bounds() == (0, 90, 20, 110)
+
+
+@pytest.mark.parametrize("text", ["w + a*shift(x, 1, fill=0)", "a*shift(x, 1, fill=0) + w"])
+def test_shift_in_a_fit_or_a_batch_needs_one_order(text):
+    x = xr.DataArray([1.0, 2, 4, 8], {"t": range(4)})
+    target, batch = 2 * x.shift(t=1, fill_value=0), cuexpr.Batch([text], constants={"a": 2})
+    inputs, mixed = {"x": x, "w": 0 * x}, {"x": x, "w": 0 * x[::-1]}
+    for axis in None, "t":
+        found = cuexpr.fit(text, inputs, target, {"a": 1}, axis=axis)
+        assert float(found.values["a"]) == pytest.approx(2)
+        with pytest.raises(cuexpr.Error, match="different orders"):
+            cuexpr.fit(text, mixed, target, {"a": 1}, axis=axis)
+    assert batch.loss(inputs, target).tolist() == [0]
+    with pytest.raises(cuexpr.Error, match="one order"):
+        batch.loss(mixed, target)
+
+
+def test_fit_and_batch_take_no_number_for_a_dimension(climate):
+    text, inputs = "a*roll(t, 1, axis=0) + u", {"t": climate.t, "u": climate.t.T}
+    for axis in None, "time":
+        with pytest.raises(cuexpr.Error, match="a dimension's name"):
+            cuexpr.fit(text, inputs, climate.t, {"a": 1}, axis=axis)
+    with pytest.raises(cuexpr.Error, match="one dimension"):
+        cuexpr.Batch([text]).loss(inputs | {"a": 1}, climate.t)
+
+
+def test_values_of_a_batch_need_one_order(climate):
+    batch, t = cuexpr.Batch(["x + y"]), climate.t
+    np.testing.assert_array_equal(batch.evaluate({"x": t.lat, "y": t})[0], t + t.lat)
+    for x, y in (t, t.T), (t, t[::-1]), (t.lat, t.lon):
+        with pytest.raises(cuexpr.Error, match="one order"):
+            batch.evaluate({"x": x, "y": y})
+
+
+@pytest.mark.parametrize("convert", [xr.DataArray.copy, xr.DataArray.to_series])
+def test_labels_of_look_up_tables(convert):
+    heights = xr.DataArray([1.0, 2, 4], {"t": [0, 1, 2]})
+    tables = {"xp": convert(heights.t), "fp": convert(heights)}
+    assert cuexpr.evaluate("interp(.25, xp, fp)", tables) == 1.25
+    with pytest.raises(cuexpr.Error, match="same labels in different orders"):
+        cuexpr.evaluate("interp(.25, xp, fp)", tables | {"fp": convert(heights[::-1])})
+    unrelated = convert(heights.assign_coords(t=[2, 1, 7]))
+    assert cuexpr.evaluate("fp[1] + u[2]", tables | {"u": unrelated}) == 6

@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cuexpr.numexpr as ne
+from cuexpr._formula import _parse_short
 
 numexpr = pytest.importorskip("numexpr")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -121,6 +122,32 @@ def test_text_is_never_run_and_strings_are_refused(tmp_path):
     for text, inputs in ("s == b'a'", {"s": 1}), ("s == s", {"s": np.array([b"a"])}):
         with pytest.raises(TypeError, match="no strings"):
             ne.evaluate(text, inputs)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "cause"),
+    [
+        ("a + b", ValueError, "don't broadcast"),
+        ("a & a", ValueError, "needs integers or bools"),
+        ("1.5 & 1", ValueError, "needs integers or bools"),
+        ("sin(a, a)", TypeError, "takes 1 argument, not 2"),
+        ("where(a > 1)", TypeError, "takes 3 arguments, not 1"),
+        ("sum()", TypeError, "takes an array"),
+    ],
+)
+def test_errors_say_nothing_of_the_translation(text, kind, cause):
+    inputs = {"a": np.ones(8), "b": np.ones(5)}
+    with pytest.raises(kind, match=cause) as caught:
+        ne.evaluate(text, inputs)
+    assert caught.type is kind
+    for error in caught.value, ne.validate(text, inputs):
+        assert not re.search("#|'and'", str(error))
+
+
+def test_folding_leaves_the_users_formulas_cached():
+    before = _parse_short.cache_info()
+    assert ne.evaluate("a*-1.5 + 2**3*(7 - 4)", {"a": 2.0}) == 21
+    assert _parse_short.cache_info() == before
 
 
 def test_numexprs_own_tests():

@@ -170,3 +170,11 @@ def test_a_full_reduction_of_a_table_is_a_scalar():
     for table in frame, frame.astype("Int64"), frame.to_records(), {"a": frame.a}:
         total = cuexpr.evaluate("sum(a)", table)
         assert (type(total), total) == (np.int64, 3)
+
+
+@pytest.mark.parametrize("name", ["the table size", "the target"])
+def test_a_column_may_be_named_as_messages_name_things(name):
+    series = pytest.importorskip("pandas").Series([1.0, 2.0], [7, 9])
+    assert cuexpr.evaluate(f"2*`{name}`", {name: series}).equals(2 * series)
+    found = cuexpr.fit(f"a*`{name}`", {name: series}, 2 * series, {"a": 1})
+    assert found.values["a"] == pytest.approx(2)

@@ -17,8 +17,9 @@ from ._rows import (
     WEIGHTS,
     Names,
     RowCall,
-    call_on_rows,
+    align,
     comparison,
+    read_rows,
     values_in_order,
 )
 from ._tables.columns import to_masked_array
@@ -196,4 +197,18 @@ class Batch:
         self, inputs: Any, compared: Mapping[str, Any], values: Any, out: Any, stream: Any
     ) -> RowCall:
         values = values_in_order(values, self.parameters, len(self))
-        return call_on_rows(self._names, inputs, stream, compared, values=values, out=out)
+        rows, arrays = read_rows(self._names, inputs, compared)
+        if aligned := align(arrays):
+            # The core's batches know nothing of dimensions, and `evaluate` gives no labels.
+            if rows.shifts and not (aligned.has_one_order and len(aligned.dimensions) <= 1):
+                raise Error(
+                    "a batch can shift labelled arrays only if they have one dimension, with its "
+                    "labels in one order: pass the shifted arrays as inputs"
+                )
+            if not compared and not aligned.has_one_order:
+                raise Error(
+                    "a batch's result has no labels, and the inputs don't give its dimensions and "
+                    "rows one order: match them first with broadcast_like and reindex_like"
+                )
+            arrays = aligned.values
+        return rows.call(arrays, stream, values, out)

@@ -9,7 +9,8 @@ from ._fit_options import Bounds, FitLoss, Search, read_bounds, read_start
 from ._fit_results import unpack_fit
 from ._formula import Device, Dispatch, Formula, parsed
 from ._many_fits import fit_many
-from ._rows import TARGET, call_on_rows, comparison
+from ._options import labelled_formula
+from ._rows import TARGET, align, comparison, read_rows
 
 
 def fit(
@@ -63,9 +64,13 @@ def fit(
     guesses = read_start(start)
     names = formula._row_names(guesses)
     options = _core.CallOptions(*call_options)
-    call = call_on_rows(names, inputs, stream, compared)
+    core = formula._core
+    rows, arrays = read_rows(names, inputs, compared)
+    if aligned := align(arrays):
+        core, arrays = labelled_formula(core, rows.labels(aligned), ("",))[0], aligned.values
+    call = rows.call(arrays, stream)
     packed, fault = call.perform(
-        formula._core.fit,
+        core.fit,
         call.others[TARGET],
         list(guesses.items()),
         search.for_core(call.others, *read_bounds(bounds)),

@@ -218,6 +218,12 @@ class Formula:
     def _rehearsal(self, inputs: Any, names: list[str]) -> tuple[_core.Formula, Call]:
         """A call of which only the types and shapes matter."""
         core, used, _ = self._read(inputs, names)
+        for name, value in used.items():
+            if is_dask(value):
+                raise Error(
+                    f"{input_label(name)} is lazy, and each of its blocks is a call of its own: "
+                    "compute one block, and pass that"
+                )
         return core, Call({name: c.operand for name, c in unwrap(used).items()}, {}, None)
 
 

@@ -3,7 +3,7 @@
 import operator
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from ._errors import Error
 from ._fit_options import Bounds, Search, one_number, read_bounds, read_start
 from ._fit_results import ManyFits
 from ._formula import Formula
-from ._options import Number
+from ._options import Labels, Number, labelled_formula
 from ._rows import TARGET, Rows, read_rows
 from ._tables.labelled import Aligned, is_labelled
 from ._tables.reading import is_dask
@@ -24,7 +24,7 @@ _BY_NAME = ("values", "standard_errors", "at_bound")
 
 
 @dataclass(frozen=True, slots=True)
-class _Job:
+class _Fits:
     """All of a call but its arrays. A start value or a bound is a number, or an array's label."""
 
     formula: Formula
@@ -34,6 +34,13 @@ class _Job:
     upper: dict[str, Any]
     search: Search
     call_options: tuple[Any, ...]
+    labels: Labels | None = None
+
+    @property
+    def core(self) -> _core.Formula:
+        """It is made where it is used, since it doesn't pickle."""
+        core = self.formula._core
+        return core if self.labels is None else labelled_formula(core, self.labels, ("",))[0]
 
     @property
     def of_fits(self) -> list[str]:
@@ -68,7 +75,7 @@ class _Job:
             for given in (self.start, self.lower, self.upper)
         )
         call.perform(
-            self.formula._core.fit_along,
+            self.core.fit_along,
             call.others[TARGET],
             axes,
             start,
@@ -102,39 +109,39 @@ def fit_many(
     lower, upper = read_bounds(bounds, number_or_label)
     names = formula._row_names(guesses)
     rows, arrays = read_rows(names, table, {**compared, **beside})
-    job = _Job(formula, rows, guesses, lower, upper, search, call_options)
+    fits = _Fits(formula, rows, guesses, lower, upper, search, call_options)
     along = list(axis) if isinstance(axis, tuple | list) else [axis]
     if any(map(is_labelled, arrays.values())):
-        fields = _fit_labelled(job, along, stream, arrays)
+        fields = _fit_labelled(fits, along, stream, arrays)
     elif named := [each for each in along if isinstance(each, str)]:
         raise Error(f"the axis {named[0]!r} is a name, but no array has dimensions: give a number")
     else:
-        fields = _fit_unlabelled(job, [operator.index(each) for each in along], stream, arrays)
+        fields = _fit_unlabelled(fits, [operator.index(each) for each in along], stream, arrays)
     fields["status_code"] = fields.pop("status")
     return ManyFits(**fields)
 
 
 def _fit_unlabelled(
-    job: _Job, axes: list[int], stream: Any, arrays: Mapping[str, Any]
+    fits: _Fits, axes: list[int], stream: Any, arrays: Mapping[str, Any]
 ) -> dict[str, Any]:
     if not any(map(is_dask, arrays.values())):
-        fields = job.run(axes, stream, arrays)
+        fields = fits.run(axes, stream, arrays)
     elif stream is not None:
         raise Error("a lazy fit cannot be given a stream")
-    elif job.rows.shifts:
+    elif fits.rows.shifts:
         raise Error("a lazy fit cannot shift across its blocks: pass the shifted arrays as inputs")
     else:
         from ._dask.fitting import fit_blocks
 
-        run = partial(job.run, axes, None)
-        fields = fit_blocks(run, job.layouts, arrays, TARGET, job.of_fits, axes, _BY_NAME)
+        run = partial(fits.run, axes, None)
+        fields = fit_blocks(run, fits.layouts, arrays, TARGET, fits.of_fits, axes, _BY_NAME)
     for name in _BY_NAME:
-        fields[name] = {each: fields[name][index] for index, each in enumerate(job.start)}
+        fields[name] = {each: fields[name][index] for index, each in enumerate(fits.start)}
     return fields
 
 
 def _fit_labelled(
-    job: _Job, along: list[Any], stream: Any, arrays: Mapping[str, Any]
+    fits: _Fits, along: list[Any], stream: Any, arrays: Mapping[str, Any]
 ) -> dict[str, Any]:
     aligned = Aligned(arrays)
     own = getattr(arrays[TARGET], "dims", ())
@@ -148,20 +155,21 @@ def _fit_labelled(
         for dimension in getattr(array, "dims", ()):
             if dimension not in own:
                 raise Error(f"{label} has the dimension {dimension!r}, which the target lacks")
-            if dimension in along and label in job.of_fits:
+            if dimension in along and label in fits.of_fits:
                 raise Error(f"{label} varies along {dimension!r}, which each fit runs along")
 
+    fits = replace(fits, labels=fits.rows.labels(aligned))
     order = aligned.dimensions
     kept = [each for each in order if each not in along]
     plain = dict(aligned.values)
-    for label in job.of_fits:
+    for label in fits.of_fits:
         if np.ndim(plain[label]):
             plain[label] = plain[label][tuple(slice(None) if d in kept else 0 for d in order)]
-    fields = _fit_unlabelled(job, [order.index(each) for each in along], stream, plain)
+    fields = _fit_unlabelled(fits, [order.index(each) for each in along], stream, plain)
 
     # The parameters' two dimensions have the names that xarray's own curvefit gives them.
     coordinates = aligned.wrap(fields["loss"], [str(each) for each in kept], None).coords
-    names = list(job.start)
+    names = list(fits.start)
 
     def wrap(name: str, array: Any) -> Any:
         if isinstance(array, dict):

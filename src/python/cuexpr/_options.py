@@ -55,11 +55,16 @@ def plain_constants(constants: Mapping[str, Any]) -> dict[str, Number]:
     return numbers
 
 
+def dtype_name(dtype: Any) -> str:
+    """The name of any library's dtype, as NumPy spells it."""
+    return str(dtype).removeprefix("torch.")
+
+
 def arithmetic_dtype(dtype: Any) -> str:
     try:
         name: str = np.dtype(dtype).name
     except TypeError:
-        name = str(dtype).removeprefix("torch.")
+        name = dtype_name(dtype)
     if name not in ("float32", "float64"):
         raise Error(f"the option dtype is {name}; give float32 or float64")
     return name
@@ -87,13 +92,20 @@ def labelled_formula(
     return formula.labelled(labels[0], dict(labels[1]), labels[2], outputs)
 
 
+class _TableLabel(str):
+    """What messages call a look-up table."""
+
+
 def input_label(name: str) -> str:
-    return f"the table {name[7:-1]!r}" if is_table(name) else f"the input {name!r}"
+    return _TableLabel(f"the table {name[7:-1]!r}") if is_table(name) else f"the input {name!r}"
 
 
 def is_table(key: str) -> bool:
-    """Whether a name, or a label, is that of an array that is looked up in and so has no rows."""
-    return key.startswith(("`table ", "the table "))
+    """Whether a name, or a label, is that of an array that is looked up in and so has no rows.
+
+    The name is from `_core.table_input`, and has backticks, as no name in a formula can.
+    """
+    return isinstance(key, _TableLabel) or key.startswith("`table ")
 
 
 def output_names(outputs: Iterable[str] | None) -> list[str]:

@@ -10,8 +10,8 @@ from ._arrays.call import Call
 from ._arrays.lookup import is_plain, library_of
 from ._arrays.masked import Masked, values_of
 from ._errors import Error
-from ._options import Dependencies, input_label
-from ._tables.columns import Column, edge_for, storage_of, unwrap_labelled
+from ._options import Dependencies, Labels, input_label
+from ._tables.columns import Column, edge_for, storage_of, unwrap_by_label
 from ._tables.labelled import Aligned, is_labelled, with_coordinates
 from ._tables.reading import column_names, is_dask, read_columns, with_tables
 
@@ -54,6 +54,9 @@ class Rows:
     that looks like a built-in constant, and refuses a parameter's."""
     shifts: bool
 
+    def labels(self, aligned: Aligned) -> Labels:
+        return aligned.labels_for({name: input_label(name) for name in self.used})
+
     def call(
         self, arrays: Mapping[str, Any], stream: Any, values: Any = None, out: Any = None
     ) -> RowCall:
@@ -76,14 +79,10 @@ class Rows:
 def read_rows(names: Names, table: Any, others: Mapping[str, Any]) -> tuple[Rows, dict[str, Any]]:
     """Also gives the arrays as they are. `others`, such as a target, may be names of columns."""
     table = {} if table is None else table
-    if type(table) is dict:
-        # The target's coordinates are inputs too.
-        target = others.get(TARGET)
-        given = {TARGET: table.get(target) if isinstance(target, str) else target} | table
-        table = with_coordinates(given, [*names.usable, TARGET])
-        del table[TARGET]
-    else:
-        table = with_coordinates(table, names.usable)
+    target = others.get(TARGET)
+    if isinstance(target, str) and type(table) is dict:
+        target = table.get(target)
+    table = with_coordinates(table, names.usable, target)
     present = {name: 0 for name in column_names(table) if isinstance(name, str)}
     used = [name for name in names.usable if name in present]
     named = {label: name for label, name in others.items() if isinstance(name, str)}
@@ -101,19 +100,8 @@ def read_rows(names: Names, table: Any, others: Mapping[str, Any]) -> tuple[Rows
     return Rows(list(inputs), list(others), offered, names.found.shifts), arrays
 
 
-def call_on_rows(
-    names: Names,
-    table: Any,
-    stream: Any,
-    compared: Mapping[str, Any],
-    *,
-    values: Any = None,
-    out: Any = None,
-) -> RowCall:
-    rows, arrays = read_rows(names, table, compared)
-    if any(map(is_labelled, arrays.values())):
-        arrays = Aligned(arrays).values
-    return rows.call(arrays, stream, values, out)
+def align(arrays: Mapping[str, Any]) -> Aligned | None:
+    return Aligned(arrays) if any(map(is_labelled, arrays.values())) else None
 
 
 def comparison(target: Any, weights: Any, sigma: Any = None) -> dict[str, Any]:
@@ -169,4 +157,4 @@ def _columns(labelled: Mapping[str, Any]) -> dict[str, Column]:
             raise Error(
                 f"{label} is lazy, which only a fit along an axis can take: compute it first"
             )
-    return unwrap_labelled(labelled)
+    return unwrap_by_label(labelled)

@@ -145,6 +145,30 @@ def test_dask_stays_lazy():
         cuexpr.fit(DECAY, {}, lazy, START, axis=2)
 
 
+@pytest.mark.parametrize("kind", ["list", "pyarrow.array", "polars.Series", "pandas.Series"])
+def test_lazy_fits_take_any_column(kind):
+    da = pytest.importorskip("dask.array")
+    module, _, name = kind.rpartition(".")
+    column = getattr(pytest.importorskip(module or "builtins"), name)
+    t = np.linspace(0, 4, 8)
+    y = da.from_array(np.outer([1, 2, 3], np.exp(-t / 2)), 2)
+    times = column(t if module == "pandas" else [None, *t[1:].tolist()])
+    found = cuexpr.fit("a*exp(-k*t)", {"t": times}, y, {"a": np.ones(3), "k": 1}, axis=1)
+    assert_allclose(found.values["a"], [1, 2, 3])
+    found = cuexpr.fit("a*exp(-t/2)", {"t": t}, y, {"a": column([1.0] * 3)}, axis=1)
+    assert_allclose(found.values["a"], [1, 2, 3])
+
+
+def test_lazy_fits_get_lazy_tables_whole():
+    da = pytest.importorskip("dask.array")
+    t, xp, fp = np.linspace(0, 4, 8), np.arange(5.0), np.array([1.0, 2, 4, 3, 2])
+    y = np.outer([1, 2, 3], np.interp(t, xp, fp))
+    inputs = {"t": t, "xp": xp, "fp": da.from_array(fp, 2)}
+    for target in y, da.from_array(y, 2):
+        found = cuexpr.fit("a*interp(t, xp, fp)", inputs, target, {"a": 1}, axis=1)
+        assert_allclose(found.values["a"], [1, 2, 3])
+
+
 @pytest.mark.parametrize("chunks", [None, {"x": 2, "t": 7}])
 def test_xarray_fits_along_a_named_dimension(chunks):
     xr = pytest.importorskip("xarray")

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._errors import Error
-from .._options import LEGACY_STREAM, stream_handle
+from .._options import LEGACY_STREAM, dtype_name, stream_handle
 from .library import Layout, Library, refuse_type
 
 _DLPACK_CUDA = 2
@@ -72,7 +72,7 @@ class Jax(Library):
         if narrowed.kind in "fc" or narrowed.name == dtype:
             return
         for label, array in inputs.items():
-            given = str(array.dtype).removeprefix("torch.")
+            given = dtype_name(array.dtype)
             if given in ("uint32", "int64", "uint64") and given != narrowed.name:
                 raise Error(
                     f"JAX would narrow the {dtype} result to {narrowed}, which cannot hold the "

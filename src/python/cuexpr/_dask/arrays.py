@@ -110,6 +110,12 @@ def whole(tables: dict[str, Any]) -> Any:
     return delayed(dict)([[name, table] for name, table in tables.items()]) if tables else {}
 
 
+def ones_for(array: Any) -> Any:
+    """A stand-in on the host with one element, and the array's type, mask and number of axes."""
+    ones = np.ones((1,) * array.ndim, array.dtype)
+    return np.ma.asarray(ones) if isinstance(array._meta, np.ma.MaskedArray) else ones
+
+
 def rolled(array: Any, offsets: Sequence[int]) -> Any:
     axes = tuple(range(-1, -1 - len(offsets), -1))
     return da.roll(array, tuple(offsets), axes).rechunk(array.chunks)

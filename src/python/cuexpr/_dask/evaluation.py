@@ -10,14 +10,15 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.delayed import delayed
 
 from .. import _core
 from .._arrays.call import Call
 from .._arrays.lookup import is_instance
 from .._arrays.masked import Masked, as_numpy, values_of
 from .._errors import Error
-from .._options import Dependencies, Number, is_table, plain_number
-from .._tables.columns import Column, unwrap
+from .._options import Dependencies, Number, input_label, is_table, plain_number
+from .._tables.columns import Column, unwrap, unwrap_by_label
 from .._tables.reading import is_dask
 from . import arrays
 from .blocks import (
@@ -43,11 +44,8 @@ def evaluate_lazily(
     outputs: list[str],
     settings: Settings,
 ) -> dict[str, Any]:
-    columns = unwrap({name: value for name, value in inputs.items() if not is_dask(value)})
-    values = {**inputs, **{name: _as_dask(column) for name, column in columns.items()}}
-    for name in filter(is_table, inputs):
-        if _is_series(values[name]):
-            values[name] = values[name].to_dask_array(lengths=True)
+    lazy = as_lazy({input_label(name): value for name, value in inputs.items()})
+    values = dict(zip(inputs, lazy.values(), strict=True))
     samples = {name: _sample(name, value) for name, value in values.items()}
     # Faults of names, types and axes are reported now, and not when the result is computed.
     formula = whole_formula(source, outputs)
@@ -60,6 +58,23 @@ def evaluate_lazily(
     for index, described in enumerate(cut_formula(recipe).reductions()):
         builder.add_reduction(index, **described)
     return builder.finish(outputs)
+
+
+def as_lazy(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Each value, by its label, as a number or a Dask array. A Dask series of rows stays one."""
+    columns = unwrap_by_label({label: v for label, v in given.items() if not is_dask(v)})
+    values = {**given, **{label: _as_dask(column) for label, column in columns.items()}}
+    for label in filter(is_table, given):
+        if is_series(series := values[label]):
+            table, meta = delayed(_numbers_of)(series), _numbers_of(series._meta)
+            values[label] = da.from_delayed(table, (len(series),), meta=meta)
+    return values
+
+
+def _numbers_of(series: Any) -> Any:
+    """A pandas series as an array, which is masked if its type is nullable."""
+    (column,) = unwrap_by_label({f"the column {series.name!r}": series}).values()
+    return (np.ma.asarray if column.nullable else np.asarray)(as_numpy(column.operand))
 
 
 def _rehearse(
@@ -76,7 +91,7 @@ def _add_shifted(
 ) -> dict[str, Any]:
     """Adds the inputs that stand for the formula's shifts. Returns the shapes that decide them."""
     rows = {name: value for name, value in values.items() if is_dask(value) and not is_table(name)}
-    if any(_is_series(value) or np.isnan(value.shape).any() for value in rows.values()):
+    if any(is_series(value) or np.isnan(value.shape).any() for value in rows.values()):
         raise Error(
             "a shift needs the sizes of the blocks: call compute_chunk_sizes() on an array, or "
             "to_dask_array(lengths=True) on a series"
@@ -93,12 +108,12 @@ def _add_shifted(
     return shapes
 
 
-def _is_series(value: object) -> bool:
+def is_series(value: object) -> bool:
     return is_instance(value, "dask.dataframe", "Series")
 
 
 def _named(result: Any, name: str | None) -> Any:
-    if not _is_series(result):
+    if not is_series(result):
         return result
     # With Dask's own rename on top of a mask, its optimiser takes the mask for the filtered rows.
     return result.map_partitions(lambda part: part.rename(name), meta=result._meta.rename(name))
@@ -119,7 +134,7 @@ def _sample(name: str, value: Any) -> Any:
     if not is_dask(value):
         return value
     kind = unwrap({name: value._meta})[name]  # refuses blocks that carry more than numbers
-    if _is_series(value):
+    if is_series(value):
         ones = np.ones(1, values_of(kind.operand).dtype)
     else:
         ones = np.ones([0 if n == 0 else 1 for n in value.shape], value.dtype.newbyteorder("="))
@@ -182,7 +197,7 @@ class _Builder:
 
     def _layout(self, piece: Piece) -> str:
         lazy = [self._values[name] for name in piece.block_names]
-        if any(map(_is_series, lazy)):
+        if any(map(is_series, lazy)):
             return "series"
         shape = arrays.shape_of(piece.block_names, lazy)
         # Lengths that are not known may differ, unless they are the same arrays'.
@@ -201,7 +216,7 @@ class _Builder:
     def _spread(self, piece: Piece) -> tuple[Any, list[Any]]:
         """The module that knows the piece's kind of collection, and those collections."""
         lazy = [self._values[name] for name in piece.block_names]
-        if not any(map(_is_series, lazy)):
+        if not any(map(is_series, lazy)):
             return arrays, lazy
         from . import frames
 

@@ -14,7 +14,7 @@ import pandas as pd
 from dask.delayed import delayed
 
 from .._errors import Error
-from .arrays import whole
+from .arrays import ones_for, whole
 from .blocks import ON_CPU, Piece, Reduction
 
 
@@ -24,7 +24,7 @@ def map_piece(
     arguments = _arguments(piece, inputs)
     # Empty partitions tell which results are nullable, which samples of the numbers cannot.
     empty = [v._meta if isinstance(v, dd.Series) else np.ones(v.shape, v.dtype) for v in inputs]
-    stand_ins = {name: np.ones((1,) * table.ndim, table.dtype) for name, table in tables.items()}
+    stand_ins = {name: ones_for(table) for name, table in tables.items()}
     on_cpu = replace(piece, settings=ON_CPU)(*empty, tables=stand_ins)
     frame = dd.map_partitions(
         partial(_frame_of, piece), whole(tables), *arguments, meta=pd.DataFrame(on_cpu)

@@ -29,11 +29,11 @@ class Column:
 
 
 def unwrap(inputs: Mapping[str, Any]) -> dict[str, Column]:
-    columns = unwrap_labelled({input_label(name): value for name, value in inputs.items()})
+    columns = unwrap_by_label({input_label(name): value for name, value in inputs.items()})
     return dict(zip(inputs, columns.values(), strict=True))
 
 
-def unwrap_labelled(values: Mapping[str, Any]) -> dict[str, Column]:
+def unwrap_by_label(values: Mapping[str, Any]) -> dict[str, Column]:
     """Each key names its value in messages."""
     _check_netcdf_dimensions({label: v for label, v in values.items() if not is_table(label)})
     columns = {

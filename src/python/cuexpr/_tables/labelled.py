@@ -16,14 +16,14 @@ def is_labelled(value: object) -> bool:
     return is_instance(value, "xarray", "DataArray")
 
 
-def with_coordinates(inputs: Any, names: Iterable[str]) -> Any:
-    """The inputs, with those of the `names` that the used arrays have as coordinates."""
+def with_coordinates(inputs: Any, names: Iterable[str], target: Any = None) -> Any:
+    """The inputs, with those `names` that the used arrays or `target` have as coordinates."""
     if is_labelled(inputs):
         inputs = {**inputs.coords, inputs.name: inputs}
     if type(inputs) is not dict:
         return inputs
     names = list(names)
-    arrays = [inputs[name] for name in names if is_labelled(inputs.get(name))]
+    arrays: list[Any] = list(filter(is_labelled, [*map(inputs.get, names), target]))
     found = {}
     for name in names:
         owned = [] if name in inputs else [a[name] for a in arrays if name in a.coords]
@@ -74,8 +74,20 @@ class Aligned:
 
     @property
     def labels(self) -> Labels:
-        of_inputs = ((key, tuple(map(str, array.dims))) for key, array in self._arrays.items())
+        return self.labels_for({key: key for key in self._arrays})
+
+    def labels_for(self, keys: Mapping[str, str]) -> Labels:
+        """`keys` has each input of a formula, with its key among the values."""
+        arrays = {name: self._arrays[key] for name, key in keys.items() if key in self._arrays}
+        of_inputs = ((name, tuple(map(str, array.dims))) for name, array in arrays.items())
         return tuple(map(str, self._order)), tuple(of_inputs), tuple(self._reordered)
+
+    @property
+    def has_one_order(self) -> bool:
+        """Whether the arrays as given settle the order of the dimensions, and of their labels."""
+        own = [list(array.dims) for array in self._arrays.values()]
+        agree = all(dims == [each for each in self._order if each in dims] for dims in own)
+        return agree and self._order in own and not self._reordered
 
     def wrap(self, result: Any, dimensions: Sequence[str], name: str | None) -> Any:
         """`result` has an axis for every dimension, or none, and only `dimensions` are its own."""

@@ -1,5 +1,6 @@
 """Finds the columns of a mapping, a structured array or a data frame, and reads those in use."""
 
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -45,10 +46,28 @@ def with_tables(inputs: dict[str, Any], found: Dependencies) -> dict[str, Any]:
     if not found.tables:
         return inputs
     tables = {name: inputs[name] for name in found.tables if name in inputs}
+    _check_orders(tables)
     return {name: v for name, v in inputs.items() if name not in found.only_tables} | {
         _core.table_input(name): v.data if is_instance(v, "xarray", "DataArray") else v
         for name, v in tables.items()
     }
+
+
+def _check_orders(tables: Mapping[str, Any]) -> None:
+    """Tables with the same labels belong together, and `interp` would pair them by position."""
+    indexed = []
+    for name, table in tables.items():
+        if is_instance(table, "pandas", "Series"):
+            indexed.append((name, None, table.index))
+        elif is_instance(table, "xarray", "DataArray") and table.ndim == 1:
+            indexed.append((name, table.dims, table.get_index(table.dims[0])))
+    for (first, along, a), (second, other, b) in itertools.combinations(indexed, 2):
+        are_alike = (along, len(a), a.nlevels) == (other, len(b), b.nlevels)
+        if are_alike and not a.equals(b) and a.isin(b).all() and b.isin(a).all():
+            raise Error(
+                f"the tables {first!r} and {second!r} have the same labels in different orders: "
+                "match them by label with reindex_like, or read them by position with to_numpy()"
+            )
 
 
 def read_columns(table: Any, names: list[str]) -> dict[str, Any]:

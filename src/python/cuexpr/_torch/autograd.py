@@ -14,7 +14,7 @@ from .._arrays.call import Call
 from .._arrays.lookup import needs_gradients
 from .._arrays.masked import Masked
 from .._errors import Error
-from .._options import Dependencies, input_label
+from .._options import Dependencies, dtype_name, input_label
 
 Shape = tuple[int, ...]
 
@@ -53,13 +53,9 @@ class Job:
         inputs = {**values, **dict(zip(weight_names, given.values(), strict=True))}
         for name, source, is_new in views:
             inputs[name] = inputs[source][(..., *(None if new else slice(None) for new in is_new))]
-        dtypes = {name: dtype_name(values[name]) for name in used}
+        dtypes = {name: dtype_name(values[name].dtype) for name in used}
         results = Job(formula, used, self.options, dtypes=dtypes).run(inputs)
         return {n: r.reshape(values[n].shape) for n, r in zip(used, results, strict=True)}
-
-
-def dtype_name(tensor: Any) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
 
 
 def _kind_of(value: Any) -> str:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import torch
 
 from .. import _core
-from .._options import Number, core_formula, formula_options
-from .autograd import Job, dtype_name, numbered_shapes, stand_in
+from .._options import Number, core_formula, dtype_name, formula_options
+from .autograd import Job, numbered_shapes, stand_in
 
 
 class _Call(NamedTuple):
@@ -88,7 +88,7 @@ def _run(description: str, tensors: list[Any], numbers: list[Any]) -> list[Any]:
 def _empty_results(description: str, tensors: list[Any], numbers: list[Any]) -> list[Any]:
     call = _read(description)
     shapes, lengths = numbered_shapes(tensor.shape for tensor in tensors)
-    arrays = [stand_in(s, dtype_name(t)) for s, t in zip(shapes, tensors, strict=True)]
+    arrays = [stand_in(s, dtype_name(t.dtype)) for s, t in zip(shapes, tensors, strict=True)]
     kinds = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: True}
     values = call.values(arrays, [kinds.get(type(number), number) for number in numbers])
     device = next((tensor.device for tensor in tensors if tensor.is_cuda), "cpu")

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays.lookup import library_of
-from .._errors import Error
+from .._errors import Error, FormulaError
 from .._formula import Formula
+from .._options import dtype_name
 from . import _threads
 from ._translation import Kind, kind_of, parse, translate
 
@@ -61,7 +62,7 @@ def validate(
         formula = _formula(ex, expands_powers, dtypes, None, "unsafe")[0]
         formula.explain(values)
     except Exception as error:
-        return error
+        return _reworded(error, ex) if isinstance(error, Error) else error
     _last.call = ex, expands_powers, out if out is None else weakref.ref(out), order, casting
     return None
 
@@ -164,7 +165,7 @@ def _read(values: dict[str, Any]) -> tuple[Any, ...]:
 def _name_of(dtype: Any) -> str:
     if isinstance(dtype, np.dtype):
         return dtype.name if dtype.kind not in "SUT" else "str"
-    return str(dtype).removeprefix("torch.")
+    return dtype_name(dtype)
 
 
 @functools.lru_cache(maxsize=256)
@@ -203,19 +204,26 @@ def _run(
     order: str,
     casting: str,
 ) -> Any:
-    formula, dtype = _formula(text, expands_powers, _read(values), kinds, casting)
-    is_direct = out is None or _can_cast(dtype, out.dtype, "same_kind")
-    if out is not None:
-        _check_cast("the result", dtype, out.dtype, casting)
     try:
+        formula, dtype = _formula(text, expands_powers, _read(values), kinds, casting)
+        is_direct = out is None or _can_cast(dtype, out.dtype, "same_kind")
+        if out is not None:
+            _check_cast("the result", dtype, out.dtype, casting)
         result = formula.evaluate(values, out=out if is_direct else None, threads=_threads.count)
     except Error as error:
-        raise ValueError(str(error)) from error
+        raise _reworded(error, text) from None
     if out is None:
         return result if order == "K" else _in_order(result, order)
     if not is_direct:
         out[...] = result
     return out
+
+
+def _reworded(error: Error, text: str) -> ValueError:
+    """Without the excerpt and the hint, which are about the translation and not about `text`."""
+    if not isinstance(error, FormulaError):
+        return ValueError(str(error))
+    return ValueError(f"in {text!r}, {str(error).splitlines()[0]}")
 
 
 def _in_order(array: Any, order: str) -> Any:

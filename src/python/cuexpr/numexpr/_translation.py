@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._formula import Formula, evaluate
+from .._formula import Formula
 
 
 class Kind(IntEnum):
@@ -46,6 +46,8 @@ _FUNCTIONS = {
     **dict.fromkeys(["round", "trunc", "sign", "real", "imag", "complex", *_TESTS], Kind.float64),
     "conj": Kind.complex128,
 }
+_TWO_ARGUMENTS = "fmod arctan2 hypot nextafter copysign maximum minimum complex"
+_ARGUMENT_COUNTS = {"where": 3, **dict.fromkeys(_TWO_ARGUMENTS.split(), 2)}
 _KEEP_INTEGERS = ("copy", "ones_like", "round", "sign")
 _REDUCTIONS = ("sum", "prod", "min", "max")
 
@@ -145,6 +147,8 @@ class _Translator:
                 pattern = f"{{}} {_OPERATORS[type(sign)]} {{}}"
                 return self.apply(pattern, sides, max(x.kind for x in sides), Kind.bool)
             case ast.Call(ast.Name(name), arguments, keywords) if name in _REDUCTIONS:
+                if not arguments or len(arguments) + len(keywords) > 2:
+                    raise TypeError(f"{name!r} takes an array, and perhaps an axis")
                 return self.reduction(name, *arguments, *(keyword.value for keyword in keywords))
             case ast.Call(ast.Name(name), arguments):
                 return self.function(name, [self.value_of(each) for each in arguments])
@@ -165,7 +169,8 @@ class _Translator:
         """Computes in `kind`. Constants are folded, as Python does before numexpr sees them."""
         if all(x.number is not None for x in operands):
             text = pattern.format(*(x.text for x in operands))
-            value = self.constant(evaluate(text, constants=self.constants, device="cpu").item())
+            formula = Formula(text, constants={x.text.strip("`"): x.number for x in operands})
+            value = self.constant(formula.evaluate(device="cpu").item())
             was_widened = any(x.kind == Kind.int64 and _fits_int32(x.number) for x in operands)
             return _widened(value) if was_widened else value
         is_typed = any(x.number is None and x.kind == kind for x in operands)
@@ -217,6 +222,9 @@ class _Translator:
         return self.binary("/", self.constant(1), power) if exponent < 0 else power
 
     def function(self, name: str, arguments: list[_Value]) -> _Value:
+        if len(arguments) != (count := _ARGUMENT_COUNTS.get(name, 1)):
+            plural = "" if count == 1 else "s"
+            raise TypeError(f"{name!r} takes {count} argument{plural}, not {len(arguments)}")
         places = ", ".join(["{}"] * len(arguments))
         if name == "where":
             condition, *branches = arguments
