@@ -88,7 +88,6 @@ struct BackwardFormula;
 class CutFormula;
 class FormulaState;
 struct LabelledFormula;
-class PointPrograms;
 struct UnrolledFormula;
 }  // namespace detail
 
@@ -159,8 +158,8 @@ class Formula {
   friend struct detail::BackwardFormula;
   friend class detail::CutFormula;
   friend struct detail::LabelledFormula;
-  friend class detail::PointPrograms;
   friend struct detail::UnrolledFormula;
+  friend const detail::FormulaState& state_of(const Formula& formula) { return *formula.state_; }
 
   explicit Formula(std::shared_ptr<const detail::FormulaState> state) : state_(std::move(state)) {}
 

@@ -12,6 +12,10 @@
 
 namespace cuexpr {
 
+namespace detail {
+class PointPrograms;
+}  // namespace detail
+
 struct HostFunctionOptions {
   /// Names, with their first values, that can change between calls.
   std::vector<std::pair<std::string, double>> parameters{};

@@ -162,7 +162,7 @@ PointPrograms::PointPrograms(const std::vector<Formula>& formulas, PointSignatur
                                static_cast<int>(signature_.outputs.size())});
   functions_ = functions;
   for (const Formula& formula : formulas)
-    functions->members.push_back(compile(*formula.state_, signature_, tables->host_inputs));
+    functions->members.push_back(compile(state_of(formula), signature_, tables->host_inputs));
   if (signature_.caller == Caller::KernelByIndex) {
     const PointSignature all_nan{
         signature_.dtype, {}, {}, std::vector<std::string>(signature_.outputs.size())};
@@ -173,7 +173,8 @@ PointPrograms::PointPrograms(const std::vector<Formula>& formulas, PointSignatur
 
   // The code has the tables' addresses in it.
   for (std::size_t index = 0; !tables->device_inputs.empty() && index < formulas.size(); ++index)
-    functions->members[index] = compile(*formulas[index].state_, signature_, tables->device_inputs);
+    functions->members[index] =
+        compile(state_of(formulas[index]), signature_, tables->device_inputs);
   if (is_for_gpu) device_code_ = DeviceArray<Instruction>{join_code(*functions), stream};
   id_ = backend::enrol_functions(functions_);
 }

@@ -113,8 +113,7 @@ detail::FormulaState Model::extend(const Formula& model, Inputs given,
                                    std::span<const std::string> parameters, Objective objective,
                                    bool is_for_many) {
   FormulaOptions options = options_for_fitting(model.options());
-  syntax::Expression expression =
-      syntax::read_expression(model.text(), options.constants, options.functions);
+  syntax::Expression expression = state_of(model).expression();
   if (is_for_many) {
     compiler::refuse_reductions({model.text(), expression, options},
                                 std::array{compiler::OutputType{expression.result, {}}},

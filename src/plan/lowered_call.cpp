@@ -40,6 +40,9 @@ std::map<TermId, std::int64_t> amounts_in(const detail::FormulaState& formula,
     if (!shapes[amount].empty()) refuse(amount, "an array");
     signature.outputs.push_back({amount, std::nullopt});
   }
+  compiler::refuse_reductions(formula.source(), signature.outputs,
+                              "the distance of a shift cannot have a reduction",
+                              "compute it beforehand, and pass it as a scalar");
   const std::shared_ptr<const SharedProgram> shared = formula.program(signature);
   const compiler::TypedFormula& typed = shared->program().typed;
   const std::vector<compiler::Cell> cells =

@@ -167,6 +167,17 @@ def test_fit_and_batch_take_no_number_for_a_dimension(climate):
         cuexpr.Batch([text]).loss(inputs | {"a": 1}, climate.t)
 
 
+def test_a_fitted_formula_names_dimensions(climate):
+    inputs = {"t": climate.t, "u": climate.t.T}
+    text, target = "a*roll(t, 1, axis=time) + u", 3 * climate.t.roll(time=1) + climate.t
+    for axis in None, "time":
+        found = cuexpr.fit(text, inputs, target.T, {"a": 1}, axis=axis)
+        np.testing.assert_allclose(found.values["a"], 3)
+    anomaly = climate.t - climate.t.mean("lat")
+    found = cuexpr.fit("a*(t - mean(u, axis=lat))", inputs, 2 * anomaly, {"a": 1})
+    assert found.values["a"] == pytest.approx(2)
+
+
 def test_values_of_a_batch_need_one_order(climate):
     batch, t = cuexpr.Batch(["x + y"]), climate.t
     np.testing.assert_array_equal(batch.evaluate({"x": t.lat, "y": t})[0], t + t.lat)

@@ -113,8 +113,10 @@ def test_a_count_of_present_values_moves_with_its_line(name, chunks):
         assert_allclose(np.ma.filled(result, np.nan), right.filled(np.nan), err_msg=text)
 
 
-def test_a_distance_is_neither_missing_nor_a_parameter():
+def test_a_distance_is_known_before_the_call():
     x = field(6)
+    with pytest.raises(cuexpr.FormulaError, match="cannot have a reduction"):
+        cuexpr.evaluate("roll(x, -argmax(x))", {"x": x})
     for text in "roll(x, n)", "roll(x, missing)", "shift(x, n + 1)":
         with pytest.raises(cuexpr.FormulaError, match="may be missing"):
             cuexpr.evaluate(text, {"x": x, "n": np.ma.array(1, mask=True)})
