@@ -15,3 +15,11 @@ set(CMAKE_CUDA_EXTENSIONS OFF)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
+
+# For the folders of samples and benchmarks. Unoptimised, a kernel that makes virtual calls has a
+# stack of unknown size.
+function(cuexpr_build_kernels_quickly)
+  if(CUEXPR_QUICK_SAMPLES)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max;-Xptxas=--suppress-stack-size-warning>")
+  endif()
+endfunction()

@@ -1,3 +1,5 @@
+cuexpr_build_kernels_quickly()
+
 function(cuexpr_add_sample source)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

@@ -1,4 +1,6 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
+cuexpr_build_kernels_quickly()
+
 set(benchmarks compile_time missing)
 find_library(CUEXPR_MUPARSER_LIBRARY muparser)
 if(CUEXPR_MUPARSER_LIBRARY)
