@@ -68,7 +68,8 @@ enum class Dispatch : std::uint8_t {
 
 /// Options for one call.
 struct CallOptions {
-  /// When every array is on the device, the call queues its work here and returns.
+  /// When every array is on the device, the call queues its work here and returns, unless it must
+  /// check the positions of a look-up in a table of integers.
   Stream stream = nullptr;
   Device device = Device::Auto;
   Dispatch dispatch = Dispatch::Auto;

@@ -121,8 +121,10 @@ const Backend& cpu_backend() noexcept;
 /// Its instruction set and its maths library.
 std::string describe_cpu();
 
-/// Chooses one device for a call, and opens it. Throws for options that cannot be met.
-std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options);
+/// Chooses one device for a call, and opens it. Throws for options that cannot be met. `waits` is
+/// as in a Demand.
+std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options,
+                                  const char* waits = nullptr);
 /// The same for a batch or a fit. `describe` is called only if the choice is open.
 std::unique_ptr<Context> open_for(std::span<const plan::GivenArray> arrays,
                                   const CallOptions& options,

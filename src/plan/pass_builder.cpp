@@ -137,7 +137,7 @@ void PassBuilder::prepare_inputs(std::span<const std::uint32_t> names) {
       add_copy(*table, kept, Argument::Kind::Output);
     }
     const ArrayView* array = inputs_.array(name);
-    if (flag_bytes_ || array == nullptr || !are_edge_flags(*array) || !plan_.is_all_on_device())
+    if (flag_bytes_ || array == nullptr || !are_edge_flags(*array) || plan_.has_host_inputs())
       continue;
     const Shape no_axes;
     const IterationSpace space{no_axes, {no_axes, {}, sizeof flag_bytes}, {}};

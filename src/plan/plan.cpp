@@ -37,6 +37,11 @@ bool Plan::is_all_on_device() const {
   return std::ranges::all_of(arrays, &GivenArray::is_on_device);
 }
 
+bool Plan::has_host_inputs() const {
+  return std::ranges::any_of(
+      arrays, [](const GivenArray& array) { return !array.is_output && !array.is_on_device(); });
+}
+
 double Plan::rows() const {
   double rows = 0;
   for (const Pass& pass : passes) rows += static_cast<double>(pass.rows());

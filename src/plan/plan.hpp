@@ -80,6 +80,8 @@ struct Plan {
   /// Gives the temporaries their addresses, in `temporary_bytes` at `memory`.
   void place_temporaries(void* memory, Place place);
   [[nodiscard]] bool is_all_on_device() const;
+  /// If not, no pass reads host memory, unless the temporaries are placed there.
+  [[nodiscard]] bool has_host_inputs() const;
   /// Over all passes.
   [[nodiscard]] double rows() const;
   /// The pass that has most to do, or null.

@@ -48,6 +48,7 @@ TEST_CASE("a batch can be destroyed during a capture, and is refused in one") {
   Doubles x{1, 2};
   DeviceArray<double> on_device{x, own.stream};
   DeviceArray<double> values(2, own.stream);
+  DeviceArray<int> counts{std::vector{1, 2, 3}, own.stream};
   const CallOptions options{.stream = own.stream, .device = Device::Gpu};
   std::optional<Batch> batch{std::in_place, std::vector<std::string>{"2*x"}};
   batch->evaluate({{"x", on_device}}, values, {}, options);
@@ -59,6 +60,9 @@ TEST_CASE("a batch can be destroyed during a capture, and is refused in one") {
                       [&] { batch->evaluate({{"x", on_device}}, values, {}, options); });
         check_refused(ErrorKind::Argument, {"host arrays", "cannot be captured"},
                       [&] { next.evaluate({{"x", x}}, x, options); });
+        check_refused(ErrorKind::Argument, {"positions", "cannot be captured"}, [&] {
+          Formula{"n[int32(x)]"}.evaluate({{"n", counts}, {"x", on_device}}, values, options);
+        });
         batch.reset();
         next.evaluate({{"x", values}}, values, options);
       }};

@@ -6,6 +6,7 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "placed.hpp"
@@ -74,12 +75,29 @@ void check_neighbours(Place place, const CallOptions& options) {
   }
 }
 
+/// The rows are enough for a call to be staged in several pieces, if it is staged at all.
+void check_shifts_into_host_arrays(Place place, const CallOptions& options) {
+  constexpr std::int32_t rows = 600'001;
+  std::vector<std::int32_t> counting(rows);
+  std::iota(counting.begin(), counting.end(), 1);
+  Placed n{counting, place};
+  std::int64_t total = 0;
+  Formula{"sum(abs(n - shift(n, 1, fill=0)))"}.evaluate({{"n", n.view()}},
+                                                        {&total, {}, Place::Host}, options);
+  CHECK(total == rows);
+
+  std::vector<std::int32_t> got(rows);
+  Formula{"n[shift(n, 1, fill=0)]"}.evaluate({{"n", n.view()}}, got, options);
+  CHECK((got == counting));
+}
+
 void check_language(Place place, const CallOptions& options) {
   check_wild_positions<std::int32_t>(place, options);
   check_wild_positions<std::int64_t>(place, options);
   check_wild_positions<std::uint64_t>(place, options);
   check_search_of_wild_values(place, options);
   check_neighbours(place, options);
+  check_shifts_into_host_arrays(place, options);
 }
 
 TEST_CASE("tables and neighbours stay within their arrays on the CPU") {

@@ -78,6 +78,17 @@ TEST_SUITE("gpu") {
     }
   }
 
+  TEST_CASE("a bound call is interpreted if any of its passes has an own function") {
+    if (!gpu_or_skip()) return;
+    DeviceArray<float> x{std::vector<float>{1, 2, 3}};
+    const Formula formula = with_own("x*exp(x - x) - sin(mean(x))");
+    formula.warm_up({{"x", x}}, x);
+    const BoundCall call = formula.bind({{"x", x}}, x);
+    CHECK(call.info().dispatch == Dispatch::Switch);
+    call();
+    CHECK(x.to_host() == std::vector<float>{-3, -2, -1});
+  }
+
   TEST_CASE("a kernel calls own functions on several points") {
     if (!gpu_or_skip()) return;
     const OwnFunction function{with_own("digits(x, y, k) + sin(y)"), {"x", "y"}, {{{"k", 3}}}};

@@ -80,13 +80,10 @@ CallInfo run_plan(plan::Plan& plan, CallOptions options) {
   // Temporaries stay on the device if the inputs are there, unless they would crowd out the staging
   // of host outputs. A call with host inputs waits anyway, and may be of any size.
   const bool has_host_arrays = !plan.is_all_on_device();
-  const bool has_host_inputs = std::ranges::any_of(plan.arrays, [](const plan::GivenArray& array) {
-    return !array.is_output && !array.is_on_device();
-  });
   const std::vector<Step> steps = steps_of(plan, options.dispatch);
   std::shared_ptr<void> on_host;
   detail::DeviceBuffer on_device;
-  if (has_host_inputs || (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
+  if (plan.has_host_inputs() || (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
     on_host = host::place_temporaries(plan);
   } else if (temporary_bytes(plan, steps) > 0) {
     on_device = working_memory(plan.temporary_bytes, options);
@@ -129,8 +126,11 @@ WarmInfo warm_up_plan(const plan::Plan& plan, Dispatch dispatch) {
 std::unique_ptr<backend::PreparedPlan> prepare_plan(plan::Plan plan, CallOptions options) {
   if (options.dispatch == Dispatch::Auto) {
     const plan::Pass* main_pass = plan.main_pass();
+    const bool can_compile = std::ranges::none_of(plan.passes, [](const plan::Pass& pass) {
+      return pass.program().user_function != nullptr;
+    });
     const bool is_ready =
-        std::ranges::any_of(steps_of(plan, Dispatch::Auto), [&](const Step& step) {
+        can_compile && std::ranges::any_of(steps_of(plan, Dispatch::Auto), [&](const Step& step) {
           return step.has(main_pass) &&
                  (step.group != nullptr || is_compiled(executable_of(*main_pass)));
         });

@@ -41,9 +41,11 @@ bool is_pinned(const void* first, const void* last) {
   check(cudaPointerGetAttributes(&attributes, first), "cudaPointerGetAttributes");
   if (attributes.type != cudaMemoryTypeHost) return false;
 
-  // Only the driver knows where a range ends.
+  // Only the driver knows where a range ends. It refuses a version newer than its own, as the
+  // toolkit's may be.
+  constexpr unsigned oldest_driver = 13000;
   void* entry = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &entry, CUDART_VERSION,
+  check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &entry, oldest_driver,
                                          cudaEnableDefault),
         "cudaGetDriverEntryPointByVersion");
   const auto range_of = [entry](const void* pointer) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cassert>
 #include <cmath>
 #include <memory>
 #include <optional>
@@ -132,6 +133,9 @@ std::vector<detail::DeviceBuffer> upload_tables(Arguments& arguments, const Call
 
 Dispatch run_staged(const Executable& executable, const Arguments& given,
                     const CallOptions& options, host::Progress& progress) {
+  // The host joins the pieces' partial results.
+  assert(given.folding == compiler::Folding::None ||
+         std::ranges::all_of(given.outputs, &compiler::Array::on_host));
   if (options.dispatch == Dispatch::Jit) warm_up(executable, options.dispatch);
   Arguments arguments = given;  // small inputs move to the device
   CopyPlan copies = plan_copies(executable.program, arguments, options.working_bytes / 4);
