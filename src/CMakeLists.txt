@@ -39,7 +39,7 @@ cuexpr_add_sources(calls
   api/about.cpp api/array_view.cpp api/backward_formula.cpp
   api/bound_call.cpp api/c_interface.cpp api/cut_formula.cpp
   api/devices.cpp api/formula.cpp api/host_function.cpp api/kernel_calls.cpp
-  api/labelled_formula.cpp api/point_programs.cpp api/unrolled_formula.cpp
+  api/labelled_formula.cpp api/point_programs.cpp api/unshifted_formula.cpp
   api/batch/batch.cpp api/batch/columns.cpp api/batch/parsed.cpp
   api/batch/programs.cpp api/batch/resident_inputs.cpp api/batch/state.cpp)
 

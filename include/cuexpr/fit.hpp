@@ -87,6 +87,10 @@ struct FitResult {
                             const StartValues& start, const FitOptions& fit_options = {},
                             const CallOptions& options = {});
 
+/// The options with which a fit evaluates a formula that has these. A Formula that is made with
+/// them gives the fitted curve in the fit's own arithmetic.
+[[nodiscard]] FormulaOptions options_for_fitting(FormulaOptions options);
+
 /// The fields of a FitResult for many fits. Give an array, anywhere and of any suitable type, for
 /// each that you want. Each has the fits' shape, but for the further axes that are noted.
 struct FitArrays {

@@ -88,7 +88,7 @@ struct BackwardFormula;
 class CutFormula;
 class FormulaState;
 struct LabelledFormula;
-struct UnrolledFormula;
+struct UnshiftedFormula;
 }  // namespace detail
 
 /// A parsed formula. It is immutable, cheap to copy, and safe to share between threads.
@@ -158,7 +158,7 @@ class Formula {
   friend struct detail::BackwardFormula;
   friend class detail::CutFormula;
   friend struct detail::LabelledFormula;
-  friend struct detail::UnrolledFormula;
+  friend struct detail::UnshiftedFormula;
   friend const detail::FormulaState& state_of(const Formula& formula) { return *formula.state_; }
 
   explicit Formula(std::shared_ptr<const detail::FormulaState> state) : state_(std::move(state)) {}

@@ -85,7 +85,7 @@ __device__ __forceinline__ void carry_sums(const BatchJob& job, const Bundle* bu
   __syncwarp();
   CUEXPR_NO_UNROLL
   for (unsigned sum = bundle[0].first_sum + threadIdx.x; sum < bundle[1].first_sum;
-       sum += warp_size) {
+       sum += detail::lanes_in_warp) {
     double total = job.partials[sums_at + sum];
     CUEXPR_NO_UNROLL
     for (unsigned left = levels; left != 0; left &= left - 1) {
@@ -104,7 +104,7 @@ __global__ void __maxnreg__(batch_tuning::registers<sizeof(Cell)>)
   extern __shared__ uint4 shared_memory[];
   BatchTile<Layout> tile{{}, job, 0};
   tile.slots = detail::opaque(static_cast<unsigned>(__cvta_generic_to_shared(shared_memory)) +
-                              threadIdx.x * chunk_bytes);
+                              threadIdx.x * detail::packet_bytes);
   tile.spills =
       static_cast<typename Layout::Chunk*>(job.spill_memory) + threadIdx.x +
       (Int64{blockIdx.x} * blockDim.y + threadIdx.y) * job.spills * Layout::chunks_in_tile;

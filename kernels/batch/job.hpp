@@ -13,7 +13,7 @@ namespace batch_tuning {
 
 /// With four, the handlers in use overflow the instruction cache, and a batch takes twice as long.
 inline constexpr int chunks = 2;
-inline constexpr int slot_bytes = chunks * warp_size * chunk_bytes;
+inline constexpr int slot_bytes = chunks * detail::lanes_in_warp * detail::packet_bytes;
 inline constexpr int most_shared_slots = 12;
 inline constexpr int most_warps = 8;
 inline constexpr int most_programs_in_bundle = 8;

@@ -168,7 +168,7 @@ __device__ __noinline__ inline UInt64 spread_outcome(SpreadCall call, double tot
   return call.outcome(total, length);
 }
 
-/// Runs a SpreadCall. A block whose warps share a line has their room to meet after its slots.
+/// Runs a SpreadCall. Warps that share a line join their totals in shared memory after the slots.
 template <class Layout>
 __device__ __forceinline__ void spread_rows(const Tile<Layout>& tile, UInt32 number,
                                             SpreadCall call, Rows<Layout>& rows) {

@@ -15,15 +15,16 @@ namespace cuexpr::kernels {
 using detail::Instruction;
 
 template <class Cell, int Chunks>
-struct WarpLayout : detail::TileLayout<Cell, chunk_bytes / sizeof(Cell), Chunks, warp_size> {
-  static constexpr unsigned slot_bytes = Chunks * warp_size * chunk_bytes;
+struct WarpLayout
+    : detail::TileLayout<Cell, detail::packet_bytes / sizeof(Cell), Chunks, detail::lanes_in_warp> {
+  static constexpr unsigned slot_bytes = Chunks * detail::lanes_in_warp * detail::packet_bytes;
 
   /// An address in shared memory, so that finding a slot is one 32-bit instruction.
   using Slots = unsigned;
   static __device__ __forceinline__ auto* slot(Slots slots, unsigned number) {
     return static_cast<typename WarpLayout::Chunk*>(
                __cvta_shared_to_generic(slots + number * slot_bytes)) -
-           Chunks * warp_size;
+           Chunks * detail::lanes_in_warp;
   }
 
   static constexpr bool has_transfers = true;
@@ -57,12 +58,12 @@ __device__ __forceinline__ void start_fetch(const detail::Tile<Layout>& tile,
   if (tile.is_whole()) {
     CUEXPR_UNROLL
     for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-      __pipeline_memcpy_async(slot + chunk * warp_size, source + Tile::offset(chunk, 0),
-                              chunk_bytes);
+      __pipeline_memcpy_async(slot + chunk * detail::lanes_in_warp, source + Tile::offset(chunk, 0),
+                              detail::packet_bytes);
     }
   } else {
     detail::Rows<Layout>::for_each([&](int chunk, int item) {
-      Cell* cell = &slot[chunk * warp_size].items[item];
+      Cell* cell = &slot[chunk * detail::lanes_in_warp].items[item];
       if (Tile::offset(chunk, item) < tile.rows_left) {
         __pipeline_memcpy_async(cell, source + Tile::offset(chunk, item), sizeof(Cell));
       } else {
@@ -116,7 +117,7 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
 
   detail::Tile<Layout> tile{};
   tile.slots = static_cast<unsigned>(__cvta_generic_to_shared(shared_memory)) +
-               threadIdx.y * job.slots * Layout::slot_bytes + lane * chunk_bytes;
+               threadIdx.y * job.slots * Layout::slot_bytes + lane * detail::packet_bytes;
   tile.slots = detail::opaque(tile.slots);
   tile.tiling = reinterpret_cast<const detail::Tiling*>(code);
   if constexpr (Spills) {

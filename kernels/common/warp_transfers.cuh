@@ -129,7 +129,8 @@ __device__ __forceinline__ void start_gather(const ArrayMap& map, const SeatIn<L
       __pipeline_memcpy_async(cell, element, sizeof(Cell));
     });
   } else if (has_packets && map.line_stride == 0 && seat.tiling.lines > 1) {
-    // Every line has the same. Copies pass the first-level cache by, and would queue at the second.
+    // Every line reads the same elements, so plain loads find them in the L1 cache. Asynchronous
+    // copies would bypass it, and queue at the L2.
     Rows<Layout> rows;
     rows.fill(filler<Cell>());
     CUEXPR_UNROLL

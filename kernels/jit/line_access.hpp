@@ -2,6 +2,8 @@
 // it.
 #pragma once
 
+#include <cuexpr/detail/ops/portability.hpp>
+
 namespace cuexpr::detail {
 
 enum class Access : unsigned char {
@@ -9,12 +11,10 @@ enum class Access : unsigned char {
   Own,          ///< Each thread reaches its own rows, one at a time.
   OwnAdjacent,  ///< The same where they are side by side, so that wide accesses may do.
   // In the rest a warp moves its rows in the order of memory, and deals them out in shared memory.
-  Spread,   ///< The lanes of each line take its columns in turn.
+  InTurn,   ///< The lanes of each line take its columns in turn.
   Packed,   ///< All the warp's rows are side by side.
   Aligned,  ///< The same, and each thread's rows are whole packets.
 };
-
-inline constexpr int packet_bytes = 16;
 
 /// The shared memory that a warp needs to deal out `bytes` to each lane.
 constexpr int dealing_room(int bytes) {

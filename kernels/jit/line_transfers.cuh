@@ -7,13 +7,6 @@
 
 namespace cuexpr::detail {
 
-// clang-format off
-template <int Bytes> struct ElementOfSize { using Type = UInt64; };
-template <> struct ElementOfSize<1> { using Type = unsigned char; };
-template <> struct ElementOfSize<2> { using Type = unsigned short; };
-template <> struct ElementOfSize<4> { using Type = UInt32; };
-// clang-format on
-
 /// The warp's shared memory, in which one array after another is dealt out. Two packets lie before
 /// it.
 template <class Shape>
@@ -37,7 +30,7 @@ template <class Shape, int Index, int How, int Bytes, int LineDigits, int Column
 class LineArray {
  public:
   using Seat = LineSeat<Shape>;
-  using Element = typename ElementOfSize<Bytes>::Type;
+  using Element = typename UnsignedOfSize<Bytes>::Type;
 
   __device__ __forceinline__ explicit LineArray(const Seat& seat) : seat_(seat) {}
 
@@ -78,7 +71,7 @@ class LineArray {
       __syncwarp();
       move_dealt<true>();
       __syncwarp();
-      if (access == Access::Spread && !seat_.has_line(0)) return;
+      if (access == Access::InTurn && !seat_.has_line(0)) return;
       for_each_carried([](auto& held, void* global, void* shared) {
         move<false>(held, shared);
         move<true>(held, global);
@@ -93,7 +86,7 @@ class LineArray {
 
  private:
   static constexpr auto access = static_cast<Access>(How);
-  static constexpr bool is_dealt = access >= Access::Spread;
+  static constexpr bool is_dealt = access >= Access::InTurn;
   static constexpr bool is_adjacent = access == Access::OwnAdjacent || access >= Access::Packed;
   static constexpr int lines = Shape::thread_lines;
   static constexpr int run = access == Access::PerLine ? 1 : Shape::run;
@@ -103,7 +96,7 @@ class LineArray {
   static constexpr int gap = run * Bytes % 32 == 0 ? packet_bytes : 0;
   static constexpr int between_gaps = 8 * packet_bytes;
   /// What a lane carries between global and shared memory in one access, and how often.
-  using Carried = Packet<Element, access == Access::Spread ? 1 : in_packet>;
+  using Carried = Packet<Element, access == Access::InTurn ? 1 : in_packet>;
   static constexpr int rounds = (lines * run * Bytes + sizeof(Carried) - 1) / sizeof(Carried);
 
   /// The bytes that a warp deals out are counted from `origin`, which a packed array has on a
@@ -178,7 +171,7 @@ class LineArray {
   [[nodiscard]] __device__ __forceinline__ Segment segment() const {
     const int bytes =
         max(min(seat_.columns() - warp_column(), Seat::members_in_warp * run), 0) * Bytes;
-    if (access == Access::Spread) {
+    if (access == Access::InTurn) {
       const int first = team_in_warp() * Seat::members_in_warp * run * Bytes;
       return {0, first, first + bytes};
     }
@@ -197,7 +190,7 @@ class LineArray {
     const Segment segment = this->segment();
     CUEXPR_UNROLL
     for (int round = 0; round < rounds; ++round) {
-      if constexpr (access == Access::Spread) {
+      if constexpr (access == Access::InTurn) {
         const int column = round * Seat::members_in_warp + member_in_warp();
         const int byte = segment.first + column * Bytes;
         if (byte >= segment.end) continue;
@@ -234,7 +227,7 @@ class LineArray {
     CUEXPR_UNROLL
     for (int nth = 0; nth < lines; ++nth) {
       const int before =
-          access == Access::Spread ? 0 : (nth * lanes_in_warp + team_in_warp()) * seat_.columns();
+          access == Access::InTurn ? 0 : (nth * lanes_in_warp + team_in_warp()) * seat_.columns();
       const int byte = segment().first + (before + column) * Bytes;
       char* const start = shared_at(byte);
       const int to_gap = between_gaps - (byte & (between_gaps - 1));

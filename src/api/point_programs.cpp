@@ -93,7 +93,7 @@ void refuse_whole_array_work(const FormulaState& formula, const PointSignature& 
     const auto refuse = [&](const std::string& message, const char* hint) {
       syntax::fail_at(formula.text(), term.span, ErrorKind::Argument, message, hint);
     };
-    if (needed[id] && term.turns())
+    if (needed[id] && term.is_shift())
       refuse("a function of one point has no neighbours", "pass them as arguments");
     if (!needed[id] || term.kind != syntax::Term::Kind::Name) continue;
     const syntax::FreeName& name = expression.names[term.operands[0]];

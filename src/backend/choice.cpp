@@ -82,8 +82,10 @@ const GpuBackend& require_gpu() {
   return *gpu_backend();
 }
 
-std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options, const char* waits) {
-  return choose({.arrays = plan.arrays, .waits = waits}, options, [&]() -> const plan::Plan& { return plan; });
+std::unique_ptr<Context> open_for(const plan::Plan& plan, const CallOptions& options,
+                                  const char* waits) {
+  return choose({.arrays = plan.arrays, .waits = waits}, options,
+                [&]() -> const plan::Plan& { return plan; });
 }
 
 std::unique_ptr<Context> open_for(std::span<const GivenArray> arrays, const CallOptions& options,

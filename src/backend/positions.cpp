@@ -21,7 +21,8 @@ void check_positions(const detail::FormulaState& formula, const Inputs& inputs,
     const Outputs answer{{"", {&found, {}, Place::Host}}};
     const auto checking = formula.checking_positions(terms, last);
     plan::Plan plan = plan::plan_call(*checking, inputs, answer);
-    const std::unique_ptr<Context> context = open_for(plan, options, "a look-up whose positions must be checked");
+    const std::unique_ptr<Context> context =
+        open_for(plan, options, "a look-up whose positions must be checked");
     context->run(std::move(plan), options);
     return found;
   };

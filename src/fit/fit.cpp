@@ -78,6 +78,13 @@ std::vector<backend::OwnedArray> upload_once(Inputs& inputs, const backend::Cont
 }  // namespace
 }  // namespace fitting
 
+FormulaOptions options_for_fitting(FormulaOptions options) {
+  // Unasked, float64 must not round integers before a difference such as t - t0 is taken.
+  options.unbounded_integers = options.unbounded_integers || !options.dtype;
+  options.dtype = options.dtype.value_or(DType::Float64);
+  return options;
+}
+
 FitResult fit(const Formula& formula, const Inputs& inputs, const ArrayView& target,
               const StartValues& start, const FitOptions& fit_options, const CallOptions& options) {
   std::vector<std::string> names(start.size());

@@ -71,7 +71,7 @@ void lower_inputs(std::string_view text, const FormulaOptions& options,
   if (is_for_many) plan::refuse_distances_from(plain.source(), parameters);
   for (const std::string& name : parameters) inputs.emplace(inputs.begin(), name, 0.0);
   const plan::LoweredCall call{plain, inputs, std::array{std::string{}},
-                               is_for_many ? Until::Unrolled : Until::Tables};
+                               is_for_many ? Until::Unshifted : Until::Tables};
   expression = call.formula().expression();
   inputs = Inputs(call.inputs().begin() + std::ssize(parameters), call.inputs().end());
 }

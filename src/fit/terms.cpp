@@ -108,13 +108,6 @@ RowLoss poisson_loss(ModelTerms& op, TermId model, TermId counts, std::optional<
 
 }  // namespace
 
-FormulaOptions options_for_fitting(FormulaOptions options) {
-  // Unasked, float64 must not round integers before a difference such as t - t0 is taken.
-  options.unbounded_integers = options.unbounded_integers || !options.dtype;
-  options.dtype = options.dtype.value_or(DType::Float64);
-  return options;
-}
-
 void check_parameter_count(std::size_t count) {
   if (count <= limits::parameters) return;
   throw Error{ErrorKind::Limit, fmt::format("there are {} parameters to fit, and the limit is {}",

@@ -26,9 +26,6 @@ struct Objective {
   bool operator==(const Objective&) const = default;
 };
 
-/// A fit's arithmetic is in float64, unless the formula says otherwise.
-FormulaOptions options_for_fitting(FormulaOptions options);
-
 void check_parameter_count(std::size_t count);
 
 /// The numbers that a pass needs from its solver. The parameters' own values come first.

@@ -73,7 +73,7 @@ FormulaState::FormulaState(std::string_view text, FormulaOptions options,
       sorted_assignments_(sorted_by_name(expression_.assignments)),
       names_of_result_(walk_for_names(std::array{compiler::OutputType{expression_.result, {}}})),
       names_missing_(find_name(syntax::missing_constant).has_value()),
-      has_turns_(expression_.has(Op::Roll)),
+      has_shifts_(expression_.has(Op::Roll)),
       makes_complex_(expression_.has(Op::Complex)),
       programs_(most_cached_programs(expression_)),
       types_(most_cached_programs(expression_)) {}
@@ -124,10 +124,10 @@ std::vector<std::uint32_t> FormulaState::walk_for_names(
   return names;
 }
 
-std::shared_ptr<const UnrolledState> FormulaState::unrolled(const plan::TermShapes& shapes,
-                                                            const plan::Turns& turns) const {
-  return unrolled_.get(turns, [&] {
-    return std::make_shared<UnrolledState>(*this, plan::unroll(source(), shapes, turns));
+std::shared_ptr<const UnshiftedState> FormulaState::unshifted(const plan::TermShapes& shapes,
+                                                              const plan::Shifts& shifts) const {
+  return unshifted_.get(shifts, [&] {
+    return std::make_shared<UnshiftedState>(*this, plan::remove_shifts(source(), shapes, shifts));
   });
 }
 

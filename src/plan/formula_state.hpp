@@ -28,7 +28,7 @@ struct DeclaredInputs {
   std::vector<compiler::Cell> cells;  ///< Of the scalars.
 };
 
-struct UnrolledState;
+struct UnshiftedState;
 
 /// What the copies of a Formula share: the parsed text, and the programs compiled from it.
 class FormulaState {
@@ -58,13 +58,13 @@ class FormulaState {
   [[nodiscard]] std::vector<std::uint32_t> names_needed(
       std::span<const compiler::OutputType> outputs) const;
 
-  [[nodiscard]] bool has_turns() const { return has_turns_; }
+  [[nodiscard]] bool has_shifts() const { return has_shifts_; }
   [[nodiscard]] bool makes_complex() const { return makes_complex_; }
 
   // The rewritten formulas come from small caches. LoweredCall knows which of them a call needs.
 
-  [[nodiscard]] std::shared_ptr<const UnrolledState> unrolled(const plan::TermShapes& shapes,
-                                                              const plan::Turns& turns) const;
+  [[nodiscard]] std::shared_ptr<const UnshiftedState> unshifted(const plan::TermShapes& shapes,
+                                                                const plan::Shifts& shifts) const;
   [[nodiscard]] std::shared_ptr<const FormulaState> split(
       const std::vector<bool>& complex_names) const;
   /// Its result tells whether a look-up outside a table of integers, among the terms up to `last`,
@@ -95,21 +95,21 @@ class FormulaState {
   std::vector<std::uint32_t> sorted_assignments_;
   std::vector<std::uint32_t> names_of_result_;
   bool names_missing_;
-  bool has_turns_;
+  bool has_shifts_;
   bool makes_complex_;
 
   support::RecentCache<compiler::Signature, const plan::SharedProgram> programs_;
   support::RecentCache<compiler::Signature, const compiler::FormulaTypes> types_;
   support::RecentCache<plan::MaskedNames, const FormulaState> flagged_{8};
-  support::RecentCache<plan::Turns, const UnrolledState> unrolled_{16};
+  support::RecentCache<plan::Shifts, const UnshiftedState> unshifted_{16};
   support::RecentCache<std::vector<bool>, const FormulaState> split_{8};
   support::RecentCache<std::pair<std::vector<compiler::OutputType>, syntax::TermId>,
                        const FormulaState>
       checking_{4};
 };
 
-struct UnrolledState {
-  UnrolledState(const FormulaState& whole, plan::Unrolled made)
+struct UnshiftedState {
+  UnshiftedState(const FormulaState& whole, plan::Unshifted made)
       : formula(whole.text(), whole.options(), std::move(made.expression)),
         inputs(std::move(made.inputs)) {}
 

@@ -25,7 +25,7 @@ std::map<TermId, std::int64_t> amounts_in(const detail::FormulaState& formula,
   std::map<TermId, syntax::Span> spans;
   for (TermId id = 0; id < expression.terms.size(); ++id) {
     const syntax::Term& term = expression.terms[id];
-    if (shapes.is_needed(id) && term.turns()) spans.try_emplace(term.operands[1], term.span);
+    if (shapes.is_needed(id) && term.is_shift()) spans.try_emplace(term.operands[1], term.span);
   }
   if (spans.empty()) return {};
   const auto refuse = [&](TermId amount, const std::string& kind) {
@@ -67,7 +67,7 @@ LoweredCall::LoweredCall(const detail::FormulaState& formula, const Inputs& inpu
                          std::span<const std::string> outputs, Until until)
     : formula_(std::shared_ptr<void>{}, &formula), inputs_(&inputs) {
   add_tables();
-  if (until != Until::Tables && formula.has_turns()) unroll(outputs);
+  if (until != Until::Tables && formula.has_shifts()) remove_shifts(outputs);
   if (until == Until::Real) make_real({});
 }
 
@@ -75,16 +75,16 @@ LoweredCall::LoweredCall(const detail::FormulaState& formula, const Inputs& inpu
                          const Outputs& outputs)
     : formula_(std::shared_ptr<void>{}, &formula), inputs_(&inputs) {
   add_tables();
-  if (formula.has_turns()) {
+  if (formula.has_shifts()) {
     std::vector<std::string> names(outputs.size());
     std::ranges::transform(outputs, names.begin(), &Output::name);
-    unroll(names);
+    remove_shifts(names);
   }
   make_real(outputs);
 }
 
 std::span<const MovedInput> LoweredCall::moved() const {
-  return unrolled_ ? std::span{unrolled_->inputs} : std::span<const MovedInput>{};
+  return unshifted_ ? std::span{unshifted_->inputs} : std::span<const MovedInput>{};
 }
 
 Inputs& LoweredCall::own_inputs() {
@@ -102,7 +102,7 @@ void LoweredCall::add_tables() {
   }
 }
 
-void LoweredCall::unroll(std::span<const std::string> outputs) {
+void LoweredCall::remove_shifts(std::span<const std::string> outputs) {
   const detail::FormulaState& whole = *formula_;
   whole.check_output_count(outputs.size());
   const std::vector<compiler::OutputType> terms = whole.find_outputs(outputs);
@@ -115,14 +115,15 @@ void LoweredCall::unroll(std::span<const std::string> outputs) {
     return array != nullptr && array->shape().empty() && array->has_validity();
   };
   refuse_distances_from(whole.source(), terms, may_be_missing, "it may be missing");
-  const Turns turns = find_turns(whole.source(), shapes, terms, amounts_in(whole, bound, shapes));
-  unrolled_ = whole.unrolled(shapes, turns);
-  formula_ = {unrolled_, &unrolled_->formula};
+  const Shifts shifts =
+      find_shifts(whole.source(), shapes, terms, amounts_in(whole, bound, shapes));
+  unshifted_ = whole.unshifted(shapes, shifts);
+  formula_ = {unshifted_, &unshifted_->formula};
 
   Inputs added;
-  for (const MovedInput& input : unrolled_->inputs) {
+  for (const MovedInput& input : unshifted_->inputs) {
     added.emplace_back(input.name, input.source ? rolled(*bound.array(*input.source), input.offsets)
-                                                : edge_flags(input, shapes, turns));
+                                                : edge_flags(input, shapes, shifts));
   }
   std::ranges::move(added, std::back_inserter(own_inputs()));
 }

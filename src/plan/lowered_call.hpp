@@ -17,7 +17,7 @@ namespace cuexpr::plan {
 class LoweredCall {
  public:
   /// How far to go. Each step includes those before it.
-  enum class Until : std::uint8_t { Tables, Unrolled, Real };
+  enum class Until : std::uint8_t { Tables, Unshifted, Real };
 
   LoweredCall(const detail::FormulaState& formula, const Inputs& inputs,
               std::span<const std::string> outputs, Until until = Until::Real);
@@ -35,14 +35,14 @@ class LoweredCall {
 
  private:
   void add_tables();
-  void unroll(std::span<const std::string> outputs);
+  void remove_shifts(std::span<const std::string> outputs);
   void make_real(const Outputs& outputs);
   Inputs& own_inputs();
 
   std::shared_ptr<const detail::FormulaState> formula_;
   const Inputs* inputs_;
   std::shared_ptr<Inputs> own_inputs_;
-  std::shared_ptr<const detail::UnrolledState> unrolled_;
+  std::shared_ptr<const detail::UnshiftedState> unshifted_;
 };
 
 bool is_complex(const Input& input);

@@ -166,11 +166,11 @@ class Planner {
   bool settle_overlaps(bool has_one_shape) {
     bool in_place = false;
     std::vector<const ArrayView*> views = views_of(plan_.arrays);
-    std::vector<ArrayView> unrolled;
+    std::vector<ArrayView> unshifted;
     for (const ArrayView*& view : views) {
       if (jumps_of(*view).empty()) continue;
-      unrolled.reserve(views.size());
-      view = &unrolled.emplace_back(without_jumps(*view));
+      unshifted.reserve(views.size());
+      view = &unshifted.emplace_back(without_jumps(*view));
     }
     for_each_overlap(views, targets_.size(), [&](std::size_t output, std::size_t input) {
       Target& target = targets_[output];

@@ -87,7 +87,7 @@ const Shape* TermShapes::shape_of(TermId id) {
   if (term.kind == Term::Kind::Literal || term.kind == Term::Kind::Length) return intern({}, id);
   if (term.kind == Term::Kind::Reduction) return reduced(id);
   const Shape* shape = shapes_[term.operands[0]];
-  if (term.turns()) return shape;
+  if (term.is_shift()) return shape;
   if (term.kind == Term::Kind::WithoutAxes && !shape->empty()) {
     fail(id,
          fmt::format(

@@ -101,7 +101,7 @@ struct Term {
   Along along{};
 
   [[nodiscard]] bool is(detail::Op which) const { return kind == Kind::Operation && op == which; }
-  [[nodiscard]] bool turns() const { return is(detail::Op::Roll) || is(detail::Op::IsInside); }
+  [[nodiscard]] bool is_shift() const { return is(detail::Op::Roll) || is(detail::Op::IsInside); }
   [[nodiscard, gnu::always_inline]] std::span<const TermId> inputs() const {
     int count = kind == Kind::Outcome || kind == Kind::Cell || kind == Kind::Masked ? 2 : 1;
     if (kind <= Kind::Operation) count = kind == Kind::Operation ? detail::operation(op).arity : 0;

@@ -21,19 +21,19 @@ TermId add_meaning(Expression& expression, const Form& form, std::span<const Ter
 }  // namespace
 
 struct FormExpansions {
-  static TermId turned(Op op, FormTerms& terms, const FormCall& call) {
+  static TermId moved(Op op, FormTerms& terms, const FormCall& call) {
     const TermId amount = call.arguments.size() > 1 ? call.arguments[1] : terms.number(1);
     return terms.expression_.add(
         {Term::Kind::Operation, op, {call.arguments[0], amount}, call.span, {}, call.along});
   }
 
   static TermId roll(FormTerms& terms, const Form& /*form*/, const FormCall& call) {
-    return turned(Op::Roll, terms, call);
+    return moved(Op::Roll, terms, call);
   }
 
   static TermId shift(FormTerms& terms, const Form& /*form*/, const FormCall& call) {
-    const TermId is_inside = turned(Op::IsInside, terms, call);
-    const TermId rolled = turned(Op::Roll, terms, call);
+    const TermId is_inside = moved(Op::IsInside, terms, call);
+    const TermId rolled = moved(Op::Roll, terms, call);
     return terms.apply(Op::Where, is_inside, rolled,
                        call.fill != absent ? call.fill : terms.edge());
   }
@@ -111,14 +111,15 @@ namespace {
 using Expand = FormExpansions;
 constexpr std::uint32_t any_number = ~std::uint32_t{0};
 
-// As in NumPy, a knot gives its own value, and so does a level segment between infinities.
+// As in NumPy, a knot gives its own value whatever its neighbour's is, and so does a level segment
+// between infinities.
 constexpr std::string_view interpolation = R"(
     j = _segment(xp, x, fp)
     x0 = _knot(xp, j, 0); x1 = _knot(xp, j, 1); f0 = _knot(fp, j, 0); f1 = _knot(fp, j, 1)
     slope = (f1 - f0)/(x1 - x0)
     is_last = x >= x1; start = is_last ? x1 : x0; base = is_last ? f1 : f0
     line = slope*(x - start) + base
-    value = line == line ? line : x == start or (f0 == f1 and x == x) ? base : slope*(x - x1) + f1
+    value = isnan(line) ? (x == start or (f0 == f1 and x == x) ? base : slope*(x - x1) + f1) : line
     x < x0 ? left : x > x1 ? right : value)";
 
 // clang-format off

@@ -89,7 +89,7 @@ std::vector<std::string> Batch::constants_used() const { return names_in(state_-
 
 Dependencies Batch::dependencies() const {
   const batch::Parsed& parsed = state_->parsed();
-  Dependencies found{.names{}, .shifts = parsed.has_turns};
+  Dependencies found{.names{}, .shifts = parsed.has_shifts};
   for (const bool builtin : {false, true})
     std::ranges::move(names_in(parsed, builtin), std::inserter(found.names, found.names.end()));
   for (const auto& [name, use] : parsed.names) {

@@ -26,8 +26,8 @@ class Fits {
         parameters_(parsed.options.parameters.size()),
         start_(std::move(start)),
         has_own_totals_(!totals) {
-    const detail::fit::Settings settings = fitting::settings_of(
-        options, fitting::options_for_fitting(parsed.options.formula).dtype.value());
+    const detail::fit::Settings settings =
+        fitting::settings_of(options, options_for_fitting(parsed.options.formula).dtype.value());
     solvers_.reserve(parsed.size());
     for (std::uint32_t formula = 0; formula < parsed.size(); ++formula) {
       const std::vector<std::uint32_t>& fitted = programs[formula].fitted;

@@ -79,7 +79,7 @@ Parsed::Parsed(const Parsed& model, const Read& read)
 
 void Parsed::read_all(const Read& read) {
   std::vector<Names> by_thread(expressions.threads());
-  std::atomic<bool> any_turns = false;
+  std::atomic<bool> any_shifts = false;
   std::atomic<bool> any_complex = false;
   Faults faults{skipped};
   expressions.fill([&](std::size_t index, int thread) {
@@ -89,7 +89,7 @@ void Parsed::read_all(const Read& read) {
       const compiler::Source source{texts[index], expression, options.formula};
       if (expression.has(detail::Op::Roll)) {
         plan::refuse_distances_from(source, options.parameters);
-        any_turns = true;
+        any_shifts = true;
       }
       if (expression.has(detail::Op::Complex)) any_complex = true;
       survey(source, by_thread[thread]);
@@ -97,7 +97,7 @@ void Parsed::read_all(const Read& read) {
     return is_good ? std::move(expression) : not_a_number();
   });
   skipped = std::move(faults).finish(options);
-  has_turns = any_turns;
+  has_shifts = any_shifts;
   makes_complex = any_complex;
 
   for (const Names& found : by_thread) {

@@ -66,7 +66,7 @@ struct Parsed {
   PerFormula<syntax::Expression> expressions;  ///< Of a skipped formula, `nan`.
   Names names;                                 ///< The parameters, and all that results need.
   std::vector<BatchError> skipped;
-  bool has_turns = false;
+  bool has_shifts = false;
   bool makes_complex = false;
 
  private:

@@ -34,7 +34,7 @@ void require_inputs(const Parsed& parsed, const compiler::Source& source, const 
 Programs::Programs(const Parsed& parsed, Purpose purpose, const Inputs& inputs, int threads)
     : parsed_(parsed),
       purpose_(std::move(purpose)),
-      options_(purpose_.goal == Goal::Fit ? fitting::options_for_fitting(parsed.options.formula)
+      options_(purpose_.goal == Goal::Fit ? options_for_fitting(parsed.options.formula)
                                           : parsed.options.formula),
       compiled_(parsed.size(), threads) {
   shared_slots_ =

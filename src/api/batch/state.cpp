@@ -53,7 +53,7 @@ Call::Call(std::shared_ptr<const detail::BatchState> given, Inputs given_inputs)
     if (use.table)
       plan::add_table(inputs, use.table->owner, name, use.table->lengths, use.table->is_searched);
   }
-  if (!parsed.has_turns) return;
+  if (!parsed.has_shifts) return;
 
   Inputs known = inputs;
   for (const std::string& name : parsed.options.parameters) known.emplace_back(name, 0.0);
@@ -64,7 +64,7 @@ Call::Call(std::shared_ptr<const detail::BatchState> given, Inputs given_inputs)
     const detail::FormulaState formula{parsed.texts[index], parsed.options.formula,
                                        parsed.expressions[index]};
     const plan::LoweredCall call{formula, known, std::array{std::string{}},
-                                 plan::LoweredCall::Until::Unrolled};
+                                 plan::LoweredCall::Until::Unshifted};
     const std::scoped_lock lock{mutex};
     for (const Input& input : std::span{call.inputs()}.last(call.moved().size())) {
       if (added.insert(input.name).second) inputs.push_back(input);

@@ -53,7 +53,7 @@ std::optional<Error> fault_for(const backend::Demand& demand, Stream stream) {
   if (waits == nullptr && !std::ranges::all_of(demand.arrays, &GivenArray::is_on_device)) {
     waits = "a call with host arrays";
   }
-  if (fault || waits == nullptr || !is_capturing(stream)) return fault;
+  if (fault || waits == nullptr || !would_spoil_capture(stream)) return fault;
   return Error{ErrorKind::Argument, fmt::format("{} cannot be captured in a CUDA graph", waits),
                "call it before or after the capture, or on a stream that takes no part in it"};
 }

@@ -23,7 +23,7 @@ void start(const Prepared& prepared, Stream stream);
 /// Keeps a compiled kernel loaded until what is queued on `stream` has run.
 void retire(const Prepared& prepared, Stream stream);
 
-/// Both. Returns the strategy.
+/// Starts and retires it, and returns its strategy.
 inline Dispatch run(const Prepared& prepared, Stream stream) {
   start(prepared, stream);
   retire(prepared, stream);

@@ -83,7 +83,8 @@ CallInfo run_plan(plan::Plan& plan, CallOptions options) {
   const std::vector<Step> steps = steps_of(plan, options.dispatch);
   std::shared_ptr<void> on_host;
   detail::DeviceBuffer on_device;
-  if (plan.has_host_inputs() || (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
+  if (plan.has_host_inputs() ||
+      (has_host_arrays && plan.temporary_bytes > options.working_bytes / 4)) {
     on_host = host::place_temporaries(plan);
   } else if (temporary_bytes(plan, steps) > 0) {
     on_device = working_memory(plan.temporary_bytes, options);

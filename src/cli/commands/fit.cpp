@@ -184,14 +184,6 @@ ArrayView compute_rows(const Formula& formula, LoadedInputs& loaded, const CallO
   return view;
 }
 
-/// The same text, with the arithmetic that a fit gives it.
-Formula as_fitted(const Formula& model) {
-  FormulaOptions options = model.options();
-  options.unbounded_integers |= !options.dtype;
-  options.dtype = options.dtype.value_or(DType::Float64);
-  return Formula{model.text(), options};
-}
-
 bool fit_once(const Arguments& arguments, const Inputs& inputs, FittedModel fitted,
               const std::vector<Binding>& guesses, const FitOptions& options, FitFiles& files) {
   StartValues start;
@@ -266,9 +258,12 @@ bool fit(const Arguments& arguments) {
 
   FitFiles files{arguments, start};
   LoadedInputs loaded = load_data(arguments, model, others, parameters);
-  FittedModel fitted{
-      as_fitted(model),      {}, {}, asked.target, find_target(loaded.inputs, asked.target),
-      arguments.call_options};
+  FittedModel fitted{Formula{model.text(), options_for_fitting(model.options())},
+                     {},
+                     {},
+                     asked.target,
+                     find_target(loaded.inputs, asked.target),
+                     arguments.call_options};
   std::ranges::copy_if(loaded.inputs, std::back_inserter(fitted.data),
                        [used = model.dependencies().names](const Input& input) {
                          return used.contains(input.name) || detail::is_table_input(input.name) ||

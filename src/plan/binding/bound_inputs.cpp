@@ -86,7 +86,7 @@ BoundInputs::BoundInputs(const detail::FormulaState& formula, const Inputs& inpu
 
 /// A bitmap is left out. Only a call reads it, and has made a mask of it by then.
 void BoundInputs::bind_masks(const Inputs& inputs) {
-  if (formula_.has_turns()) return;  // it is unrolled before it gets names for masks
+  if (formula_.has_shifts()) return;  // its shifts go before it gets names for masks
   const std::vector<syntax::FreeName>& names = formula_.expression().names;
   std::vector<std::optional<std::uint32_t>> mask_places(names.size());
   for (std::uint32_t place = 0; place < names.size(); ++place) {

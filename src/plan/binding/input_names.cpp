@@ -38,7 +38,7 @@ Dependencies find_dependencies(const syntax::Expression& expression,
     const syntax::Term& term = expression.terms[pending.extract(pending.begin()).value()];
     found.reduces |= term.kind == syntax::Term::Kind::Reduction;
     pending.insert(term.inputs().begin(), term.inputs().end());
-    found.shifts |= term.turns();
+    found.shifts |= term.is_shift();
     if (term.kind != syntax::Term::Kind::Name) continue;
     const std::string& name = expression.source_of(term.operands[0]).name;
     (expression.names[term.operands[0]].table ? found.tables : found.names).insert(name);

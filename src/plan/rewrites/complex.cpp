@@ -68,7 +68,7 @@ class Splitter {
     std::array<Parts, 3> given{};
     const std::span<Parts> operands = std::span{given}.first(term.inputs().size());
     std::ranges::transform(term.inputs(), operands.begin(), [&](TermId id) { return parts_[id]; });
-    if (term.kind == Term::Kind::Operation && !term.turns()) {
+    if (term.kind == Term::Kind::Operation && !term.is_shift()) {
       // As for real numbers, these two literal powers have their own ways.
       const Term& exponent = whole_.terms[term.inputs().back()];
       if (term.op == Op::Power && operands[0].is_complex() &&

@@ -42,10 +42,10 @@ AxisSet named_axes(const compiler::Source& source, const detail::Labels& labels,
     if (axis.none()) refuse(fmt::format("there is no dimension {} here", syntax::quoted(name)));
     axes |= axis;
   }
-  if (!is_position(term.reducer) && !term.turns()) return axes;
+  if (!is_position(term.reducer) && !term.is_shift()) return axes;
   if (axes.none() && of_operand.count() > 1)
     refuse(fmt::format("a {} needs 'axis' and a dimension's name",
-                       term.turns() ? "shift" : "position"));
+                       term.is_shift() ? "shift" : "position"));
   for (const std::string& name : labels.reordered) {
     if ((axis_named(labels, name) & (axes.any() ? axes : of_operand)).none()) continue;
     syntax::fail_at(source.text, term.span, ErrorKind::Shape,
@@ -82,7 +82,7 @@ syntax::Expression number_dimensions(const compiler::Source& source, const detai
       axes[id] &= reduced.any() ? ~reduced : AxisSet{};
       term.along = {.from_first = static_cast<std::uint32_t>(reduced.to_ulong()),
                     .keepdims = reduced.any()};
-    } else if (term.turns()) {
+    } else if (term.is_shift()) {
       const AxisSet own = axes[term.operands[0]];
       const AxisSet named = named_axes(source, labels, term, own);
       term.along = {.from_first =

@@ -115,7 +115,7 @@ class Backward {
       }
       for (const TermId source : syntax::sources_of(expression_, term))
         varies[id] = varies[id] || (source != absent && varies[source]);
-      if (!term.along.has_axes() && !term.turns()) continue;
+      if (!term.along.has_axes() && !term.is_shift()) continue;
       const Shape& shape = shapes_[rows_of(term)];
       const AxisSet axes = axes_of(term, shape);
       term.along = {.keepdims = term.along.keepdims};

@@ -24,7 +24,7 @@ std::int64_t wrapped(std::int64_t index, std::int64_t length) {
   return (index % length + length) % length;
 }
 
-std::size_t axis_of_turn(const compiler::Source& source, const TermShapes& shapes, TermId id) {
+std::size_t axis_of_shift(const compiler::Source& source, const TermShapes& shapes, TermId id) {
   const Term& term = source.expression.terms[id];
   const Shape& shape = shapes[term.operands[0]];
   if (shape.empty() || (!term.along.has_axes() && shape.size() > 1)) {
@@ -38,18 +38,18 @@ std::size_t axis_of_turn(const compiler::Source& source, const TermShapes& shape
   return shape.size() - 1 - std::countr_zero(axes.to_ulong());
 }
 
-class Unroller {
+class ShiftRemover {
  public:
-  Unroller(const compiler::Source& source, const TermShapes& shapes, const Turns& turns)
+  ShiftRemover(const compiler::Source& source, const TermShapes& shapes, const Shifts& shifts)
       : source_(source),
         whole_(source.expression),
         shapes_(shapes),
-        turns_(turns),
+        shifts_(shifts),
         made_{whole_.without_terms(), {}},
         copies_(whole_.terms.size()) {}
 
-  Unrolled run() && {
-    for (const TermId output : turns_.outputs) want(output, {});
+  Unshifted run() && {
+    for (const TermId output : shifts_.outputs) want(output, {});
     for (auto id = static_cast<TermId>(copies_.size()); id-- > 0;) {
       const Term& term = whole_.terms[id];
       if (term.kind == Term::Kind::Name) want(id, {});  // every name keeps its term
@@ -69,7 +69,7 @@ class Unroller {
     for (syntax::Assignment& assignment : expression.assignments)
       assignment.value = copy_of(assignment.value, {});
     const bool has_result = copies_[whole_.result].contains({});
-    expression.result = copy_of(has_result ? whole_.result : turns_.outputs.front(), {});
+    expression.result = copy_of(has_result ? whole_.result : shifts_.outputs.front(), {});
     return std::move(made_);
   }
 
@@ -93,7 +93,7 @@ class Unroller {
     const bool is_edge = whole_.terms[id].is(Op::IsInside);
     const Shape shape = offsets.empty() ? Shape{} : rolled_shape(id);
     for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
-      if (length_from_last(shape, axis) == 1 || (is_edge && axis != turns_.of_terms.at(id).axis))
+      if (length_from_last(shape, axis) == 1 || (is_edge && axis != shifts_.of_terms.at(id).axis))
         offsets[axis] = 0;
     }
     while (!offsets.empty() && offsets.back() == 0) offsets.pop_back();
@@ -104,9 +104,9 @@ class Unroller {
   [[nodiscard]] Offsets passed_down(TermId id, Offsets offsets) const {
     const Term& term = whole_.terms[id];
     if (term.is(Op::Roll)) {
-      const Turn turn = turns_.of_terms.at(id);
-      offsets.resize(std::max(offsets.size(), turn.axis + 1));
-      offsets[turn.axis] += turn.amount;
+      const Shift shift = shifts_.of_terms.at(id);
+      offsets.resize(std::max(offsets.size(), shift.axis + 1));
+      offsets[shift.axis] += shift.amount;
     } else if ((term.kind == Term::Kind::Reduction || term.kind == Term::Kind::Length) &&
                !term.along.keepdims) {
       const Shape& shape = shapes_[term.operands[0]];
@@ -145,11 +145,11 @@ class Unroller {
   }
 
   TermId add_edge(TermId id, const Offsets& offsets) {
-    const Turn turn = turns_.of_terms.at(id);
+    const Shift shift = shifts_.of_terms.at(id);
     const auto flags = [&](bool is_second) {
       const std::string name =
-          fmt::format("`edge {}` of {} along {}.{} at {}", int{is_second}, turn.amount, turn.axis,
-                      turn.length_class, offsets.empty() ? 0 : offsets.back());
+          fmt::format("`edge {}` of {} along {}.{} at {}", int{is_second}, shift.amount, shift.axis,
+                      shift.length_class, offsets.empty() ? 0 : offsets.back());
       return add_input(id, {name, offsets, {}, id, is_second});
     };
     const TermId first = flags(false);
@@ -178,8 +178,8 @@ class Unroller {
   const compiler::Source& source_;
   const syntax::Expression& whole_;
   const TermShapes& shapes_;
-  const Turns& turns_;
-  Unrolled made_;
+  const Shifts& shifts_;
+  Unshifted made_;
   std::vector<std::map<Offsets, TermId>> copies_;  // of each term
   std::map<std::string, TermId> inputs_;
   std::size_t wanted_ = 0;
@@ -187,31 +187,31 @@ class Unroller {
 
 }  // namespace
 
-Turns find_turns(const compiler::Source& source, const TermShapes& shapes,
-                 std::span<const compiler::OutputType> outputs,
-                 const std::map<TermId, std::int64_t>& amounts) {
-  Turns turns;
-  for (const compiler::OutputType& output : outputs) turns.outputs.push_back(output.term);
+Shifts find_shifts(const compiler::Source& source, const TermShapes& shapes,
+                   std::span<const compiler::OutputType> outputs,
+                   const std::map<TermId, std::int64_t>& amounts) {
+  Shifts shifts;
+  for (const compiler::OutputType& output : outputs) shifts.outputs.push_back(output.term);
   std::map<std::size_t, std::map<std::int64_t, std::size_t>> classes;  // by axis and length
   for (TermId id = 0; id < source.expression.terms.size(); ++id) {
     if (!shapes.is_needed(id)) continue;
     const Term& term = source.expression.terms[id];
     if (term.kind == Term::Kind::Name) {
-      std::uint64_t& pattern = turns.shapes.emplace_back(1);
+      std::uint64_t& pattern = shifts.shapes.emplace_back(1);
       for (const std::int64_t length : shapes[id]) pattern = 2 * pattern + (length == 1 ? 1 : 0);
     }
-    if (!term.turns()) continue;
-    const std::size_t axis = axis_of_turn(source, shapes, id);
+    if (!term.is_shift()) continue;
+    const std::size_t axis = axis_of_shift(source, shapes, id);
     const std::int64_t length = length_from_last(shapes[id], axis);
     const std::int64_t amount = amounts.at(term.operands[1]);
     auto& known = classes[axis];
-    turns.of_terms[id] = {
+    shifts.of_terms[id] = {
         axis,
         term.is(Op::Roll) ? amount % std::max<std::int64_t>(length, 1)
                           : std::clamp(amount, -length, length),
         length == 1 ? 0 : known.try_emplace(length, known.size() + 1).first->second};
   }
-  return turns;
+  return shifts;
 }
 
 void refuse_distances_from(const compiler::Source& source,
@@ -221,7 +221,8 @@ void refuse_distances_from(const compiler::Source& source,
   const syntax::Expression& expression = source.expression;
   std::vector<compiler::OutputType> distances;
   for (const TermId id : compiler::needed_of_kind(Term::Kind::Operation, expression, outputs)) {
-    if (expression.terms[id].turns()) distances.push_back({expression.terms[id].operands[1], {}});
+    if (expression.terms[id].is_shift())
+      distances.push_back({expression.terms[id].operands[1], {}});
   }
   for (const TermId id : compiler::needed_of_kind(Term::Kind::Name, expression, distances)) {
     const syntax::FreeName& name = expression.names[expression.terms[id].operands[0]];
@@ -240,8 +241,9 @@ void refuse_distances_from(const compiler::Source& source,
       "it is a parameter");
 }
 
-Unrolled unroll(const compiler::Source& source, const TermShapes& shapes, const Turns& turns) {
-  return Unroller{source, shapes, turns}.run();
+Unshifted remove_shifts(const compiler::Source& source, const TermShapes& shapes,
+                        const Shifts& shifts) {
+  return ShiftRemover{source, shapes, shifts}.run();
 }
 
 ArrayView rolled(const ArrayView& array, const Offsets& offsets) {
@@ -269,14 +271,14 @@ ArrayView without_jumps(const ArrayView& view) {
   return {data, view.dtype(), view.shape(), view.place(), view.strides()};
 }
 
-ArrayView edge_flags(const MovedInput& input, const TermShapes& shapes, const Turns& turns) {
-  const Turn turn = turns.of_terms.at(input.edge);
-  const std::int64_t length = length_from_last(shapes[input.edge], turn.axis);
+ArrayView edge_flags(const MovedInput& input, const TermShapes& shapes, const Shifts& shifts) {
+  const Shift shift = shifts.of_terms.at(input.edge);
+  const std::int64_t length = length_from_last(shapes[input.edge], shift.axis);
   // Before any rolling, these are the indices that are beyond the edge.
-  const std::int64_t count = std::abs(turn.amount);
-  const std::int64_t start = turn.amount < 0 ? length - count : 0;
+  const std::int64_t count = std::abs(shift.amount);
+  const std::int64_t start = shift.amount < 0 ? length - count : 0;
 
-  bool first = turn.amount < 0;
+  bool first = shift.amount < 0;
   std::int64_t change = first ? start : count;
   if (!input.offsets.empty() && length > 0) {
     change = wrapped(start + input.offsets.back(), length) + (input.is_second ? count : 0);
@@ -284,7 +286,7 @@ ArrayView edge_flags(const MovedInput& input, const TermShapes& shapes, const Tu
     if (first) change -= length;
   }
   if (change == 0) first = !first;
-  Shape shape(turn.axis + 1, 1);
+  Shape shape(shift.axis + 1, 1);
   shape[0] = length;
   std::vector<detail::Jump> jumps(shape.size());
   if (change > 0 && change < length) jumps[0] = {change, first ? -1 : 1};

@@ -19,23 +19,23 @@ namespace cuexpr::plan {
 using Offsets = std::vector<std::int64_t>;
 
 /// What a call makes of a Roll or an IsInside term.
-struct Turn {
+struct Shift {
   std::size_t axis = 0;  ///< From the last.
   std::int64_t amount = 0;
   /// The same for terms whose operands have the same length along the axis, and 0 if that is 1.
   std::size_t length_class = 0;
 
-  auto operator<=>(const Turn&) const = default;
+  auto operator<=>(const Shift&) const = default;
 };
 
 /// Everything about a call that the rewriting depends on. The lengths themselves are no part of it.
-struct Turns {
+struct Shifts {
   std::vector<syntax::TermId> outputs;
-  std::map<syntax::TermId, Turn> of_terms{};
+  std::map<syntax::TermId, Shift> of_terms{};
   /// For each array that is needed, its rank, and which of its axes have the length 1.
   std::vector<std::uint64_t> shapes{};
 
-  bool operator==(const Turns&) const = default;
+  bool operator==(const Shifts&) const = default;
 };
 
 /// An input that the rewriting adds: a rolled one, or else flags for the edge of a shift.
@@ -49,16 +49,16 @@ struct MovedInput {
   bool is_second = false;
 };
 
-struct Unrolled {
+struct Unshifted {
   syntax::Expression expression;  ///< It assigns only the outputs.
   std::vector<MovedInput> inputs;
 };
 
-/// `amounts` has the value of the second operand of each term that `turns`. Throws for an axis that
-/// is not there.
-Turns find_turns(const compiler::Source& source, const TermShapes& shapes,
-                 std::span<const compiler::OutputType> outputs,
-                 const std::map<syntax::TermId, std::int64_t>& amounts);
+/// `amounts` has the value of the second operand of each term that `is_shift`. Throws for an axis
+/// that is not there.
+Shifts find_shifts(const compiler::Source& source, const TermShapes& shapes,
+                   std::span<const compiler::OutputType> outputs,
+                   const std::map<syntax::TermId, std::int64_t>& amounts);
 
 /// A distance is settled before anything is computed. Throws if one that the outputs need depends
 /// on a name that `is_refused`; `since` ends the message.
@@ -70,7 +70,8 @@ void refuse_distances_from(const compiler::Source& source,
 void refuse_distances_from(const compiler::Source& source, std::span<const std::string> parameters);
 
 /// Throws if the terms or the inputs become too many.
-Unrolled unroll(const compiler::Source& source, const TermShapes& shapes, const Turns& turns);
+Unshifted remove_shifts(const compiler::Source& source, const TermShapes& shapes,
+                        const Shifts& shifts);
 
 /// With its mask. A bitmap is left as it is.
 ArrayView rolled(const ArrayView& array, const Offsets& offsets);
@@ -78,7 +79,7 @@ ArrayView rolled(const ArrayView& array, const Offsets& offsets);
 ArrayView without_jumps(const ArrayView& view);
 
 /// The bools of an input without a source. They are a view of `flag_bytes`, on the host.
-ArrayView edge_flags(const MovedInput& input, const TermShapes& shapes, const Turns& turns);
+ArrayView edge_flags(const MovedInput& input, const TermShapes& shapes, const Shifts& shifts);
 inline constexpr bool flag_bytes[] = {false, true};
 
 inline bool are_edge_flags(const ArrayView& view) {

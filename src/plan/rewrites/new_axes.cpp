@@ -32,7 +32,7 @@ struct Widened {
 
 Widened widened(const Term& term, std::uint32_t axes) {
   const std::uint32_t reduced = term.along.from_last;
-  const bool reduces = !term.turns() && term.kind != Term::Kind::Operation;
+  const bool reduces = !term.is_shift() && term.kind != Term::Kind::Operation;
   if (reduced == 0) return {term.along, reduces && term.kind != Term::Kind::Alias ? 0 : axes};
   if (!reduces || term.along.keepdims)
     return {{.from_last = moved(reduced, axes), .keepdims = term.along.keepdims}, axes};

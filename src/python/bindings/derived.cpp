@@ -2,7 +2,7 @@
 
 #include <cuexpr/detail/backward_formula.hpp>
 #include <cuexpr/detail/cut_formula.hpp>
-#include <cuexpr/detail/unrolled_formula.hpp>
+#include <cuexpr/detail/unshifted_formula.hpp>
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -29,16 +29,16 @@ nb::list describe_reductions(const CutFormula& cut) {
   return all;
 }
 
-nb::tuple unroll(const Formula& formula, const nb::dict& stand_ins,
-                 const std::vector<std::string>& outputs) {
-  const detail::UnrolledFormula unrolled{formula, read_inputs(stand_ins), outputs};
+nb::tuple remove_shifts(const Formula& formula, const nb::dict& stand_ins,
+                        const std::vector<std::string>& outputs) {
+  const detail::UnshiftedFormula unshifted{formula, read_inputs(stand_ins), outputs};
   nb::list rolled;
-  for (const auto& [name, source, offsets] : unrolled.rolled)
+  for (const auto& [name, source, offsets] : unshifted.rolled)
     rolled.append(nb::make_tuple(name, source, offsets));
   nb::list edges;
-  for (const auto& [name, shape, first, change] : unrolled.edges)
+  for (const auto& [name, shape, first, change] : unshifted.edges)
     edges.append(nb::make_tuple(name, shape, first, change));
-  return nb::make_tuple(unrolled.formula, rolled, edges);
+  return nb::make_tuple(unshifted.formula, rolled, edges);
 }
 
 nb::tuple backward(const Formula& formula, const nb::dict& stand_ins,
@@ -64,7 +64,7 @@ void bind_derived_formulas(nb::module_& module) {
       .def("merge", &CutFormula::merge)
       .def("finish", &CutFormula::finish);
   module.def("backward", &backward);
-  module.def("unroll", &unroll);
+  module.def("remove_shifts", &remove_shifts);
   module.def("split_for_merging", &CutFormula::split_for_merging);
 }
 

@@ -84,6 +84,13 @@ def test_interp_at_steps_infinities_and_nan():
     assert_array_equal(result, np.interp(x, xp, fp))
 
 
+def test_interp_is_missing_only_where_it_needs_a_missing_value():
+    fp = np.ma.masked_equal([1.0, 3.0, -1.0, 7.0, 9.0], -1)
+    inputs = {"x": np.arange(0, 4.5, 0.5), "xp": np.arange(5.0), "fp": fp}
+    result = cuexpr.evaluate("interp(x, xp, fp)", inputs)
+    assert result.tolist() == [1, 2, 3, None, None, None, 7, 8, 9]
+
+
 def test_slope_of_interp_and_a_fit_through_it(fit):
     tables = {"xp": np.array([0.0, 1, 3]), "fp": np.array([0.0, 2, 3])}
     slope = cuexpr.evaluate("diff(interp(x, xp, fp), x)", tables | {"x": np.arange(-0.5, 4)})

@@ -38,8 +38,19 @@ CUEXPR_INLINE To bit_cast(From from) {
   return to;
 }
 
+inline constexpr int lanes_in_warp = 32;
+inline constexpr int packet_bytes = 16;  ///< The widest access that a GPU's thread can make.
+
 template <int Bytes>
 struct UnsignedOfSize;
+template <>
+struct UnsignedOfSize<1> {
+  using Type = unsigned char;
+};
+template <>
+struct UnsignedOfSize<2> {
+  using Type = unsigned short;
+};
 template <>
 struct UnsignedOfSize<4> {
   using Type = UInt32;

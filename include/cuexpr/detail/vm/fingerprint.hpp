@@ -11,7 +11,7 @@
 
 namespace cuexpr::detail {
 
-/// A hash of the release, and of all that gives an instruction its meaning.
+/// A hash of the release, the opcode tables and the sizes of what a kernel is passed.
 inline constexpr std::uint64_t fingerprint = [] {
   std::uint64_t hash = 0xcbf29ce484222325U;
   const auto mix = [&hash](auto... values) {

@@ -7,8 +7,6 @@
 
 namespace cuexpr::kernels {
 
-inline constexpr int warp_size = 32;
-inline constexpr int chunk_bytes = 16;                ///< The widest access that a thread can make.
 inline constexpr int block_shared_bytes = 48 * 1024;  ///< What every GPU gives without asking.
 
 struct Job {
@@ -21,7 +19,7 @@ struct Job {
   int first_step;
   int slots;
   int spills;
-  bool aligned;  ///< Whether every array starts on a multiple of `chunk_bytes`.
+  bool aligned;  ///< Whether every array starts on a multiple of `packet_bytes`.
 };
 
 /// A job with its program, which the kernel then reads through the constant cache. Arguments

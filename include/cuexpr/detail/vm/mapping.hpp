@@ -9,7 +9,6 @@
 
 namespace cuexpr::detail {
 
-inline constexpr int lanes_in_warp = 32;
 /// A launch with maps has no more, so that it can count its lines and columns in 32 bits.
 inline constexpr Int64 most_mapped_rows = Int64{1} << 30U;
 
@@ -58,6 +57,9 @@ struct alignas(16) ArrayMap {
 };
 
 /// How a launch's tiles cover its window. The ArrayMaps follow it in memory, and then their axes.
+///
+/// A transposed fold cuts its one line into periods. Then `tile_columns` is their length, and
+/// `first_line` the number of the first.
 struct alignas(16) Tiling {
   Int64 first_line;
   Int64 first_column;
@@ -149,7 +151,7 @@ struct Offset {
   Int64 bytes;
   Int64 stride;
   int room = most_mapped_rows;         ///< How many indices from this one on are `stride` apart.
-  int room_to_end = most_mapped_rows;  ///< The same, but for a jump.
+  int room_to_end = most_mapped_rows;  ///< How many would be, if the axis had no jump.
 };
 
 CUEXPR_INLINE UInt64 address_at(const Tiling& tiling, const ArrayMap& map, int line, int column) {

@@ -99,7 +99,7 @@ void share_columns(kernels::BatchJob& job, const compiler::BatchArguments& argum
     job.shared[column.shared_slot - 1] = column.address;
     job.shared_slots = std::max<unsigned>(job.shared_slots, column.shared_slot);
   }
-  job.aligned = bits % kernels::chunk_bytes == 0;
+  job.aligned = bits % detail::packet_bytes == 0;
 }
 
 Launch totals_launch(const MachineCode& machine, const kernels::BatchJob& job) {
@@ -137,7 +137,7 @@ void add_launches(Prepared& prepared, const MachineCode& machine, const void* co
     blocks = std::clamp<std::size_t>(budget / block_bytes, 1, blocks);
     job.spill_memory = reuse_for(prepared, prepared.spills, blocks * block_bytes, options);
   }
-  prepared.launches.push_back({machine.kernel, static_cast<unsigned>(blocks), kernels::warp_size,
+  prepared.launches.push_back({machine.kernel, static_cast<unsigned>(blocks), detail::lanes_in_warp,
                                static_cast<unsigned>(machine.warps),
                                static_cast<std::size_t>(machine.slots) * batch_tuning::slot_bytes,
                                bytes_of(job)});

@@ -17,7 +17,7 @@ namespace {
 using compiler::BatchProgram;
 using detail::Instruction;
 
-/// A entry, and where it goes.
+/// An entry, and where it goes.
 struct Placement {
   const BatchProgram* entry;
   std::int64_t cost;

@@ -8,12 +8,6 @@
 namespace cuexpr::cuda {
 namespace {
 
-bool is_being_captured(Stream stream) {
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing");
-  return capture != cudaStreamCaptureStatusNone;
-}
-
 /// Each use of a stream selects the GPU, since the default stream's handle means the current one's.
 class CudaEvent final : public detail::StreamEvent {
  public:

@@ -61,13 +61,18 @@ bool is_aligned(const compiler::Arguments& arguments) {
       if (is_plain) addresses |= array.address_at(0, arguments.window.first_column);
     }
   }
-  return addresses % kernels::chunk_bytes == 0;
+  return addresses % detail::packet_bytes == 0;
 }
 
 int device_attribute(cudaDeviceAttr attribute, int device) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
   return value;
+}
+
+int compute_capability(int device) {
+  return 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, device) +
+         device_attribute(cudaDevAttrComputeCapabilityMinor, device);
 }
 
 }  // namespace cuexpr::cuda

@@ -38,5 +38,7 @@ int load_kernel(const void* entry);
 bool is_aligned(const compiler::Arguments& arguments);
 
 int device_attribute(cudaDeviceAttr attribute, int device);
+/// As in `sm_90`.
+int compute_capability(int device);
 
 }  // namespace cuexpr::cuda

@@ -77,12 +77,10 @@ std::optional<Error> fault_of_kernels() {
       status != cudaErrorUnsupportedPtxVersion) {
     return Error{ErrorKind::Device, cause};
   }
-  const int capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, device) +
-                         device_attribute(cudaDevAttrComputeCapabilityMinor, device);
   return Error{ErrorKind::Device, cause,
                fmt::format("cuexpr was built for other GPUs; rebuild it from clean, with "
                            "CUDAARCHS={} in the environment",
-                           capability)};
+                           compute_capability(device))};
 }
 
 std::optional<Error> fault_of_memory() {
@@ -94,7 +92,13 @@ std::optional<Error> fault_of_memory() {
       "use the CPU; a virtual GPU has them only if its host enables unified memory"};
 }
 
-bool is_capturing(Stream stream) {
+bool is_being_captured(Stream stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing");
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+bool would_spoil_capture(Stream stream) {
   cudaStreamCaptureStatus capture{};
   const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
   if (status == cudaErrorStreamCaptureImplicit) {

@@ -26,8 +26,9 @@ std::optional<Error> fault_of_kernels();
 /// What keeps it from lending temporary memory, if anything.
 std::optional<Error> fault_of_memory();
 
+bool is_being_captured(Stream stream);
 /// Whether a CUDA graph is being captured that a wait for `stream` would spoil.
-bool is_capturing(Stream stream);
+bool would_spoil_capture(Stream stream);
 
 /// The GPU that can use `pointer` in a kernel, or nothing for ordinary host memory.
 std::optional<int> device_of(const void* pointer);

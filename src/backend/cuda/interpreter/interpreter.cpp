@@ -25,8 +25,8 @@ using detail::Instruction;
 using kernels::InlineJob;
 using kernels::Job;
 
-static_assert(compiler::most_slots * kernels::tuning::wide_chunks * kernels::warp_size *
-                  kernels::chunk_bytes <=
+static_assert(compiler::most_slots * kernels::tuning::wide_chunks * detail::lanes_in_warp *
+                  detail::packet_bytes <=
               kernels::block_shared_bytes);
 
 struct Grid {
@@ -37,7 +37,7 @@ struct Grid {
 };
 
 TileShape shape_of(const kernels::Kernel& kernel, const Bytecode& bytecode) {
-  return {kernels::chunk_bytes / bytecode.cell_bytes, kernel.chunks};
+  return {detail::packet_bytes / bytecode.cell_bytes, kernel.chunks};
 }
 
 /// A line that is spread and is longer than a tile gets a block to itself.
@@ -50,7 +50,7 @@ std::int64_t warps_in_line(const kernels::Kernel& kernel, const Bytecode& byteco
 Grid plan_grid(const kernels::Kernel& kernel, const Bytecode& bytecode, const Arguments& arguments,
                std::int64_t rows) {
   Grid grid;
-  grid.slot_bytes = kernel.chunks * kernels::warp_size * kernels::chunk_bytes;
+  grid.slot_bytes = kernel.chunks * detail::lanes_in_warp * detail::packet_bytes;
   const int warp_bytes = std::max(bytecode.slots, 1) * grid.slot_bytes;
   grid.warps = std::min(kernels::tuning::warps_in_block, kernels::block_shared_bytes / warp_bytes);
   if (const std::int64_t warps = warps_in_line(kernel, bytecode, arguments); warps > 1) {
@@ -74,7 +74,7 @@ void fit_to_spills(Grid& grid, const kernels::Kernel& kernel, const Bytecode& by
   const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount, current_device());
   int resident_blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident_blocks, kernel.entry,
-                                                      grid.warps * kernels::warp_size,
+                                                      grid.warps * detail::lanes_in_warp,
                                                       shared_bytes(grid, bytecode.slots)),
         "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
   grid.blocks = std::min({grid.blocks, std::int64_t{multiprocessors} * resident_blocks,
@@ -114,7 +114,7 @@ template <class Parameter>
 Launch launch_of(const kernels::Kernel& kernel, const Grid& grid, int slots, const Parameter& job) {
   return {kernel.entry,
           static_cast<unsigned>(grid.blocks),
-          kernels::warp_size,
+          detail::lanes_in_warp,
           static_cast<unsigned>(grid.warps),
           shared_bytes(grid, slots) + grid.exchange_bytes,
           bytes_of(job)};
@@ -264,7 +264,7 @@ LaunchNeeds interpreter_needs(Dispatch strategy, const Executable& executable) {
   // Spills take a block's worth at the least.
   const double spill_row_bytes = static_cast<double>(bytecode.spills) * bytecode.cell_bytes;
   const int block_rows = kernels::tuning::warps_in_block * kernels::tuning::narrow_chunks *
-                         kernels::warp_size * kernels::chunk_bytes / bytecode.cell_bytes;
+                         detail::lanes_in_warp * detail::packet_bytes / bytecode.cell_bytes;
   return {static_cast<double>(bytecode.code.size() * record_bytes) + spill_row_bytes * block_rows,
           spill_row_bytes};
 }

@@ -51,12 +51,12 @@ Kernel::~Kernel() {
 
 void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                         const compiler::Arguments& arguments, const CallOptions& options) {
-  if (source.transposes) {
+  if (source.walk == KernelSource::Walk::Transposed) {
     const Tiles tiles = tiles_of_periods(arguments.window, arguments.period,
                                          source.threads / detail::lanes_in_warp * transposed_run);
     return add_launch(prepared, source, arguments, tiles, tiles.count(), options);
   }
-  if (source.is_stencil) {
+  if (source.walk == KernelSource::Walk::Stencil) {
     const Tiles tiles = tiles_of_stencil(arguments.window, source.threads / detail::lanes_in_warp);
     return add_launch(prepared, source, arguments, tiles, tiles.count(), options);
   }
@@ -111,10 +111,9 @@ void Kernel::allow_all_shared_memory() const {
 
 void Kernel::note_launch(Stream stream) {
   last_used_ = std::chrono::steady_clock::now();
-  cudaStreamCaptureStatus capture{};
-  check(cudaStreamIsCapturing(stream, &capture), "cudaStreamIsCapturing");
+  const bool is_captured = is_being_captured(stream);
   const std::scoped_lock lock{mutex_};
-  if (capture != cudaStreamCaptureStatusNone) {
+  if (is_captured) {
     captured_ = true;
     return;
   }

@@ -12,9 +12,8 @@ std::shared_ptr<Kernel> KernelCache::get(const std::string& source, const std::s
   if (std::shared_ptr<Kernel> found = kernels_.find(key)) return found;
 
   // Outside the cache's lock, so that no other thread's launch waits for the compiler.
-  const int capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, device) +
-                         device_attribute(cudaDevAttrComputeCapabilityMinor, device);
-  auto compiled = std::make_shared<Kernel>(compile_to_cubin(source, capability, stop));
+  auto compiled =
+      std::make_shared<Kernel>(compile_to_cubin(source, compute_capability(device), stop));
   return kernels_.get(key, [&] { return std::move(compiled); });
 }
 

@@ -158,7 +158,7 @@ class LayoutChooser {
       for (const compiler::Axis& axis : array.lines) edges |= axis.stride;
       return edges % detail::packet_bytes == 0 ? Access::Aligned : Access::Packed;
     }
-    return layout_.members >= 4 ? Access::Spread : own;
+    return layout_.members >= 4 ? Access::InTurn : own;
   }
 
   const plan::LineGroup& group_;
@@ -176,7 +176,7 @@ class LayoutChooser {
 int LineLayout::dealing_room() const {
   int widest = 0;
   for (const Array& array : arrays) {
-    if (array.access >= Access::Spread) widest = std::max(widest, array.element_bytes);
+    if (array.access >= Access::InTurn) widest = std::max(widest, array.element_bytes);
   }
   return detail::dealing_room(thread_lines * run * widest);
 }

@@ -6,7 +6,7 @@ namespace cuexpr::cuda::jit {
 namespace {
 
 constexpr double bytes_a_second = 4.3e12;
-constexpr double instructions_a_second = 33e12;
+constexpr double peak_instructions_a_second = 33e12;
 
 // In instructions a row, for 32-bit cells.
 constexpr double dispatch_cost = 2;
@@ -22,7 +22,7 @@ double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b
 
 double seconds_saved(const compiler::Program& program, std::int64_t rows) {
   const compiler::Bytecode& bytecode = program.bytecode;
-  const double scale = bytecode.cell_bytes / 4.0 / instructions_a_second;
+  const double scale = bytecode.cell_bytes / 4.0 / peak_instructions_a_second;
   const double memory = (program.bytes_read + program.bytes_written) / bytes_a_second;
   const double arithmetic = scale * static_cast<double>(program.cost);
   const double overhead = scale * (dispatch_cost * static_cast<double>(bytecode.code.size()) +
@@ -39,7 +39,7 @@ double seconds_saved(const compiler::Program& program, std::int64_t rows) {
 double seconds_saved_by_fusing(const compiler::Program& program, std::int64_t rows) {
   constexpr double seconds_to_launch = 3e-6;
   const double row = (program.bytes_read + program.bytes_written) / bytes_a_second +
-                     static_cast<double>(program.cost) / instructions_a_second;
+                     static_cast<double>(program.cost) / peak_instructions_a_second;
   return seconds_to_launch + static_cast<double>(rows) * row;
 }
 

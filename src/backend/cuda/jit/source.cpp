@@ -15,8 +15,6 @@ namespace {
 using compiler::Argument;
 using compiler::Node;
 
-constexpr int access_bytes = 16;
-
 constexpr auto frame = R"(#include <cuexpr/kernels/jit/frame.cuh>
 using namespace cuexpr::detail;
 {functions}struct Formula {{
@@ -74,23 +72,23 @@ class Generator {
     if (is_mapped_) load_mapped();
 
     int& width = source_.shape.width;
-    width = access_bytes / widest_element_;
+    width = detail::packet_bytes / widest_element_;
     if (is_mapped_) width = std::min(width, most_mapped_width);
     while (width > 1 && width * program_.cost > most_unrolled_cost) width /= 2;
     if (is_mapped_) settle_maps();
     TileShape rows = source_.shape;  // of one thread
+    std::string header = "mapped";
+    std::string tile = "const MappedTile<Width, Chunks>";
     if (transposes()) {
       rows = {1, transposed_run};
       source_.shape = {1, transposed_run / detail::lanes_in_warp};
       source_.threads = block_size / 2;
-      source_.transposes = true;
-    }
-    std::string header = source_.transposes ? "transposed" : "mapped";
-    std::string tile = source_.transposes ? "const TransposedTile<Width, Chunks>"
-                                          : "const MappedTile<Width, Chunks>";
-    if (is_stencil_) {
+      source_.walk = KernelSource::Walk::Transposed;
+      header = "transposed";
+      tile = "const TransposedTile<Width, Chunks>";
+    } else if (is_stencil_) {
       rows = {1, stencil_chunks};
-      source_.is_stencil = true;
+      source_.walk = KernelSource::Walk::Stencil;
       header = "stencil";
       tile = fmt::format("StencilWalk<Chunks, {}>", source_.mapped.size());
     }

@@ -1,6 +1,7 @@
 // Generates the source of a compiled kernel from a program's graph.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -31,12 +32,14 @@ struct KernelSource {
     }
   };
 
+  /// The last two have the frames of those names in kernels/jit/.
+  enum class Walk : std::uint8_t { Tiles, Transposed, Stencil };
+
   std::string text;
   std::vector<Word> values;
   std::vector<compiler::Argument> mapped;  ///< Every array, if the program has any that is.
-  TileShape shape;          ///< A reduction leaves one partial result for each tile of this shape.
-  bool transposes = false;  ///< Whether it has the frame of kernels/jit/transposed_frame.cuh.
-  bool is_stencil = false;  ///< Or that of kernels/jit/stencil_frame.cuh.
+  TileShape shape;  ///< A reduction leaves one partial result for each tile of this shape.
+  Walk walk = Walk::Tiles;
   int threads = block_size;
   std::size_t map_words = 0;
 

@@ -21,30 +21,30 @@ namespace cuexpr::cuda {
 namespace {
 
 /// All that a compile needs. It owns its text, since the user's library may be unloaded meanwhile.
-struct Order {
+struct CompileRequest {
   int gpu = 0;
   std::string kept_ptx{};
   std::string kernel{};
   std::vector<KnownView> views{};
 };
 
-Order order_for(const detail::KernelCall& call) {
-  Order order{.gpu = current_device(), .views = known_views_in(call)};
-  if (order.views.empty())
+CompileRequest request_for(const detail::KernelCall& call) {
+  CompileRequest request{.gpu = current_device(), .views = known_views_in(call)};
+  if (request.views.empty())
     throw Error{ErrorKind::Argument, "there is no view among the kernel's arguments"};
 
   const OutsideCapture outside;
   const char* name = nullptr;
   int version = 0;
   check(static_cast<cudaError_t>(call.describe(call.kernel, &name, &version)), "cudaFuncGetName");
-  order.kernel = name;
+  request.kernel = name;
   // Across generations the driver assembles the user's PTX, and rounds by its own flags.
   const bool is_native =
-      version / 10 == device_attribute(cudaDevAttrComputeCapabilityMajor, order.gpu);
+      version / 10 == device_attribute(cudaDevAttrComputeCapabilityMajor, request.gpu);
   for (const char* const* text = call.kept_ptx; is_native && *text != nullptr; ++text) {
-    if (ptx::target_of(*text).starts_with(fmt::format("sm_{}", version))) order.kept_ptx = *text;
+    if (ptx::target_of(*text).starts_with(fmt::format("sm_{}", version))) request.kept_ptx = *text;
   }
-  if (!order.kept_ptx.empty()) return order;
+  if (!request.kept_ptx.empty()) return request;
   throw Error{ErrorKind::Device, "the kernel was not built for this GPU's generation",
               "add it to CUDA_ARCHITECTURES"};
 }
@@ -62,12 +62,12 @@ class Specialisation : public std::enable_shared_from_this<Specialisation> {
   State request(const detail::KernelCall& call) {
     const std::scoped_lock lock{mutex_};
     last_used_ = std::chrono::steady_clock::now();
-    if (is_settled() || !order_.expired()) return state_;
+    if (is_settled() || !request_.expired()) return state_;
     try {
-      const auto order = std::make_shared<const Order>(order_for(call));
-      order_ = order;
-      jit::run_in_background([self = shared_from_this(), order](const std::stop_token& stop) {
-        self->compile([&] { return *order; }, stop);
+      const auto request = std::make_shared<const CompileRequest>(request_for(call));
+      request_ = request;
+      jit::run_in_background([self = shared_from_this(), request](const std::stop_token& stop) {
+        self->compile([&] { return *request; }, stop);
       });
     } catch (const std::runtime_error& error) {
       state_.refusal = error.what();
@@ -102,11 +102,13 @@ class Specialisation : public std::enable_shared_from_this<Specialisation> {
  private:
   [[nodiscard]] bool is_settled() const { return state_.kernel || !state_.refusal.empty(); }
 
-  static std::shared_ptr<jit::Kernel> build(const Order& order, const std::stop_token& stop) {
-    select_device(order.gpu);
-    const std::string pasted = paste_formulas(order.kept_ptx, order.kernel, order.views, stop);
+  static std::shared_ptr<jit::Kernel> build(const CompileRequest& request,
+                                            const std::stop_token& stop) {
+    select_device(request.gpu);
+    const std::string pasted =
+        paste_formulas(request.kept_ptx, request.kernel, request.views, stop);
     auto kernel = std::make_shared<jit::Kernel>(
-        jit::assemble(pasted, ptx::target_of(order.kept_ptx), stop), order.kernel.c_str());
+        jit::assemble(pasted, ptx::target_of(request.kept_ptx), stop), request.kernel.c_str());
     kernel->allow_all_shared_memory();
     return kernel;
   }
@@ -114,7 +116,7 @@ class Specialisation : public std::enable_shared_from_this<Specialisation> {
   std::mutex compiling_;
   std::mutex mutex_;
   State state_;
-  std::weak_ptr<const Order> order_;
+  std::weak_ptr<const CompileRequest> request_;
   std::atomic<std::chrono::steady_clock::time_point> last_used_ = std::chrono::steady_clock::now();
 };
 
@@ -158,7 +160,7 @@ LaunchInfo launch_if_specialised(const detail::KernelCall& call, const detail::K
 
 LaunchInfo specialise_now(const detail::KernelCall& call) {
   if (call.kept_ptx == nullptr) return without_kept_ptx();
-  return info_of(specialisation_for(call)->compile([&] { return order_for(call); }, {}));
+  return info_of(specialisation_for(call)->compile([&] { return request_for(call); }, {}));
 }
 
 }  // namespace cuexpr::cuda

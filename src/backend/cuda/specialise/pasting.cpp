@@ -64,8 +64,8 @@ void check_can_be_copied(const ptx::Item& item) {
 }
 
 /// One call of a view, from its mark.
-struct Site {
-  explicit Site(const Words& words)
+struct CallSite {
+  explicit CallSite(const Words& words)
       : is_done(words[2]),
         id(words[3]),
         bytes(number_in(words[4])),
@@ -191,7 +191,7 @@ class Paster {
       } else if (words[1] == "offers") {
         offered_[{number_in(words[2]), number_in(words[3])}] = origin_of(words[4]).symbol;
       } else if (words[1] == "call") {
-        const Site site{words};
+        const CallSite site{words};
         text += formulas_at(site, origin_of(site.id));
         offered_.clear();
       } else {
@@ -203,7 +203,7 @@ class Paster {
 
   /// A site whose view comes straight from the kernel's arguments gets that formula alone. Any
   /// other tests for each of the launch's, and otherwise interprets.
-  std::string formulas_at(const Site& site, ptx::Origin id) {
+  std::string formulas_at(const CallSite& site, ptx::Origin id) {
     ++sites_;
     for (const KnownView& view : views_) {
       if (id.is_loaded && std::cmp_equal(id.offset, view.offset) &&
@@ -226,7 +226,7 @@ class Paster {
   }
 
   /// Nothing if the site is of another type of view.
-  std::optional<std::string> formula_at(const Site& site, const KnownView& view) {
+  std::optional<std::string> formula_at(const CallSite& site, const KnownView& view) {
     if (static_cast<int>(size_of(view.functions->dtype)) != site.bytes) return std::nullopt;
     std::string text;
     if (!site.fits(*view.functions)) {
@@ -259,7 +259,7 @@ class Paster {
   }
 
   /// Turns a move from an argument's register into a load, and one to an output's into a store.
-  static std::string through_memory(std::string_view line, const Site& site) {
+  static std::string through_memory(std::string_view line, const CallSite& site) {
     constexpr std::string_view argument = "cuexpr_argument";
     constexpr std::string_view output = "cuexpr_output";
     const Words words = ptx::words_of(line);

@@ -39,9 +39,9 @@ CopyPlan plan_copies(const compiler::Program& program, const compiler::Arguments
 
 void find_pinned(CopyPlan& copies, const compiler::Arguments& arguments) {
   const compiler::Window& window = arguments.window;
-  for (ArrayCopy& transfer : copies.arrays) {
-    const Array& array = arguments.array(transfer.argument);
-    const bool is_reduced = !transfer.is_input() && arguments.folding != compiler::Folding::None;
+  for (ArrayCopy& array_copy : copies.arrays) {
+    const Array& array = arguments.array(array_copy.argument);
+    const bool is_reduced = !array_copy.is_input() && arguments.folding != compiler::Folding::None;
     const bool has_runs =
         array.columns.size() == 1 && array.columns[0].stride == array.element_bytes;
     // A copy engine takes lines a fixed distance apart, but is slow with short ones.
@@ -49,14 +49,14 @@ void find_pinned(CopyPlan& copies, const compiler::Arguments& arguments) {
     const bool has_pitch = array.lines.size() == 1 && window.columns >= least_columns &&
                            array.lines[0].stride >= window.columns * array.element_bytes &&
                            array.lines[0].stride <= std::numeric_limits<int>::max();
-    if (transfer.way != ArrayCopy::Way::Packed || is_reduced || !has_runs ||
+    if (array_copy.way != ArrayCopy::Way::Packed || is_reduced || !has_runs ||
         (window.lines > 1 && !has_pitch)) {
       continue;
     }
     const std::uint64_t end =
         array.address_at(window.lines - 1, window.columns - 1) + array.element_bytes;
     if (is_pinned(std::bit_cast<const void*>(array.address), std::bit_cast<const void*>(end - 1))) {
-      transfer.way = ArrayCopy::Way::Direct;
+      array_copy.way = ArrayCopy::Way::Direct;
     }
   }
 }

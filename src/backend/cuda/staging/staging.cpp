@@ -40,10 +40,10 @@ double bytes_by(ArrayCopy::Way way, const CopyPlan& copies, const Arguments& arg
                 const compiler::Window& window) {
   const std::int64_t results = window.folded(arguments.folding).rows();
   double bytes = 0;
-  for (const ArrayCopy& transfer : copies.arrays) {
-    if (transfer.way != way) continue;
-    bytes += static_cast<double>(transfer.is_input() ? window.rows() : results) *
-                 arguments.array(transfer.argument).element_bytes +
+  for (const ArrayCopy& array_copy : copies.arrays) {
+    if (array_copy.way != way) continue;
+    bytes += static_cast<double>(array_copy.is_input() ? window.rows() : results) *
+                 arguments.array(array_copy.argument).element_bytes +
              staging_alignment;
   }
   return bytes;
@@ -57,8 +57,8 @@ struct Schedule {
 };
 
 /// The largest pieces that fit the buffers and still give every worker one.
-Schedule schedule(const Executable& executable, const Arguments& arguments, const CopyPlan& copies,
-                  const CallOptions& options) {
+Schedule choose_schedule(const Executable& executable, const Arguments& arguments,
+                         const CopyPlan& copies, const CallOptions& options) {
   const auto packed = [&](const compiler::Window& window) {
     return bytes_by(ArrayCopy::Way::Packed, copies, arguments, window);
   };
@@ -104,9 +104,9 @@ void upload_whole(const CopyPlan& copies, Arguments& arguments, std::byte* memor
   if (copies.whole_bytes == 0) return;
   std::vector<std::byte> buffer(copies.whole_bytes);
   std::size_t offset = 0;
-  for (const ArrayCopy& transfer : copies.arrays) {
-    if (transfer.way != ArrayCopy::Way::Whole) continue;
-    compiler::Array& array = arguments.array(transfer.argument);
+  for (const ArrayCopy& array_copy : copies.arrays) {
+    if (array_copy.way != ArrayCopy::Way::Whole) continue;
+    compiler::Array& array = arguments.array(array_copy.argument);
     const std::int64_t count = distinct_count(array);
     host::pack(distinct_elements(array), {0, 1, 0, count}, &buffer[offset]);
     array = moved_to(array, std::bit_cast<std::uint64_t>(memory + offset));
@@ -140,18 +140,19 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
   Arguments arguments = given;  // small inputs move to the device
   CopyPlan copies = plan_copies(executable.program, arguments, options.working_bytes / 4);
   find_pinned(copies, arguments);
-  const Schedule plan = schedule(executable, arguments, copies, options);
-  const plan::Pieces& pieces = plan.pieces;
-  const std::int64_t worker_count = plan.threads * (pieces.size() > 1 ? workers_in_thread : 1);
+  const Schedule schedule = choose_schedule(executable, arguments, copies, options);
+  const plan::Pieces& pieces = schedule.pieces;
+  const std::int64_t worker_count = schedule.threads * (pieces.size() > 1 ? workers_in_thread : 1);
   const detail::DeviceBuffer buffer =
-      working_memory(copies.whole_bytes + worker_count * plan.worker_bytes, options);
+      working_memory(copies.whole_bytes + worker_count * schedule.worker_bytes, options);
   auto* memory = static_cast<std::byte*>(buffer.data());
   const std::vector<detail::DeviceBuffer> tables = upload_tables(arguments, options);
   // The workers' streams, and the host's own reads, must come after what the caller has queued.
   wait_for(options.stream);
   upload_whole(copies, arguments, memory, options.stream);
 
-  const CallOptions for_workers{.dispatch = options.dispatch, .working_bytes = plan.launch_bytes};
+  const CallOptions for_workers{.dispatch = options.dispatch,
+                                .working_bytes = schedule.launch_bytes};
   host::Partials partials{executable.program, arguments, pieces};
   std::atomic<std::int64_t> next_piece = 0;
   std::atomic<Dispatch> dispatch = options.dispatch;
@@ -161,9 +162,9 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
     for (std::int64_t piece = 0; (piece = next_piece++) < pieces.size();) {
       std::optional<StagingWorker>& worker = workers[turn];
       if (!worker) {
-        const std::size_t offset = (turn * plan.threads + thread) * plan.worker_bytes;
+        const std::size_t offset = (turn * schedule.threads + thread) * schedule.worker_bytes;
         worker.emplace(executable, arguments, copies.arrays, for_workers,
-                       std::span{memory + copies.whole_bytes + offset, plan.worker_bytes});
+                       std::span{memory + copies.whole_bytes + offset, schedule.worker_bytes});
       }
       progress.add(worker->receive());
       if (thread == 0) progress.report();
@@ -179,7 +180,7 @@ Dispatch run_staged(const Executable& executable, const Arguments& given,
       if (worker) progress.add(worker->receive());
     }
   };
-  host::run_on_threads(plan.threads, [&, device = current_device()](int thread) {
+  host::run_on_threads(schedule.threads, [&, device = current_device()](int thread) {
     try {
       select_device(device);
       const OutsideCapture outside;

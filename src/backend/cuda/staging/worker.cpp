@@ -34,31 +34,31 @@ Dispatch StagingWorker::send(const Window& window, std::vector<Array> targets) {
   piece_.outputs = targets_ = std::move(targets);
   used_ = 0;
   std::size_t input_bytes = 0;
-  for (const ArrayCopy& transfer : copies_) {
-    if (transfer.way != ArrayCopy::Way::Packed) continue;
-    place(transfer);
-    if (!transfer.is_input()) continue;
-    host::pack(whole_.array(transfer.argument), window, buffer_.pinned() + offset_of(transfer));
+  for (const ArrayCopy& array_copy : copies_) {
+    if (array_copy.way != ArrayCopy::Way::Packed) continue;
+    place(array_copy);
+    if (!array_copy.is_input()) continue;
+    host::pack(whole_.array(array_copy.argument), window, buffer_.pinned() + offset_of(array_copy));
     input_bytes = used_;
   }
   if (input_bytes > 0) copy(memory_.data(), buffer_.pinned(), input_bytes, buffer_.stream());
-  for (const ArrayCopy& transfer : copies_) {
-    if (transfer.way != ArrayCopy::Way::Direct) continue;
-    place(transfer);
-    if (transfer.is_input()) copy_directly(transfer);
+  for (const ArrayCopy& array_copy : copies_) {
+    if (array_copy.way != ArrayCopy::Way::Direct) continue;
+    place(array_copy);
+    if (array_copy.is_input()) copy_directly(array_copy);
   }
 
   const Dispatch dispatch = run(prepare(executable_, piece_, options_), options_.stream);
 
-  for (const ArrayCopy& transfer : copies_) {
-    if (transfer.is_input()) continue;
-    if (transfer.way == ArrayCopy::Way::Direct) {
-      copy_directly(transfer);
+  for (const ArrayCopy& array_copy : copies_) {
+    if (array_copy.is_input()) continue;
+    if (array_copy.way == ArrayCopy::Way::Direct) {
+      copy_directly(array_copy);
       continue;
     }
-    const std::size_t offset = offset_of(transfer);
+    const std::size_t offset = offset_of(array_copy);
     copy(buffer_.pinned() + offset, &memory_[offset],
-         window_of(transfer).rows() * piece_.array(transfer.argument).element_bytes,
+         window_of(array_copy).rows() * piece_.array(array_copy.argument).element_bytes,
          buffer_.stream());
   }
   return dispatch;
@@ -67,10 +67,10 @@ Dispatch StagingWorker::send(const Window& window, std::vector<Array> targets) {
 std::int64_t StagingWorker::receive() {
   if (targets_.empty()) return 0;
   wait_for(buffer_.stream());
-  for (const ArrayCopy& transfer : copies_) {
-    if (transfer.way != ArrayCopy::Way::Packed || transfer.is_input()) continue;
-    host::unpack(buffer_.pinned() + offset_of(transfer), window_of(transfer),
-                 targets_[transfer.argument.index]);
+  for (const ArrayCopy& array_copy : copies_) {
+    if (array_copy.way != ArrayCopy::Way::Packed || array_copy.is_input()) continue;
+    host::unpack(buffer_.pinned() + offset_of(array_copy), window_of(array_copy),
+                 targets_[array_copy.argument.index]);
   }
   targets_.clear();
   return piece_.window.rows();
@@ -83,19 +83,19 @@ void* StagingWorker::allocate(std::size_t bytes, Stream /*stream*/) {
   return memory_.data() + std::exchange(used_, used_ + padded(bytes));
 }
 
-Window StagingWorker::window_of(const ArrayCopy& transfer) const {
-  return transfer.is_input() ? piece_.window : piece_.window.folded(piece_.folding);
+Window StagingWorker::window_of(const ArrayCopy& array_copy) const {
+  return array_copy.is_input() ? piece_.window : piece_.window.folded(piece_.folding);
 }
 
-std::size_t StagingWorker::offset_of(const ArrayCopy& transfer) const {
-  const Window window = window_of(transfer);
-  return piece_.array(transfer.argument).address_at(window.first_line, window.first_column) -
+std::size_t StagingWorker::offset_of(const ArrayCopy& array_copy) const {
+  const Window window = window_of(array_copy);
+  return piece_.array(array_copy.argument).address_at(window.first_line, window.first_column) -
          std::bit_cast<std::uint64_t>(memory_.data());
 }
 
-void StagingWorker::place(const ArrayCopy& transfer) {
-  const Window window = window_of(transfer);
-  Array& array = piece_.array(transfer.argument);
+void StagingWorker::place(const ArrayCopy& array_copy) {
+  const Window window = window_of(array_copy);
+  Array& array = piece_.array(array_copy.argument);
   const std::int64_t line_bytes = window.columns * array.element_bytes;
   array.address = std::bit_cast<std::uint64_t>(allocate(window.lines * line_bytes, nullptr)) -
                   window.first_line * line_bytes - window.first_column * array.element_bytes;
@@ -104,17 +104,18 @@ void StagingWorker::place(const ArrayCopy& transfer) {
   array.columns = {{window.columns, array.element_bytes}};
 }
 
-void StagingWorker::copy_directly(const ArrayCopy& transfer) {
+void StagingWorker::copy_directly(const ArrayCopy& array_copy) {
   const Window& window = piece_.window;
   const auto lines_of = [&](const Array& array) {
     return Lines{std::bit_cast<void*>(array.address_at(window.first_line, window.first_column)),
                  static_cast<std::size_t>(window.lines > 1 ? array.lines[0].stride : 0)};
   };
-  const Array& staged = piece_.array(transfer.argument);
+  const Array& staged = piece_.array(array_copy.argument);
   const Lines on_device = lines_of(staged);
-  const Lines on_host = lines_of(whole_.array(transfer.argument));
-  copy_lines(transfer.is_input() ? on_device : on_host, transfer.is_input() ? on_host : on_device,
-             window.lines, window.columns * staged.element_bytes, buffer_.stream());
+  const Lines on_host = lines_of(whole_.array(array_copy.argument));
+  copy_lines(array_copy.is_input() ? on_device : on_host,
+             array_copy.is_input() ? on_host : on_device, window.lines,
+             window.columns * staged.element_bytes, buffer_.stream());
 }
 
 }  // namespace cuexpr::cuda

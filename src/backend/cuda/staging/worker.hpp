@@ -31,11 +31,11 @@ class StagingWorker final : private Allocator {
   void* allocate(std::size_t bytes, Stream stream) override;
   void deallocate(void* /*memory*/, std::size_t /*bytes*/, Stream /*stream*/) noexcept override {}
 
-  [[nodiscard]] compiler::Window window_of(const ArrayCopy& transfer) const;
+  [[nodiscard]] compiler::Window window_of(const ArrayCopy& array_copy) const;
   /// Gives the piece's part of an array a place in `memory_`.
-  void place(const ArrayCopy& transfer);
-  [[nodiscard]] std::size_t offset_of(const ArrayCopy& transfer) const;
-  void copy_directly(const ArrayCopy& transfer);
+  void place(const ArrayCopy& array_copy);
+  [[nodiscard]] std::size_t offset_of(const ArrayCopy& array_copy) const;
+  void copy_directly(const ArrayCopy& array_copy);
 
   const Executable& executable_;
   const compiler::Arguments& whole_;

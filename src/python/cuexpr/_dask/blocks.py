@@ -36,7 +36,7 @@ def whole_formula(source: Source, outputs: list[str]) -> _core.Formula:
     return formula if labels is None else labelled_formula(formula, labels, tuple(outputs))[0]
 
 
-def unroll(
+def remove_shifts(
     formula: _core.Formula, samples: dict[str, Any], shapes: dict[str, Any], outputs: list[str]
 ) -> tuple[_core.Formula, list[Any], list[Any]]:
     """`shapes` has each of the formula's inputs, with None for one that is its own sample."""
@@ -44,7 +44,7 @@ def unroll(
         name: samples[name] if shape is None else np.broadcast_to(values_of(samples[name]), shape)
         for name, shape in shapes.items()
     }
-    return _core.unroll(formula, Call(stand_ins, {}, None).values, outputs)
+    return _core.remove_shifts(formula, Call(stand_ins, {}, None).values, outputs)
 
 
 @lru_cache(maxsize=16)
@@ -53,7 +53,7 @@ def cut_formula(recipe: bytes) -> _core.CutFormula:
     source, samples, outputs, shapes = pickle.loads(recipe)
     formula = whole_formula(source, outputs)
     if shapes:
-        formula = unroll(formula, samples, shapes, outputs)[0]
+        formula = remove_shifts(formula, samples, shapes, outputs)[0]
     return _core.CutFormula(formula, Call(samples, {}, None).values, outputs)
 
 

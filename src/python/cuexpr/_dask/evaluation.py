@@ -30,7 +30,7 @@ from .blocks import (
     cut_formula,
     run,
     step,
-    unroll,
+    remove_shifts,
     whole_formula,
 )
 
@@ -97,7 +97,7 @@ def _add_shifted(
             "to_dask_array(lengths=True) on a series"
         )
     shapes = {name: rows[name].shape if name in rows else None for name in values}
-    _, rolled, edges = unroll(formula, samples, shapes, outputs)
+    _, rolled, edges = remove_shifts(formula, samples, shapes, outputs)
     added = {name: arrays.rolled(rows[source], offsets) for name, source, offsets in rolled}
     added |= {
         name: arrays.edge_flags(shape, first, change, list(rows.values()))

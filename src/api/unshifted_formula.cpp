@@ -1,5 +1,5 @@
-// UnrolledFormula, which gives front ends a formula with further inputs in place of its shifts.
-#include <cuexpr/detail/unrolled_formula.hpp>
+// UnshiftedFormula, which gives front ends a formula with further inputs in place of its shifts.
+#include <cuexpr/detail/unshifted_formula.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -8,12 +8,12 @@
 
 namespace cuexpr::detail {
 
-UnrolledFormula::UnrolledFormula(Formula shifting, const Inputs& inputs,
-                                 const std::vector<std::string>& outputs)
+UnshiftedFormula::UnshiftedFormula(Formula shifting, const Inputs& inputs,
+                                   const std::vector<std::string>& outputs)
     : formula(std::move(shifting)) {
   const std::shared_ptr<const FormulaState> whole = formula.state_;
-  if (!whole->has_turns()) return;
-  const plan::LoweredCall call{*whole, inputs, outputs, plan::LoweredCall::Until::Unrolled};
+  if (!whole->has_shifts()) return;
+  const plan::LoweredCall call{*whole, inputs, outputs, plan::LoweredCall::Until::Unshifted};
   formula = Formula{call.shared()};
   for (const plan::MovedInput& input : call.moved()) {
     if (input.source) {

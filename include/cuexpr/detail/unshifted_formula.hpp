@@ -25,9 +25,9 @@ struct EdgeInput {
   std::int64_t change = 0;
 };
 
-struct UnrolledFormula {
+struct UnshiftedFormula {
   /// Of the arrays among `inputs` only the shapes matter.
-  UnrolledFormula(Formula shifting, const Inputs& inputs, const std::vector<std::string>& outputs);
+  UnshiftedFormula(Formula shifting, const Inputs& inputs, const std::vector<std::string>& outputs);
 
   Formula formula;
   std::vector<RolledInput> rolled;
