@@ -1,5 +1,7 @@
 #include "cli/number.hpp"
 
+#include "cli/tables/reading/cell_value.hpp"
+
 #include <cuexpr/error.hpp>
 
 #include <fmt/format.h>
@@ -65,17 +67,13 @@ std::optional<Scalar> parse_number(std::string_view text) {
 }
 
 std::optional<Scalar> parse_complex(std::string_view text) {
-  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
-  if (!text.ends_with('j')) return std::nullopt;
-  text.remove_suffix(1);
-  std::size_t sign = text.find_last_of("+-");
-  if (sign != std::string_view::npos && sign > 1 && std::tolower(text[sign - 1]) == 'e')
-    sign = text.find_last_of("+-", sign - 1);
-  if (sign == std::string_view::npos) sign = 0;
-  const std::optional<Scalar> real = sign > 0 ? parse_number(text.substr(0, sign)) : Scalar{0};
-  const std::optional<Scalar> imag = parse_number(text.substr(sign));
+  const std::optional<io::ComplexText> parts = io::split_complex(text);
+  if (!parts) return std::nullopt;
+  const std::optional<Scalar> real = parse_number(parts->real);
+  const std::optional<Scalar> imag = parse_number(parts->imag);
   if (!real || !imag) return std::nullopt;
-  return std::complex{real->real(), std::copysign(imag->real(), text[sign] == '-' ? -1 : 1)};
+  return std::complex{real->real(),
+                      std::copysign(imag->real(), parts->imag.starts_with('-') ? -1 : 1)};
 }
 
 }  // namespace cuexpr::cli

@@ -53,6 +53,23 @@ TEST_CASE("every form of a table gives the same values") {
   }
 }
 
+TEST_CASE("complex cells are read as the command, NumPy and pandas write them") {
+  for (const char* table : {
+           "n,z\n1,7+0j\n2,1.5-0.25j\n3,\n4,0+2j\n",
+           "n,z\n1,7\n2,(1.5-0.25j)\n3,NA\n4,2j\n",
+           "n;z\n1;7\n2;1,5-0,25j\n3;\n4;+2j\n",
+           "# n z\n1 (7.0e+00+0.0e+00j)\n2 (1.5e+00-2.5e-01j)\n3 NA\n4 (0.0e+00+2.0E+00j)\n",
+       }) {
+    check_values(table, "'real(z) + 100*imag(z)' --where 'n != 3'", "7\n-23.5\n200\n");
+    check_values(table, "'sum(z)'", "8.5+1.75j\n");
+  }
+  check_values("z\n-9\n-9+1j\n", "'ismissing(z)' --missing -9", "true\nfalse\n");
+  check_values("z\n-9\n-9+1j\n", "'ismissing(z)' --missing=-9+1j", "false\ntrue\n");
+  check_values("z\n1\nnan-infj\n", "z", "1+0j\nnan-infj\n");
+  for (const std::string cell : {"j", "1+j", "1+2jj", "1+2J", "(1+2j", "1+-2j", "1j+2j"})
+    check_refused("n,z\n1,2\n3," + cell + "\n", "z", "is not a number");
+}
+
 TEST_CASE("a blank at the end of the lines does not hide a header that is short or long") {
   for (const char* table : {
            "\"a\"\t\"b\"\t\"c\"\n\"1\"\t10\t2\t\n\"2\"\t30\t4\t\n",

@@ -88,6 +88,7 @@ def csv():
         'x\ty\tnote\n"1,234"\t2\t"two\nlines, ""quoted"""\n9223372036854775808\t3\t5" pipe\n',
         '"x" "y"\n"1" NA 2\n"2" 3 #N/A\n',
         "# a title\n#  x     y\n  [m]   [s]\n 1.0D+03  2\n# a remark\n -3.5  null\n",
+        "x,y\n1-2j,3\n4,(1e-3+infj)\n,2j\n",
         "X|net price|\r1 000|\u22122|\r+.5|1e999|\r",
     ]
     # The last bytes are: whether to lengthen the table, the columns, and the settings.

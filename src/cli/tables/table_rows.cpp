@@ -3,6 +3,7 @@
 #include "cli/files/scratch.hpp"
 
 #include <algorithm>
+#include <complex>
 
 namespace cuexpr::cli {
 namespace {
@@ -23,6 +24,7 @@ void keep_cells(io::TableColumn& column, const bool* flags) {
     case DType::Bool: keep_values<bool>(column.values, flags); break;
     case DType::Int64: keep_values<std::int64_t>(column.values, flags); break;
     case DType::UInt64: keep_values<std::uint64_t>(column.values, flags); break;
+    case DType::Complex128: keep_values<std::complex<double>>(column.values, flags); break;
     default: keep_values<double>(column.values, flags);
   }
   if (!column.missing) return;

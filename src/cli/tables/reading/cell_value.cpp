@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -152,6 +153,17 @@ void read_ungrouped_number(std::string_view text, char decimal, CellValue& value
   read_plain_number({copy.data(), text.size()}, value);
 }
 
+[[gnu::noinline]] void read_complex_number(const ComplexText& parts, char decimal,
+                                           CellValue& value) {
+  std::array<CellValue, 2> numbers;
+  read_respelled_number(trimmed(parts.real), decimal, numbers[0]);
+  read_respelled_number(parts.imag, decimal, numbers[1]);
+  if (!std::ranges::all_of(numbers, &CellValue::is_number)) return;
+  value = {.kind = CellKind::Complex,
+           .integer = std::bit_cast<std::int64_t>(numbers[1].real),
+           .real = numbers[0].real};
+}
+
 // Flattened, since a unity build can use up its allowance for inlining before it gets here.
 [[gnu::noinline, gnu::flatten]] void read_other_cell(std::string_view cell, char decimal,
                                                      CellValue& value) {
@@ -164,6 +176,8 @@ void read_ungrouped_number(std::string_view text, char decimal, CellValue& value
     value = {CellKind::Bool, false, false, spells(cell, "true") ? 1 : 0};
   } else if (std::ranges::any_of(markers, [cell](auto word) { return spells(cell, word); })) {
     value = {.kind = CellKind::Empty, .is_marker = true};
+  } else if (const std::optional<ComplexText> parts = split_complex(cell)) {
+    read_complex_number(*parts, decimal, value);
   } else {
     read_respelled_number(cell, decimal, value);
   }
@@ -179,6 +193,18 @@ CellValue cell_value(std::string_view cell, char decimal) {
   CellValue value;
   read_cell(cell, decimal, value);
   return value;
+}
+
+std::optional<ComplexText> split_complex(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (!text.ends_with('j')) return std::nullopt;
+  text.remove_suffix(1);
+  std::size_t sign = text.find_last_of("+-");
+  if (sign != std::string_view::npos && sign > 1 &&
+      (text[sign - 1] == 'e' || text[sign - 1] == 'E'))
+    sign = text.find_last_of("+-", sign - 1);
+  if (sign == std::string_view::npos || sign == 0) return ComplexText{"0", text};
+  return ComplexText{text.substr(0, sign), text.substr(sign)};
 }
 
 bool is_number_cell(std::string_view cell) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <span>
 
 namespace cuexpr::io {
@@ -29,6 +30,10 @@ bool ColumnBuilder::fits_integers(const CellValue& cell) {
   if (cell.is_number()) {
     has_numbers_ = true;
     if (cell.kind == Oversized) has_oversized_ = true;
+    if (cell.kind == Complex) {
+      complex_rows_.push_back(rows_);
+      imaginary_parts_.push_back(cell.integer);
+    }
     if (cell.is_rounded && first_rounded_ < 0) first_rounded_ = rows_;
     if (first_real_ < 0 && !fits_integers(cell)) first_real_ = rows_;
   } else if (cell.kind == Bool) {
@@ -49,6 +54,18 @@ bool ColumnBuilder::fits_integers(const CellValue& cell) {
   return !(has_bools_ && has_numbers_);
 }
 
+HostArray ColumnBuilder::with_imaginary_parts(HostArray reals) {
+  const HostArray rows = complex_rows_.finish(DType::Int64);
+  if (rows.view.size() == 0) return reals;
+  HostArray values = scratch_array(DType::Complex128, {rows_});
+  auto* const numbers = writable_data<std::complex<double>>(values);
+  std::copy_n(writable_data<double>(reals), rows_, numbers);
+  const HostArray parts = imaginary_parts_.finish(DType::Float64);
+  const double* part = writable_data<double>(parts);
+  for (const std::int64_t row : words_of(rows)) numbers[row].imag(*part++);
+  return values;
+}
+
 TableColumn ColumnBuilder::finish(std::string name) {
   const DType integers = is_unsigned_ ? DType::UInt64 : DType::Int64;
   HostArray values = values_.finish(first_real_ >= 0 ? DType::Float64 : integers);
@@ -61,6 +78,7 @@ TableColumn ColumnBuilder::finish(std::string name) {
     }
     const HostArray zeros = negative_zeros_.finish(DType::Int64);
     for (const std::int64_t row : words_of(zeros)) words[row] = std::bit_cast<std::int64_t>(-0.0);
+    values = with_imaginary_parts(std::move(values));
   } else if (has_bools_) {
     HostArray bools = scratch_array(DType::Bool, {rows_});
     std::ranges::copy(words, writable_data<bool>(bools));

@@ -15,7 +15,11 @@ namespace cuexpr::io {
 class ColumnBuilder {
  public:
   explicit ColumnBuilder(SpoolSpace& space)
-      : values_(space), missing_rows_(space), negative_zeros_(space) {}
+      : values_(space),
+        missing_rows_(space),
+        negative_zeros_(space),
+        complex_rows_(space),
+        imaginary_parts_(space) {}
 
   /// False if the cell is no value, or is a bool among numbers or a number among bools.
   [[nodiscard]] bool add(const CellValue& cell);
@@ -28,12 +32,16 @@ class ColumnBuilder {
 
  private:
   bool add_any(const CellValue& cell);
+  /// The real parts themselves, if no cell was complex.
+  HostArray with_imaginary_parts(HostArray reals);
   /// Takes note of a whole number's sign, and returns whether one integer type still holds all.
   bool fits_integers(const CellValue& cell);
 
   Spool values_;  // integers before `first_real_`, and float64 from there on
   Spool missing_rows_;
   Spool negative_zeros_;  // the rows that hold "-0" as an integer
+  Spool complex_rows_;
+  Spool imaginary_parts_;  // of those rows
   std::int64_t rows_ = 0;
   std::int64_t markers_ = 0;
   std::int64_t first_real_ = -1;

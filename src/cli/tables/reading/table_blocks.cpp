@@ -64,6 +64,8 @@ bool has_mark(const RecordReader& row, const std::vector<std::size_t>& positions
 bool Table::is_listed_as_missing(std::string_view cell, const CellValue& value) const {
   const auto is_equal = [&](const CellValue& listed) {
     const bool are_whole = listed.kind == value.kind && value.kind != CellValue::Kind::Real;
+    if ((listed.kind == CellValue::Kind::Complex) != (value.kind == CellValue::Kind::Complex))
+      return false;
     if (std::isnan(listed.real)) return std::isnan(value.real);
     return listed.real == value.real && (!are_whole || listed.integer == value.integer);
   };
