@@ -1,9 +1,10 @@
-"""Random formulas of complex numbers, neighbours, look-ups and noise, on every strategy."""
+"""Random formulas that mix the whole language, on every strategy, against NumPy's masked arrays."""
 
+import os
 import random
 
 import numpy as np
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import cuexpr
 from array_libraries import load
@@ -12,9 +13,43 @@ from neighbours import shift
 SHAPES = [(5, 3), (2, 70), (33, 64), (130, 7), (3, 1031)]
 
 
+def missing_with(values, *operands):
+    gaps = [np.ma.getmaskarray(operand) for operand in (values, *operands)]
+    return np.ma.array(values, mask=np.logical_or.reduce(gaps))
+
+
 def uniform(seed, i):
     """The tests of noise check the values. Here they must not depend on what is round them."""
-    return cuexpr.evaluate("uniform(seed, i)", {"seed": seed, "i": i}, device="cpu")
+    return missing_with(cuexpr.evaluate("uniform(s, i)", {"s": seed, "i": i.data}, device="cpu"), i)
+
+
+def masked_shift(x, n, axis, fill):
+    gaps = shift(np.ma.getmaskarray(x), n, axis, np.ma.getmaskarray(fill))
+    return np.ma.array(shift(x.data, n, axis, fill.data), mask=gaps)
+
+
+class Table:
+    def __init__(self, entries):
+        self.entries = entries
+
+    def __getitem__(self, key):
+        positions = key if isinstance(key, tuple) else (key,)
+        return missing_with(self.entries[tuple(i.filled(0) for i in positions)], *positions)
+
+
+MEANINGS = vars(np.ma) | {
+    "coalesce": lambda x, y: np.ma.where(np.ma.getmaskarray(x), y, x),
+    "conj": np.conj,
+    "interp": lambda x, xp, fp: missing_with(np.interp(x.data, xp, fp.entries), x),
+    "roll": np.roll,
+    "shift": masked_shift,
+    "uniform": uniform,
+}
+
+
+def by_numpy(text, inputs):
+    values = {name: x if name == "n" else np.ma.array(x) for name, x in inputs.items()}
+    return eval(text, MEANINGS, values | {name: Table(values[name]) for name in "tmk"})
 
 
 # Each kind of value is made of others. The text means the same to NumPy.
@@ -31,8 +66,15 @@ PATTERNS = {
         "abs({complex})",
         "({complex}).imag",
         "({real} - max({real}, axis={axis}, keepdims=True))",
+        "({real} + std({real}, axis={axis}, keepdims=True))",
+        "coalesce({real}, sin({real}))",
     ],
-    "whole": ["({whole} + {whole})", "({whole}*3 - 7)", "k[{whole} % 6]"],
+    "whole": [
+        "({whole} + {whole})",
+        "({whole}*3 - 7)",
+        "k[{whole} % 6]",
+        "({whole} - sum({whole}, axis={axis}, keepdims=True) // 99)",
+    ],
     "complex": [
         "({complex}*{complex})",
         "({real}*1j - {complex})",
@@ -49,8 +91,8 @@ def random_text(draw, kind, depth):
         return draw.choice(LEAVES[kind])
     patterns = PATTERNS[kind]
     if draw.random() < 0.35:
-        turned = f"{{{kind}}}, {draw.choice([1, -1, 2, -9, 'n'])}, axis={{axis}}"
-        patterns = [f"roll({turned})", f"shift({turned}, fill={{{kind}}})"]
+        moved = f"{{{kind}}}, {draw.choice([1, -1, 2, -9, 'n'])}, axis={{axis}}"
+        patterns = [f"roll({moved})", f"shift({moved}, fill={{{kind}}})"]
 
     class Parts(dict):
         def __missing__(self, part):
@@ -76,15 +118,44 @@ def random_inputs(seed):
     }
 
 
+def with_gaps(inputs, seed):
+    draw = np.random.default_rng(seed)
+    share = draw.choice([0.02, 0.3, 0.9])
+    return inputs | {
+        name: np.ma.array(inputs[name], mask=draw.random(inputs[name].shape) < share)
+        for name in draw.choice(["x", "y", "row", "z", "i", "m", "k"], 3)
+    }
+
+
+def evaluate_on_gpu(text, inputs, out, way):
+    """With `out`, the inputs are on the GPU and the result is on the host."""
+    library = load("cupy")
+    placed = {name: x if name == "n" else library.array(x) for name, x in inputs.items()}
+    result = cuexpr.evaluate(text, placed, out=out, **way)
+    return library.host(result) if out is None else out
+
+
 def test_against_numpy_and_the_interpreter(way):
-    for seed in range({None: 500, "jit": 40}.get(way.get("dispatch"), 250)):
+    first = int(os.environ.get("CUEXPR_SEED", "1"))
+    count = {None: 500, "jit": 40}.get(way.get("dispatch"), 250)
+    for seed in range(
+        first, first + int(count * float(os.environ.get("CUEXPR_RANDOM_SCALE", "1")))
+    ):
         draw, inputs = random.Random(seed), random_inputs(seed)
         text = random_text(draw, draw.choice(["real", "real", "complex"]), draw.randint(2, 4))
-        library = load("cupy" if "dispatch" in way and seed % 2 else "numpy")
-        placed = {name: x if name == "n" else library.array(x) for name, x in inputs.items()}
-        result = library.host(cuexpr.evaluate(text, placed, **way))
-        expected = eval(text, vars(np) | {"shift": shift, "uniform": uniform}, inputs)
-        assert_allclose(result, expected, rtol=1e-10, atol=1e-10, err_msg=text, strict=True)
+        has_gaps = draw.random() < 0.4
+        if has_gaps:
+            inputs = with_gaps(inputs, seed)
+        expected = by_numpy(text, inputs)
+        if "dispatch" in way and not has_gaps and seed % 3:
+            out = np.empty_like(expected.data, order="C") if seed % 3 == 1 else None
+            result = evaluate_on_gpu(text, inputs, out, way)
+        else:
+            result = cuexpr.evaluate(text, inputs, **way)
+
+        label, values = f"seed {seed}: {text}", np.ma.filled(result, 0)
+        assert_array_equal(np.ma.getmaskarray(result), np.ma.getmaskarray(expected), label)
+        assert_allclose(values, expected.filled(0), 1e-10, 1e-10, err_msg=label, strict=True)
         if "dispatch" in way:
             interpreted = cuexpr.evaluate(text, inputs, dispatch="switch")
-            assert result.tobytes() == interpreted.tobytes(), text
+            assert values.tobytes() == np.ma.filled(interpreted, 0).tobytes(), label
