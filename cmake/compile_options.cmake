@@ -18,8 +18,9 @@ endif()
 
 # For the folders of samples and benchmarks. Unoptimised, a kernel that makes virtual calls has a
 # stack of unknown size.
-function(cuexpr_build_kernels_quickly)
+function(cuexpr_build_samples_quickly)
   if(CUEXPR_QUICK_SAMPLES)
-    add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max;-Xptxas=--suppress-stack-size-warning>")
+    add_compile_options(
+      "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0;-Ofc=max;-Xptxas=--suppress-stack-size-warning,-O0>")
   endif()
 endfunction()

@@ -1,4 +1,4 @@
-cuexpr_build_kernels_quickly()
+cuexpr_build_samples_quickly()
 
 function(cuexpr_add_sample source)
   cmake_path(GET source STEM name)

@@ -1,5 +1,5 @@
 # Benchmarks are built with the tests, and run by hand: docs/performance.md has the commands.
-cuexpr_build_kernels_quickly()
+cuexpr_build_samples_quickly()
 
 set(benchmarks compile_time missing)
 find_library(CUEXPR_MUPARSER_LIBRARY muparser)

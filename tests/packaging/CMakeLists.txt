@@ -31,7 +31,7 @@ set_tests_properties(packaging.fetch_content PROPERTIES
   SKIP_REGULAR_EXPRESSION "Skipped for want of a git checkout")
 
 if(CUEXPR_BUILD_PYTHON)
-  foreach(way wheel checkout git)
+  foreach(way wheel git)
     add_test(NAME packaging.pip_${way}
       COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
               -P ${CMAKE_CURRENT_SOURCE_DIR}/pip_install.cmake)

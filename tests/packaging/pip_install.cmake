@@ -24,7 +24,13 @@ set(define --config-settings=cmake.define) # Debian 12's pip has no -C
 # With this build's flags, ccache already has the library's objects.
 set(cached "${define}.CUEXPR_CUDA=${has_cuda} ${define}.CUEXPR_WARNINGS_AS_ERRORS=${warnings_as_errors}")
 
+# `pip install .` would build the same wheel again, so it is only rehearsed.
 function(install_wheel)
+  find_program(apt_get apt-get)
+  if(apt_get AND has_sleef) # apt knows installed packages even without its lists
+    follow_manual("apt-get install" --simulate)
+  endif()
+  follow_manual("pip install [.]" "--dry-run ${options} ${cached}")
   follow_manual("pip wheel" "-w '${work}/dist' ${options} ${cached}")
   file(GLOB wheel ${work}/dist/*.whl)
   if(has_cuda)
@@ -32,14 +38,6 @@ function(install_wheel)
   else()
     run(${pip} install ${wheel})
   endif()
-endfunction()
-
-function(install_checkout)
-  find_program(apt_get apt-get)
-  if(apt_get AND has_sleef) # apt knows installed packages even without its lists
-    follow_manual("apt-get install" --simulate)
-  endif()
-  follow_manual("pip install [.]" "${options} ${cached}")
 endfunction()
 
 # This sees the last commit, not the working tree. It saves time by leaving out CUDA and the optimiser.
