@@ -1,6 +1,7 @@
-"""Times the CPU back end against numexpr on the suite, and against NumPy on shapes."""
+"""Times the CPU back end against numexpr or torch.compile on the suite, and against NumPy on shapes."""
 
 import argparse
+import importlib
 import os
 import statistics
 from collections.abc import Callable, Iterator
@@ -34,6 +35,20 @@ def suite_cases(columns: Arrays, output: Any) -> Iterator[Case]:
         inputs = suite.used(formula, columns)
         text = suite.for_numexpr(formula, output.dtype.name)
         peer = partial(numexpr.evaluate, text, inputs, out=output, casting="safe")
+        yield Case(name, formula, inputs, output, peer)
+
+
+def torch_cases(columns: Arrays, output: Any) -> Iterator[Case]:
+    import torch
+
+    def writing(function: Callable[..., Any]) -> Callable[..., Any]:
+        return torch.compile(lambda out, *arrays: out.copy_(function(*arrays)), dynamic=False)
+
+    for name, formula in suite.formulas().items():
+        torch.compiler.reset()
+        inputs = suite.used(formula, columns)
+        compiled = writing(suite.for_python(formula, list(inputs), torch, torch.erf))
+        peer = partial(compiled, *map(torch.from_numpy, (output, *inputs.values())))
         yield Case(name, formula, inputs, output, peer)
 
 
@@ -92,6 +107,7 @@ def read_options() -> argparse.Namespace:
         action="store_true",
         help="broadcasts and sums, against NumPy's one thread",
     )
+    parser.add_argument("--torch", action="store_true", help="the suite, against torch.compile")
     return parser.parse_args()
 
 
@@ -101,7 +117,10 @@ def main() -> None:
     if numexpr.get_num_threads() != options.threads:
         raise SystemExit("numexpr refused that many threads")
 
-    peer = np if options.shapes else numexpr
+    peer, cases = (np, shape_cases) if options.shapes else (numexpr, suite_cases)
+    if options.torch:
+        peer, cases = importlib.import_module("torch"), torch_cases
+        peer.set_num_threads(options.threads)
     print(f"{options.rows} rows, {options.threads} threads, {peer.__name__} {peer.__version__}")
     print(f"{'case':<22}{'type':<9}{'cuexpr ms':>10}{'GB/s':>7}{'peer ms':>10}{'speed-up':>10}")
     random = np.random.default_rng(1)
@@ -109,7 +128,7 @@ def main() -> None:
     for dtype in suite.DTYPES:
         columns = {name: 0.2 + 0.8 * random.random(options.rows, dtype) for name in "abcd"}
         output = np.empty(options.rows, dtype)
-        for case in (shape_cases if options.shapes else suite_cases)(columns, output):
+        for case in cases(columns, output):
             formula = cuexpr.Formula(case.formula)
             call = partial(
                 formula.evaluate,
