@@ -81,8 +81,8 @@ JOBS = {
     "steps with a mask": Job(long_formula("y = coalesce(y*{k}, x)", masked(64)), 10**4, 10**6),
     "complex steps": Job(long_formula("y = y*x + {k}j", FEW + 1j), 2_000, 200_000),
     "shifts": Job(long_formula("y = y + roll(x, {k})", np.zeros(10_000)), 400, 5_000),
-    "look-ups": Job(long_formula("y = y + t[i + {k}]", FEW), 5_000, 10**6),
-    "checked look-ups": Job(long_formula("y = y + n[i + {k}//1000]", FEW), 5_000, 10**6),
+    "look-ups": Job(long_formula("y = y + t[i + {k}]", FEW), 1_500, 10**6),
+    "checked look-ups": Job(long_formula("y = y + n[i + {k}//1000]", FEW), 1_500, 10**6),
     "calls of interp": Job(long_formula("y = interp(y + {k}, t, t)", FEW), 1_000, 10**5),
     "calls of normal": Job(long_formula("y = y + normal(1, i, {k})", FEW), 1_000, 10**6),
     "reductions": Job(long_formula("y = y + var(x*{k})", FEW), 1_000, 10**5),
@@ -118,7 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=JOBS, help="by default, all")
     headings = "".join(f"{heading:>9}{'MiB':>7}" for heading in ("s", "10x, s", "refusal"))
-    print(f"{'size is that of':<28}{'size':>10}{headings}")
+    print(f"{'job':<28}{'size':>10}{headings}")
     for name in parser.parse_args().jobs:
         job = JOBS[name]
         sizes = [job.size, 10 * job.size, job.beyond_limit]
