@@ -1,4 +1,4 @@
-"""Times the CPU back end against numexpr or torch.compile on the suite, and against NumPy on shapes."""
+"""Times the CPU against numexpr or torch.compile on the suite, and against NumPy on shapes."""
 
 import argparse
 import importlib
