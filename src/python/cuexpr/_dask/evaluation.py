@@ -28,9 +28,9 @@ from .blocks import (
     Settings,
     Source,
     cut_formula,
+    remove_shifts,
     run,
     step,
-    remove_shifts,
     whole_formula,
 )
 
