@@ -45,7 +45,6 @@ TEST_CASE("the kernel of many fits compiles, and has nothing that the user wrote
         source_for(Formula{"a", {DType::Float32}}, {"a"}, 5'000, FitLoss::Poisson),
         source_for(many, {"a", "b", "c", "d", "f", "g", "h", "i", "j"}, 20)}) {
     INFO(source);
-    if (getenv("DUMP")) std::puts((source + "//CUT").c_str());
     for (const char* word : {"secret", "height", "4321", "0.123"})
       CHECK(source.find(word) == std::string::npos);
     CHECK_FALSE(cuda::jit::compile_to_cubin(source, 75).empty());
