@@ -91,7 +91,18 @@ struct WarpResults {
   }
 };
 
-/// One fold of one line. The whole block must call `finish`.
+/// Waits for the whole cluster, and then sees its writes to shared memory. The wait acquires by
+/// default. The arrival's own release would order global memory too, which is far slower than this
+/// fence.
+__device__ __forceinline__ void sync_cluster() {
+  asm volatile(
+      "fence.release.sync_restrict::shared::cta.cluster;"
+      "barrier.cluster.arrive.relaxed;"
+      "barrier.cluster.wait;" ::
+          : "memory");
+}
+
+/// One fold of one line. The whole block, or cluster, must call `finish`.
 template <class Shape, int Which, class Cell>
 class LineFold {
  public:
@@ -130,7 +141,11 @@ class LineFold {
     }
     total_ = Folder::template across<Seat::lanes_apart, Seat::lanes_apart * Seat::members_in_warp>(
         total_, seat.lane);
-    if constexpr (Seat::warps_in_line > 1) join_warps(seat);
+    if constexpr (Shape::cluster > 1) {
+      join_blocks(seat);
+    } else if constexpr (Seat::warps_in_line > 1) {
+      join_warps(seat);
+    }
   }
 
   [[nodiscard]] __device__ __forceinline__ UInt64 cell(int index) const {
@@ -167,6 +182,31 @@ class LineFold {
     }
     __syncthreads();
     total_ = of_lines[seat.team];
+  }
+
+  /// Each block's first warp reads the results of all the cluster's warps, from their own blocks.
+  __device__ __forceinline__ void join_blocks(const Seat& seat) {
+    constexpr int warps = Shape::cluster * Seat::warps_in_line;
+    constexpr int in_lane = (2 * power_of_two_below(warps) - 1) / lanes_in_warp + 1;
+    Value* const of_warps = WarpResults<Shape>::template of<Value>(false);
+    Value* const of_line = WarpResults<Shape>::template of<Value>(true);
+    const auto result = [&](int warp) {
+      if (warp >= warps) return Folder::identity();
+      const Value* place = of_warps + warp % Seat::warps_in_line;
+      asm("mapa.u64 %0, %0, %1;" : "+l"(place) : "r"(warp / Seat::warps_in_line));
+      return *place;
+    };
+
+    if (seat.lane == 0) of_warps[seat.member / lanes_in_warp] = total_;
+    sync_cluster();
+    if (seat.member < lanes_in_warp) {
+      const Value part = pairwise<in_lane>(
+          result, [](Value a, Value b) { return Folder::join(a, b); }, seat.lane * in_lane);
+      const Value line = Folder::template across<1, lanes_in_warp>(part, seat.lane);
+      if (seat.lane == 0) *of_line = line;
+    }
+    sync_cluster();
+    total_ = *of_line;
   }
 
   Cell run_[Shape::run];

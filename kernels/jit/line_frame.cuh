@@ -6,6 +6,7 @@
 // lie along the lanes of a warp, or `across` them if neighbouring lines are nearer in memory than
 // neighbouring columns. A thread with a whole short line takes `Shape::thread_lines` of them. If
 // the kernel `walks`, a member has a longer range, and each pass reads it again, a run at a step.
+// A line that is too long for one block is shared by a cluster of `Shape::cluster` blocks.
 #pragma once
 
 #include <cuexpr/kernels/jit/line_folds.cuh>

@@ -11,9 +11,8 @@ namespace cuexpr::detail {
 /// it.
 template <class Shape>
 __device__ __forceinline__ char* dealing_memory() {
-  __shared__ uint4
-      room[LineSeat<Shape>::threads / lanes_in_warp][Shape::dealing_room / packet_bytes];
-  return reinterpret_cast<char*>(room[threadIdx.x / lanes_in_warp] + 2);
+  extern __shared__ uint4 rooms[];
+  return reinterpret_cast<char*>(rooms + 2) + threadIdx.x / lanes_in_warp * Shape::dealing_room;
 }
 
 template <bool Stores, class Held>
@@ -76,7 +75,7 @@ class LineArray {
         move<false>(held, shared);
         move<true>(held, global);
       });
-    } else if (access != Access::PerLine || seat_.member == 0) {
+    } else if (access != Access::PerLine || seat_.first_column == 0) {
       CUEXPR_UNROLL
       for (int nth = 0; nth < lines; ++nth) {
         if (seat_.has_line(nth)) move_directly<true>(nth, seat_.line(nth), step);
@@ -221,7 +220,8 @@ class LineArray {
   template <bool Stores>
   __device__ __forceinline__ void move_dealt() {
     const int count = seat_.count(0);
-    // A member past the line's end takes real rows, since stale bytes may be slow to compute with.
+    // A member past the line's end takes its warp's first rows, since stale bytes may be slow to
+    // compute with.
     const int column = count > 0 ? member_in_warp() * run : 0;
     constexpr int items = access == Access::Aligned ? in_packet : 1;
     CUEXPR_UNROLL

@@ -64,6 +64,21 @@ TEST_SUITE("lines") {
         });
   }
 
+  TEST_CASE("lines that several blocks share") {
+    constexpr std::array formulas{line_formulas[0], line_formulas[1],
+                                  "sum(x - argmin(x, {0}, keepdims=true), {0})"};
+    constexpr std::array lengths{5'121, 20'000, 50'257, 70'000};
+    check_jobs(
+        formulas.size() * lengths.size(), Placement::Device, [&](ArrayJob& job, std::size_t index) {
+          const DType type = index % 2 == 0 ? DType::Float32 : DType::Float64;
+          const std::int64_t length = lengths.at(index / formulas.size());
+          job.formula = fmt::format(fmt::runtime(formulas.at(index % formulas.size())), "axis=1");
+          add_dense_input(job, "x", type, {2, length});
+          add_dense_input(job, "row", type, {length});
+          job.add_output("");
+        });
+  }
+
   TEST_CASE("many long lines that lie side by side") {
     check_jobs(line_formulas.size(), Placement::Device, [](ArrayJob& job, std::size_t index) {
       const DType type = index % 2 == 0 ? DType::Float32 : DType::Float64;

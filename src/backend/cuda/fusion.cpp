@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/cuda/device/launching.hpp"
 #include "backend/cuda/dispatch.hpp"
 #include "backend/cuda/interpreter/interpreter.hpp"
 #include "backend/cuda/jit/kernel.hpp"
@@ -19,7 +20,7 @@ namespace {
 std::optional<Step> fuse(const plan::Plan& plan, const plan::LineGroup& group, Dispatch dispatch) {
   if (dispatch != Dispatch::Auto && dispatch != Dispatch::Jit) return std::nullopt;
   const std::span passes = std::span{plan.passes}.subspan(group.first_pass, group.members.size());
-  std::optional<jit::LineLayout> layout = jit::choose_line_layout(group, passes);
+  std::optional<jit::LineLayout> layout = jit::choose_line_layout(group, passes, has_clusters());
   if (!layout) return std::nullopt;
 
   FusionKey key{{}, group.members, *layout};

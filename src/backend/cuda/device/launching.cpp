@@ -75,4 +75,12 @@ int compute_capability(int device) {
          device_attribute(cudaDevAttrComputeCapabilityMinor, device);
 }
 
+bool has_clusters() {
+  // A cluster must fit one group of multiprocessors, and a small GPU's groups may have fewer.
+  constexpr int enough_multiprocessors = 64;
+  const int device = current_device();
+  return device_attribute(cudaDevAttrClusterLaunch, device) != 0 &&
+         device_attribute(cudaDevAttrMultiProcessorCount, device) >= enough_multiprocessors;
+}
+
 }  // namespace cuexpr::cuda

@@ -40,5 +40,7 @@ bool is_aligned(const compiler::Arguments& arguments);
 int device_attribute(cudaDeviceAttr attribute, int device);
 /// As in `sm_90`.
 int compute_capability(int device);
+/// Whether the current GPU can run a cluster of eight blocks, each on a multiprocessor of its own.
+bool has_clusters();
 
 }  // namespace cuexpr::cuda

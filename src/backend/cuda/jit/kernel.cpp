@@ -97,7 +97,7 @@ void Kernel::add_launch(Prepared& prepared, const KernelSource& source,
                                static_cast<unsigned>(blocks),
                                static_cast<unsigned>(source.threads),
                                1,
-                               0,
+                               static_cast<std::size_t>(source.shared_bytes),
                                {bytes.begin(), bytes.end()}});
 }
 

@@ -16,8 +16,8 @@ using detail::lanes_in_warp;
 
 constexpr int usual_threads = 128;
 constexpr int bytes_in_run = 64;
-/// What every GPU gives a block, less the room for its folds.
-constexpr int most_dealing_bytes = 46 << 10;
+/// What every GPU with clusters gives a block that asks.
+constexpr int most_shared_bytes = 96 << 10;
 /// A walk's counter has 24 levels.
 constexpr std::int64_t longest_line = std::int64_t{1} << 24U;
 
@@ -40,8 +40,8 @@ bool has_adjacent_columns(const compiler::Array& array) {
 
 class LayoutChooser {
  public:
-  LayoutChooser(const plan::LineGroup& group, std::span<const plan::Pass> passes)
-      : group_(group), length_(group.window.columns) {
+  LayoutChooser(const plan::LineGroup& group, std::span<const plan::Pass> passes, bool has_clusters)
+      : group_(group), length_(group.window.columns), has_clusters_(has_clusters) {
     for (std::size_t index = 0; index < passes.size(); ++index) {
       cost_ += passes[index].program().cost;
       folds_moments_ |= passes[index].program().folds_moments;
@@ -77,8 +77,8 @@ class LayoutChooser {
                                 static_cast<int>(compiler::inner_digits_of(array.layout.columns)),
                                 array.is_written, array.is_stored});
     }
-    if (layout_.members * layout_.block_lines / lanes_in_warp * layout_.dealing_room() >
-        most_dealing_bytes)
+    if (layout_.block_dealing_room() >
+        (layout_.cluster > 1 ? most_shared_bytes : usual_shared_bytes))
       return std::nullopt;
     return std::move(layout_);
   }
@@ -113,6 +113,7 @@ class LayoutChooser {
 
   [[nodiscard]] bool share_along() {
     constexpr int most_threads = 640;
+    constexpr int most_line_bytes = 40 << 10;  // that a block can deal out
     if (folds_ && length_ > std::int64_t{most_threads} * layout_.run && layout_.run < 16)
       layout_.run *= 2;
     std::int64_t runs = divide_up(length_, layout_.run);
@@ -120,10 +121,29 @@ class LayoutChooser {
       layout_.cuts_lines = true;
       runs = divide_up(runs, divide_up(runs, usual_threads));
     }
-    if (runs > most_threads) return false;
+    if (runs > most_threads || (folds_ && length_ * widest_->element_bytes > most_line_bytes))
+      return share_in_cluster();
     layout_.members =
         runs <= lanes_in_warp ? power_of_two_from(runs) : round_up(runs, lanes_in_warp);
     layout_.block_lines = std::max(usual_threads / layout_.members, 1);
+    return true;
+  }
+
+  /// It pays only if the passes would otherwise read the line again.
+  [[nodiscard]] bool share_in_cluster() {
+    constexpr int most_blocks = 8;  // that every such GPU allows
+    constexpr int most_threads = 512;
+    if (!has_clusters_ || sweeps_ == 1) return false;
+    if (layout_.run == 16 && widest_->element_bytes <= 4 && 32 * cost_ <= most_unrolled_cost)
+      layout_.run = 32;
+    const std::int64_t runs = divide_up(length_, layout_.run);
+    if (runs > std::int64_t{most_blocks} * most_threads) return false;
+    layout_.members =
+        std::max(round_up(divide_up(runs, most_blocks), lanes_in_warp), usual_threads);
+    layout_.cluster = static_cast<int>(divide_up(runs, layout_.members));
+    layout_.cuts_lines = true;
+    // Left to itself, the compiler gives 64-bit rows so many registers that few blocks would run.
+    if (widest_->element_bytes == 8) layout_.resident_blocks = most_threads / layout_.members;
     return true;
   }
 
@@ -163,6 +183,7 @@ class LayoutChooser {
 
   const plan::LineGroup& group_;
   std::int64_t length_;
+  bool has_clusters_;
   std::int64_t cost_ = 0;
   int sweeps_ = 0;  // passes that have every row
   bool folds_ = false;
@@ -181,13 +202,18 @@ int LineLayout::dealing_room() const {
   return detail::dealing_room(thread_lines * run * widest);
 }
 
+int LineLayout::block_dealing_room() const {
+  return members * block_lines / lanes_in_warp * dealing_room();
+}
+
 int LineLayout::block_columns(std::int64_t length) const {
   return members * (walks ? std::max(power_of_two_from(divide_up(length, members)), run) : run);
 }
 
 std::optional<LineLayout> choose_line_layout(const plan::LineGroup& group,
-                                             std::span<const plan::Pass> passes) {
-  return LayoutChooser{group, passes}.run();
+                                             std::span<const plan::Pass> passes,
+                                             bool has_clusters) {
+  return LayoutChooser{group, passes, has_clusters}.run();
 }
 
 }  // namespace cuexpr::cuda::jit

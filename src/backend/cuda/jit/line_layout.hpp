@@ -31,21 +31,26 @@ struct LineLayout {
   int tail = 0;
   int block_lines = 1;
   int thread_lines = 1;
+  int cluster = 1;  ///< How many blocks fold a line together.
+  /// How many blocks the registers must leave room for on a multiprocessor, if that is asked.
+  std::optional<int> resident_blocks{};
   bool across = false;
   bool walks = false;
-  bool cuts_lines = false;  ///< Whether several blocks share a line, which nothing then folds.
+  bool cuts_lines = false;  ///< Whether several blocks share a line. Only a cluster can fold it.
   std::vector<Array> arrays{};
 
   bool operator==(const LineLayout&) const = default;
 
   /// The bytes of shared memory in which a warp deals rows out.
   [[nodiscard]] int dealing_room() const;
+  [[nodiscard]] int block_dealing_room() const;
   /// How many columns one block has of a line of this length.
   [[nodiscard]] int block_columns(std::int64_t length) const;
 };
 
-/// `passes` are the group's. Nothing if they are quicker one after another.
+/// `passes` are the group's. Nothing if they are quicker one after another. `has_clusters` is
+/// whether the GPU can run eight blocks that read each other's shared memory.
 std::optional<LineLayout> choose_line_layout(const plan::LineGroup& group,
-                                             std::span<const plan::Pass> passes);
+                                             std::span<const plan::Pass> passes, bool has_clusters);
 
 }  // namespace cuexpr::cuda::jit

@@ -16,11 +16,11 @@ constexpr auto line_frame = R"(#include <cuexpr/kernels/jit/line_frame.cuh>
 using namespace cuexpr::detail;
 {functions}struct Shape {{
   static constexpr int members = {members}, run = {run}, tail = {tail}, dealing_room = {dealing_room};
-  static constexpr int block_lines = {block_lines}, thread_lines = {thread_lines};
+  static constexpr int block_lines = {block_lines}, thread_lines = {thread_lines}, cluster = {cluster};
   static constexpr bool across = {across}, walks = {walks}, cuts_lines = {cuts_lines};
 }};
 struct alignas(16) Parameter {{ {values}; }};
-extern "C" __global__ void __launch_bounds__({block}) {name}(const __grid_constant__ Parameter p) {{
+extern "C" __global__ void {attributes} {name}(const __grid_constant__ Parameter p) {{
   const UInt64* values = p.values + {map_words};
   const LineSeat<Shape> seat{{*reinterpret_cast<const Tiling*>(p.values)}};
 {before}#pragma unroll
@@ -123,16 +123,18 @@ class LineGenerator {
 
     source_.map_words = map_bytes / sizeof(compiler::Cell);
     source_.threads = layout_.members * layout_.block_lines;
+    source_.shared_bytes = layout_.block_dealing_room();
     using fmt::arg;
     source_.text = fmt::format(
         fmt::runtime(line_frame), arg("functions", statements_.functions()),
         arg("members", layout_.members), arg("run", layout_.run), arg("tail", layout_.tail),
         arg("dealing_room", layout_.dealing_room()), arg("block_lines", layout_.block_lines),
         arg("thread_lines", layout_.thread_lines), arg("across", layout_.across),
-        arg("walks", layout_.walks), arg("cuts_lines", layout_.cuts_lines),
-        arg("values", statements_.declaration_of_values()), arg("block", source_.threads),
-        arg("name", kernel_name), arg("map_words", source_.map_words), arg("before", before),
-        arg("passes", passes_), arg("after", after));
+        arg("cluster", layout_.cluster), arg("walks", layout_.walks),
+        arg("cuts_lines", layout_.cuts_lines), arg("values", statements_.declaration_of_values()),
+        arg("attributes", attributes()), arg("name", kernel_name),
+        arg("map_words", source_.map_words), arg("before", before), arg("passes", passes_),
+        arg("after", after));
     return std::move(source_);
   }
 
@@ -144,6 +146,13 @@ class LineGenerator {
     std::string after_step;
     std::string after;
   };
+
+  [[nodiscard]] std::string attributes() const {
+    std::string text = fmt::format("__launch_bounds__({}", source_.threads);
+    text += layout_.resident_blocks ? fmt::format(", {})", *layout_.resident_blocks) : ")";
+    if (layout_.cluster > 1) text += fmt::format(" __cluster_dims__({}, 1, 1)", layout_.cluster);
+    return text;
+  }
 
   [[nodiscard]] bool is_walked(std::uint32_t array) const {
     return layout_.walks && layout_.arrays[array].access != detail::Access::PerLine;

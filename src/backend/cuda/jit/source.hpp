@@ -13,6 +13,8 @@ namespace cuexpr::cuda::jit {
 inline constexpr const char* kernel_name = "formula";
 inline constexpr int block_size = 256;
 inline constexpr int transposed_run = 32;
+/// The dynamic shared memory that every GPU gives a block unasked, beside the room for its folds.
+inline constexpr int usual_shared_bytes = 46 << 10;
 
 /// A program as CUDA C++. The text has none of the user's names or numbers, so formulas that differ
 /// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.
@@ -41,6 +43,7 @@ struct KernelSource {
   TileShape shape;  ///< A reduction leaves one partial result for each tile of this shape.
   Walk walk = Walk::Tiles;
   int threads = block_size;
+  int shared_bytes = 0;  ///< Dynamic.
   std::size_t map_words = 0;
 
   [[nodiscard]] bool values_are_inline() const { return values.size() + map_words <= 500; }
