@@ -15,17 +15,22 @@ __device__ __forceinline__ void sum_points(const Job& job, const UInt64* values,
   const auto own_points = static_cast<int>((job.points - lane + Lanes - 1) / Lanes);
   UInt64 at[Point::arrays];
   Point::seek(values, at, fit, lane);
-  // Few warps fit beside the solver's registers, so each keeps two points' loads in flight.
-  Point next{};
-  Point after{};
-  if (own_points > 0) next.load(values, at);
-  if (own_points > 1) after.load(values, at);
-#pragma unroll 2
-  for (int left = own_points; left > 0; --left) {
-    const Point now = next;
-    next = after;
-    if (left > 2) after.load(values, at);
-    now.add(values, solver, sums);
+  // Few warps fit beside the solver's registers, so each keeps several points' loads in flight.
+  // A point stays in its registers, since a move would wait for its load.
+  constexpr int ahead = 3;
+  Point points[ahead] = {};
+  CUEXPR_UNROLL
+  for (int nth = 0; nth < ahead; ++nth) {
+    if (nth < own_points) points[nth].load(values, at);
+  }
+  CUEXPR_NO_UNROLL
+  for (int left = own_points; left > 0; left -= ahead) {
+    CUEXPR_UNROLL
+    for (int nth = 0; nth < ahead; ++nth) {
+      if (nth >= left) return;
+      points[nth].add(values, solver, sums);
+      if (nth + ahead < left) points[nth].load(values, at);
+    }
   }
 }
 

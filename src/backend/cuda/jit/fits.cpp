@@ -175,7 +175,7 @@ extern "C" __global__ void __launch_bounds__(job_block_size, {blocks}) {name}(co
       fmt::arg("values", source.values.size()), fmt::arg("name", kernel_name),
       fmt::arg("real", is_by_thread ? stored : "double"), fmt::arg("stored", stored),
       fmt::arg("parameters", fits.parameters), fmt::arg("sums", fits.terms.size()),
-      fmt::arg("lanes", lanes), fmt::arg("blocks", is_narrow && is_by_thread ? 4 : 2));
+      fmt::arg("lanes", lanes), fmt::arg("blocks", is_narrow && is_by_thread ? 3 : 2));
 
   append_bytes(kernel.parameter,
                detail::fit::Job{fits.settings, fits.count, fits.points, fits.records});
