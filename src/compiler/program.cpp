@@ -9,6 +9,29 @@
 #include "compiler/types/promotion.hpp"
 
 namespace cuexpr::compiler {
+namespace {
+
+/// A program with all the slots runs in few warps, which wait on every dispatch. So one that must
+/// spill anyway makes do with fewer slots and live values, unless that makes it much longer. A
+/// batch keeps its slots, since its inputs are pinned to the first.
+Bytecode generate_bytecode(const Program& program, int cell_bytes) {
+  constexpr int slots_if_spilling = 8;
+  static_assert(slots_if_spilling >= most_fetched, "nothing can spill among the fetches");
+  const Signature& signature = program.signature;
+  const auto generate = [&](bool is_frugal) {
+    std::vector<Fetch> fetches =
+        plan_fetches(signature, program.typed.graph, program.order, cell_bytes);
+    return assemble(select_steps(signature, program.typed, program.order, std::move(fetches),
+                                 cell_bytes, is_frugal),
+                    cell_bytes, signature.shared_slots, is_frugal ? slots_if_spilling : most_slots);
+  };
+  Bytecode roomy = generate(false);
+  if (roomy.spills == 0 || signature.shared_slots > 0) return roomy;
+  Bytecode frugal = generate(true);
+  return 2 * frugal.code.size() <= 3 * roomy.code.size() ? std::move(frugal) : std::move(roomy);
+}
+
+}  // namespace
 
 Program compile(const Source& source, Signature signature) {
   Program program;
@@ -44,10 +67,7 @@ Program compile(const Source& source, Signature signature) {
     cell_bytes = std::max(cell_bytes, element_bytes(result.storage));
     program.bytes_written += element_bytes(result.storage);
   }
-  std::vector<Fetch> fetches = plan_fetches(program.signature, graph, program.order, cell_bytes);
-  program.bytecode = assemble(
-      select_steps(program.signature, program.typed, program.order, std::move(fetches), cell_bytes),
-      cell_bytes, program.signature.shared_slots);
+  program.bytecode = generate_bytecode(program, cell_bytes);
   return program;
 }
 

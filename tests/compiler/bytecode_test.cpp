@@ -19,12 +19,12 @@ std::string balanced_tree(int depth, int& leaves) {  // NOLINT(misc-no-recursion
 }
 
 /// Every one of `count` values is needed both before and after their sum.
-std::string all_live(int count) {
+std::string all_live(int count, const char* value = "x*{}") {
   std::string text;
   std::string sum = "s = 0";
   std::string product = "; s";
   for (int index = 0; index < count; ++index) {
-    text += fmt::format("v{} = x*{};", index, index + 2);
+    text += fmt::format("v{} = {};", index, fmt::format(fmt::runtime(value), index + 2));
     sum += fmt::format("+v{}", index);
     product += fmt::format("*v{}", index);
   }
@@ -68,11 +68,17 @@ TEST_CASE("statements that interleave two running values keep their order") {
 TEST_CASE("values spill only when the slots run out") {
   const compiler::Bytecode fitting = compiled(all_live(compiler::most_slots - 2)).bytecode;
   CHECK(fitting.spills == 0);
-  const compiler::Bytecode spilling = compiled(all_live(100)).bytecode;
-  CHECK(spilling.slots == compiler::most_slots);
-  CHECK(spilling.spills >= 100 - compiler::most_slots);
+  const compiler::Bytecode spilling = compiled(all_live(100, "sin(x*{})")).bytecode;
+  CHECK(spilling.slots < compiler::most_slots);
+  CHECK(spilling.spills >= 100 - spilling.slots);
   CHECK(count_of(Action::Spill, spilling) <= 100);
   CHECK(count_of(Action::Reload, spilling) <= 100);
+}
+
+TEST_CASE("cheap values are computed again rather than spilled") {
+  const compiler::Bytecode cheap = compiled(all_live(200, "(x + {})^2")).bytecode;
+  const compiler::Bytecode dear = compiled(all_live(200, "sin(x + {})")).bytecode;
+  CHECK(cheap.spills < dear.spills / 4);
 }
 
 TEST_CASE("a product and a sum share a dispatch") {

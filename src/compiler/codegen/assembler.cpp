@@ -22,9 +22,10 @@ constexpr std::uint32_t not_spilled = ~std::uint32_t{0};
 
 class Assembler {
  public:
-  Assembler(const Selection& selection, int cell_bytes, int shared_slots)
+  Assembler(const Selection& selection, int cell_bytes, int shared_slots, int slots)
       : selection_(selection),
         shared_slots_(shared_slots),
+        slots_(slots),
         values_(selection.value_count),
         later_reads_(selection.steps.size()) {
     bytecode_.cell_bytes = cell_bytes;
@@ -51,11 +52,19 @@ class Assembler {
     Slot slot = no_slot;
   };
 
-  /// Leaves each value's `next_read` at its first.
+  /// When each of a step's values is next read.
+  struct LaterReads {
+    std::array<StepIndex, 3> of_operands;
+    StepIndex of_result;
+  };
+
+  /// Leaves each fetched value's `next_read` at its first.
   void find_next_reads() {
     for (auto index = static_cast<StepIndex>(selection_.steps.size()); index-- > 0;) {
       const auto& reads = selection_.steps[index].reads;
-      std::ranges::transform(reads, later_reads_[index].begin(), [this](ValueId value) {
+      if (const ValueId result = selection_.steps[index].result; result != no_node)
+        later_reads_[index].of_result = std::exchange(values_[result].next_read, never);
+      std::ranges::transform(reads, later_reads_[index].of_operands.begin(), [this](ValueId value) {
         return value == no_node ? never : values_[value].next_read;
       });
       for (const ValueId value : reads) {
@@ -72,8 +81,10 @@ class Assembler {
     });
     // A handler reads a row before it writes it, so a result can take an operand's slot.
     for (std::size_t which = 0; which < slots.size(); ++which) {
-      if (step.reads[which] != no_node) advance(step.reads[which], later_reads_[index][which]);
+      if (step.reads[which] != no_node)
+        advance(step.reads[which], later_reads_[index].of_operands[which]);
     }
+    if (step.result != no_node) values_[step.result].next_read = later_reads_[index].of_result;
 
     if (step.handler.action == Action::Cold) {
       const detail::ColdCall call{step.handler.first.op, step.handler.first.type,
@@ -123,9 +134,10 @@ class Assembler {
   }
 
   Slot place(ValueId value, Slot wanted = no_slot) {
-    const std::ranges::subrange own{occupants_.begin() + shared_slots_, occupants_.end()};
+    const std::ranges::subrange own{occupants_.begin() + shared_slots_,
+                                    occupants_.begin() + slots_};
     auto* occupant = wanted != no_slot ? &occupants_[wanted - 1] : std::ranges::find(own, no_node);
-    if (occupant == occupants_.end()) {
+    if (wanted == no_slot && occupant == own.end()) {
       // Belady's rule: give up the value whose next use is furthest off.
       occupant = std::ranges::max_element(own, {},
                                           [this](ValueId held) { return values_[held].next_read; });
@@ -168,9 +180,10 @@ class Assembler {
 
   const Selection& selection_;
   int shared_slots_;
+  int slots_;
   Bytecode bytecode_;
   std::vector<Location> values_;
-  std::vector<std::array<StepIndex, 3>> later_reads_;  // for each read, the next of that value
+  std::vector<LaterReads> later_reads_;
   std::array<ValueId, most_slots> occupants_{};
   std::vector<std::uint32_t> free_spills_;
   Slot pending_save_ = no_slot;  // for the next instruction, whichever that is
@@ -210,8 +223,8 @@ Cell Bytecode::add_mapped(Argument array, detail::TransferCall call) {
   return std::bit_cast<Cell>(call);
 }
 
-Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots) {
-  return Assembler{selection, cell_bytes, shared_slots}.run();
+Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots, int slots) {
+  return Assembler{selection, cell_bytes, shared_slots, slots}.run();
 }
 
 }  // namespace cuexpr::compiler

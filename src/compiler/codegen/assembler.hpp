@@ -36,7 +36,8 @@ struct Bytecode {
   Cell add_mapped(Argument array, detail::TransferCall call);
 };
 
-/// Only fetches write the first `shared_slots`.
-Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots = 0);
+/// Uses up to `slots`, of which only fetches write the first `shared_slots`.
+Bytecode assemble(const Selection& selection, int cell_bytes, int shared_slots = 0,
+                  int slots = most_slots);
 
 }  // namespace cuexpr::compiler

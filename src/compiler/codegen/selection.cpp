@@ -12,14 +12,21 @@ using detail::Action;
 using detail::Form;
 using detail::TransferCall;
 
-// A fetched input holds a slot from the start, and slots limit how many warps run at once.
-constexpr std::size_t most_fetched = 8;
 constexpr std::size_t most_fetched_or_prefetched = 32;
+
+// A value is computed again if that takes few steps from an input, and many have gone by since its
+// last use.
+constexpr int most_steps_to_recompute = 3;
+constexpr std::size_t most_idle_steps = 60;
 
 class Selector {
  public:
-  Selector(const Signature& signature, const TypedFormula& typed, int cell_bytes)
-      : signature_(signature), typed_(typed), graph_(typed.graph), cell_bytes_(cell_bytes) {
+  Selector(const Signature& signature, const TypedFormula& typed, int cell_bytes, bool recomputes)
+      : signature_(signature),
+        typed_(typed),
+        graph_(typed.graph),
+        cell_bytes_(cell_bytes),
+        last_uses_(recomputes ? graph_.size() : 0) {
     selection_.value_count = graph_.size();
   }
 
@@ -51,6 +58,7 @@ class Selector {
  private:
   void select(NodeId id) {
     const Node& node = graph_[id];
+    if (!last_uses_.empty()) refresh_operands(id);
     if (node.kind == Node::Kind::Load) {
       load(id);
     } else if (node.kind == Node::Kind::Spread) {
@@ -78,6 +86,34 @@ class Selector {
       selection_.steps.push_back(step);
       accumulator_ = no_node;
     }
+  }
+
+  // NOLINTBEGIN(misc-no-recursion): no deeper than most_steps_to_recompute
+  void refresh_operands(NodeId id) {
+    for (const NodeId operand : graph_[id].inputs()) {
+      if (selection_.steps.size() - last_uses_[operand] > most_idle_steps && is_cheap(operand)) {
+        refresh_operands(operand);
+        hot(operand);
+      }
+      last_uses_[operand] = selection_.steps.size();
+    }
+    last_uses_[id] = selection_.steps.size();
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  /// Whether a few of the cheapest operations make it from one input and uniform values.
+  [[nodiscard]] bool is_cheap(NodeId id) const {
+    const auto varies = [this](NodeId operand) { return !graph_.is_uniform(operand); };
+    for (int steps = 0; steps < most_steps_to_recompute; ++steps) {
+      const Node& node = graph_[id];
+      if (node.kind != Node::Kind::Operation || std::ranges::count_if(node.inputs(), varies) != 1 ||
+          !detail::is_hot_on(node.op, node.type, cell_bytes_) ||
+          detail::operation(node.op).cost > 1)
+        return false;
+      id = *std::ranges::find_if(node.inputs(), varies);
+      if (graph_[id].kind == Node::Kind::Load) return true;
+    }
+    return false;
   }
 
   void load(NodeId id) {
@@ -167,6 +203,7 @@ class Selector {
   const TypedFormula& typed_;
   const Graph& graph_;
   int cell_bytes_;
+  std::vector<std::size_t> last_uses_;  // in steps, for each node; empty if none is recomputed
   Selection selection_;
   ValueId accumulator_ = no_node;
 };
@@ -215,8 +252,9 @@ std::vector<Fetch> plan_fetches(const Signature& signature, const Graph& graph,
 }
 
 Selection select_steps(const Signature& signature, const TypedFormula& typed,
-                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes) {
-  return Selector{signature, typed, cell_bytes}.run(order, std::move(fetches));
+                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes,
+                       bool recomputes) {
+  return Selector{signature, typed, cell_bytes, recomputes}.run(order, std::move(fetches));
 }
 
 }  // namespace cuexpr::compiler

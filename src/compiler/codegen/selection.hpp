@@ -24,10 +24,13 @@ struct Step {
   /// What is loaded to the accumulator first, then the operands that are read from slots. A cold
   /// or a user's operation, or a transfer, has only operands.
   std::array<ValueId, 3> reads{no_node, no_node, no_node};
-  ValueId result = no_node;
+  ValueId result = no_node;  ///< A later step may give it again.
   detail::TransferCall transfer{};
   Cell value = 0;  ///< The instruction's, if it has no argument.
 };
+
+/// A fetched input holds a slot from the start, and slots limit how many warps run at once.
+inline constexpr std::size_t most_fetched = 8;
 
 struct Fetch {
   std::uint32_t input = 0;
@@ -52,7 +55,9 @@ std::optional<detail::TransferCall> transfer_for(const Signature& signature,
 std::vector<Fetch> plan_fetches(const Signature& signature, const Graph& graph,
                                 std::span<const NodeId> order, int cell_bytes);
 
+/// With `recomputes`, a cheap value that has long gone unused is computed again and not kept.
 Selection select_steps(const Signature& signature, const TypedFormula& typed,
-                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes);
+                       std::span<const NodeId> order, std::vector<Fetch> fetches, int cell_bytes,
+                       bool recomputes = false);
 
 }  // namespace cuexpr::compiler

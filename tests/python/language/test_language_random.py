@@ -159,3 +159,28 @@ def test_against_numpy_and_the_interpreter(way):
         if "dispatch" in way:
             interpreted = cuexpr.evaluate(text, inputs, dispatch="switch")
             assert values.tobytes() == np.ma.filled(interpreted, 0).tobytes(), label
+
+
+def test_cheap_values_that_are_used_far_apart(way):
+    """There are too many to keep, so the interpreters compute them again."""
+    steps = ["{} + {}", "{1} - {0}", "{}*{}", "-{}", "square({})"]
+    for seed in range(2 if way.get("dispatch") == "jit" else 12):
+        draw, dtype = random.Random(seed), ["float32", "float64", "int64"][seed % 3]
+        names, lines = ["x", "y"], ["total = x"]
+        for index in range(120):
+            value = draw.choice(steps).format(draw.choice(names[:30]), draw.randint(2, 9))
+            names.append(f"v{index}")
+            lines.append(f"v{index} = {value}")
+        for _ in range(300):
+            a, b, c = draw.choices(names, k=3)
+            lines.append(f"total = where({a} > {b}, total - {c}, {a} - total)")
+        x, y = np.random.default_rng(seed).uniform(-3, 3, (2, 700)).astype(dtype)
+        inputs = {"x": x, "y": y}
+        expected = dict(inputs)
+        exec("\n".join(lines), vars(np).copy(), expected)
+
+        outputs = ["total", "v7", "v99"]
+        expected = {name: expected[name].copy() for name in outputs}
+        results = cuexpr.evaluate("\n".join(lines), inputs, outputs=outputs, out={"v7": x}, **way)
+        for name in outputs:
+            assert_array_equal(results[name], expected[name], f"seed {seed}", strict=True)
