@@ -71,7 +71,7 @@ __device__ __forceinline__ void for_each_dealt(const ArrayMap& map, const SeatIn
 }
 
 /// Calls `visit(run, cells)` for each of a thread's runs, with its first cell in the slot. A chunk
-/// is one run where the lattice holds. Otherwise each row is.
+/// is one run where the lattice holds. Otherwise it is cut wherever an axis of the array ends.
 template <class Layout, class Visit>
 __device__ __forceinline__ void for_each_run(const ArrayMap& map, const SeatIn<Layout>& seat,
                                              const Lattice<Layout::width, Layout::chunks>& lattice,
@@ -85,8 +85,10 @@ __device__ __forceinline__ void for_each_run(const ArrayMap& map, const SeatIn<L
     while (item < count) {
       Run<Layout::width> run{lattice.address(chunk), lattice.stride, count};
       if (!lattice.holds) {
-        run.first = address_at(seat.tiling, map, seat.line_of(chunk), seat.column_of(chunk) + item);
-        run.count = 1;
+        const Offset down = Offset::of_line(seat.tiling, map, seat.line_of(chunk));
+        const Offset across = Offset::of_column(seat.tiling, map, seat.column_of(chunk) + item);
+        run = {map.address + down.bytes + across.bytes, across.stride,
+               min(count - item, across.room)};
       }
       visit(run, cells + item);
       item += run.count;

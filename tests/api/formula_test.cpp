@@ -130,7 +130,7 @@ TEST_CASE("a small job on the host stays on the CPU") {
 
 TEST_CASE("explain shows types, traffic, the host's part and the bytecode") {
   const Floats x;
-  CHECK(Formula{"erf(x*k + 1) / x"}.explain({{"x", x}, {"k", 2.0}}) ==
+  CHECK(Formula{"erfc(x*k + 1) / x"}.explain({{"x", x}, {"k", 2.0}}) ==
         R"(input    'x': float32 array
 input    'k': float64 weak scalar
 output   result: float32
@@ -143,7 +143,7 @@ on the host, once a call:
 bytecode, one line a dispatch:
      0  s1 = Fetch 'x'
      1  acc = s1; acc = Multiply.f32 acc h1; acc = Add.f32 acc 1
-     3  s2 = acc; s2 = cold Erf.f32 s2
+     3  s2 = acc; s2 = cold Erfc.f32 s2
      4  acc = s2; acc = Divide.f32 acc s1
      5  Store result
      6  End

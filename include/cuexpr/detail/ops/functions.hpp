@@ -28,7 +28,7 @@
     "cos", "cosine", "-sin(x)") \
   X(Tan,         tan,               "x",          Float,      floats, none,   none,             30, sleef(tan, u10, 1), \
     "tan", "tangent", "square(f) + 1") \
-  X(Asin,        asin,              "x",          Float,      floats, none,   none,             25, sleef(asin, u10, 1), \
+  X(Asin,        asin,              "x",          Float,      floats, f32,    none,             25, sleef(asin, u10, 1), \
     "asin arcsin", "inverse sine", "1/sqrt((1 - x)*(x + 1))") \
   X(Acos,        acos,              "x",          Float,      floats, none,   none,             25, sleef(acos, u10, 1), \
     "acos arccos", "inverse cosine", "-(1/sqrt((1 - x)*(x + 1)))") \
@@ -114,7 +114,7 @@
     "heaviside Heaviside", "0 below zero, 1 above", by_rule) \
   X(Fma,         fma,               "a, b, c",    Float,      floats, floats, commutes,          1, by_row, \
     "fma", "a*b + c, rounded once", by_rule) \
-  X(Erf,         erf,               "x",          Float,      floats, none,   none,             25, elementary, \
+  X(Erf,         erf,               "x",          Float,      floats, f32,    none,             25, elementary, \
     "erf", "error function", "exp(-square(x))*(2/sqrt(pi))") \
   X(Erfc,        erfc,              "x",          Float,      floats, none,   none,             50, sleef(erfc, u15, 1), \
     "erfc", "1 - erf(x), accurate for large x", "exp(-square(x))*(-2/sqrt(pi))") \
