@@ -23,9 +23,12 @@ sanitize() {
     --test-case-exclude='spilled values over*,long reductions*')
   [[ $3 != batch ]] || test=(batch/batch_tests --subcase="$2" --test-suite-exclude=gpu)
   [[ $3 != language ]] || test=(api/api_tests --source-file='*language_test*')
-  # That test's million rows are too many for racecheck.
-  [[ "$1 $3" != 'racecheck batch' ]] || test+=(--test-case-exclude='neither the bound*')
-  # racecheck can stall on the batch tests.
+  if [[ "$1 $3" == 'racecheck batch' ]]; then
+    # racecheck is slow for each launch, and these tests make thousands to get what they expect.
+    tool+=(--kernel-name kns=interpret_batch)
+    # A million rows are too many for it, and it can hang when several threads launch at once.
+    test+=(--test-case-exclude='neither the bound*,threads share*')
+  fi
   if timeout --foreground --verbose --kill-after 10 15m "${tool[@]}" "${test[@]}" &>"$log"; then
     echo "$*: $(tail -n 1 "$log") ($SECONDS s)"
   else
