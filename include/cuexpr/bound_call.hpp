@@ -17,9 +17,9 @@ class BoundState;
 ///
 /// With all arrays on the device, a run is only its kernel launches, and can be captured in a CUDA
 /// graph, which must not outlive this object. The exception is a look-up in a table of integers
-/// whose positions must be checked, for which each run waits. Runs share temporary memory, so they
-/// must not overlap. The stream that it was bound with must outlive it; its memory is freed in that
-/// stream's order.
+/// whose positions must be checked, for which each run waits. If it `has_resources`, runs must not
+/// overlap, since they share temporary memory. The stream that it was bound with must then outlive
+/// it, and its memory is freed in that stream's order.
 class BoundCall {
  public:
   BoundCall(BoundCall&&) noexcept;
@@ -33,6 +33,8 @@ class BoundCall {
   void operator()(Stream stream) const;
 
   [[nodiscard]] CallInfo info() const noexcept;
+  /// False if a run is only launches of the interpreter, with no memory of their own.
+  [[nodiscard]] bool has_resources() const noexcept;
 
  private:
   friend class Formula;

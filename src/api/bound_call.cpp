@@ -16,6 +16,7 @@ class detail::BoundState {
   BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
              const CallOptions& options)
       : formula_(std::move(formula)),
+        has_bitmaps_(backend::Bitmaps::are_among(inputs, outputs)),
         bitmaps_(options),
         inputs_(bitmaps_.of_inputs(std::move(inputs))),
         outputs_(bitmaps_.of_outputs(std::move(outputs))),
@@ -37,11 +38,15 @@ class detail::BoundState {
     bitmaps_.pack(stream);
   }
   [[nodiscard]] CallInfo info() const noexcept { return prepared_->info(); }
+  [[nodiscard]] bool has_resources() const noexcept {
+    return has_bitmaps_ || checking_ || prepared_->has_resources();
+  }
   [[nodiscard]] Stream stream() const { return stream_; }
 
  private:
-  // The plan points into these four.
+  // The plan points into the formula, the bitmaps' masks, the inputs and the outputs.
   std::shared_ptr<const FormulaState> formula_;
+  bool has_bitmaps_;
   backend::Bitmaps bitmaps_;
   Inputs inputs_;
   Outputs outputs_;
@@ -68,5 +73,6 @@ BoundCall::~BoundCall() = default;
 void BoundCall::operator()() const { state_->run(state_->stream()); }
 void BoundCall::operator()(Stream stream) const { state_->run(stream); }
 CallInfo BoundCall::info() const noexcept { return state_->info(); }
+bool BoundCall::has_resources() const noexcept { return state_->has_resources(); }
 
 }  // namespace cuexpr

@@ -29,6 +29,8 @@ class PreparedPlan {
   virtual ~PreparedPlan() = default;
   virtual void run(Stream stream) const = 0;
   [[nodiscard]] virtual CallInfo info() const noexcept = 0;
+  /// As BoundCall's.
+  [[nodiscard]] virtual bool has_resources() const noexcept { return true; }
 };
 
 /// A batch's programs, ready to run on one device. They hold no address, so they serve many calls.

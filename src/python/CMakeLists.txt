@@ -5,7 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(cuexpr_python NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp bindings/batches.cpp bindings/calls.cpp bindings/derived.cpp
-  bindings/errors.cpp bindings/fitting.cpp bindings/module.cpp bindings/shortcut.cpp)
+  bindings/errors.cpp bindings/fitting.cpp bindings/holds.cpp bindings/module.cpp
+  bindings/repeats.cpp bindings/shortcut.cpp)
 set_target_properties(cuexpr_python PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(cuexpr_python PRIVATE cuexpr::cuexpr)
 # The process may hold other copies of the CUDA runtime, which must not be mixed with ours.

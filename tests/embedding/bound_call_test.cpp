@@ -55,6 +55,21 @@ TEST_SUITE("host") {
 }
 
 TEST_SUITE("gpu") {
+  TEST_CASE("a bound call has resources unless it only launches the interpreter") {
+    if (!gpu_or_skip()) return;
+    DeviceArray<float> x{Floats(100, 1)};
+    Floats on_host(100);
+    const auto has_resources = [&](const std::string& text, const ArrayView& output,
+                                   Dispatch dispatch = Dispatch::Switch) {
+      return Formula{text}.bind({{"x", x}}, output, {.dispatch = dispatch}).has_resources();
+    };
+    CHECK_FALSE(has_resources("x + 1", x));
+    CHECK(has_resources("x + 1", x, Dispatch::Jit));
+    CHECK(has_resources("x + 1", on_host));
+    CHECK(has_resources("roll(x, 1)", x));
+    CHECK(has_resources(long_text(), x));
+  }
+
   TEST_CASE("a bound call repeats and is captured without allocating, in every strategy") {
     if (!gpu_or_skip()) return;
     Stream stream = cudaStreamPerThread;

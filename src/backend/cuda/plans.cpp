@@ -31,7 +31,7 @@ class PlanLaunches final : public backend::PreparedPlan {
   PlanLaunches& operator=(const PlanLaunches&) = delete;
 
   ~PlanLaunches() override {
-    if (support::is_exiting()) return;
+    if (!has_resources() || support::is_exiting()) return;
     try {
       const DeviceScope scope{gpu_};
       for (const Prepared& pass : passes_) retire(pass, stream_);
@@ -45,6 +45,11 @@ class PlanLaunches final : public backend::PreparedPlan {
     for (const Prepared& pass : passes_) start(pass, stream);
   }
   [[nodiscard]] CallInfo info() const noexcept override { return {Device::Gpu, dispatch_}; }
+  [[nodiscard]] bool has_resources() const noexcept override {
+    return temporaries_.data() != nullptr || std::ranges::any_of(passes_, [](const Prepared& pass) {
+             return pass.compiled || !pass.memory.empty();
+           });
+  }
 
  private:
   int gpu_ = current_device();

@@ -71,10 +71,12 @@ Interruptible::Interruptible(CallOptions& options) {
   };
 }
 
-void run(const Formula& formula, const Inputs& inputs, const Outputs& outputs,
-         CallOptions options) {
+CallInfo run(const Formula& formula, const Inputs& inputs, const Outputs& outputs,
+             CallOptions options) {
   Interruptible released{options};
-  record(formula.evaluate(inputs, outputs, options));
+  const CallInfo info = formula.evaluate(inputs, outputs, options);
+  record(info);
+  return info;
 }
 
 void record(CallInfo info) { last = tier_of(info); }

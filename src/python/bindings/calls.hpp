@@ -52,7 +52,8 @@ auto interruptibly(CallOptions options, std::uintptr_t stream, const Work& work)
 }
 
 /// Evaluates interruptibly, and records the tier.
-void run(const Formula& formula, const Inputs& inputs, const Outputs& outputs, CallOptions options);
+CallInfo run(const Formula& formula, const Inputs& inputs, const Outputs& outputs,
+             CallOptions options);
 
 Tier tier_of(CallInfo info);
 void record(CallInfo info);

@@ -21,6 +21,7 @@
 #include "errors.hpp"
 #include "fitting.hpp"
 #include "gil.hpp"
+#include "holds.hpp"
 #include "shortcut.hpp"
 
 namespace cuexpr::python {
@@ -116,7 +117,7 @@ void bind_formula(nb::module_& module) {
       .def(nb::init<const Formula&>())
       .def(
           "evaluate",
-          [](const Shortcut& self, nb::handle inputs, nb::handle out, std::string_view device,
+          [](Shortcut& self, nb::handle inputs, nb::handle out, std::string_view device,
              std::string_view dispatch, int threads, std::int64_t working_bytes) {
             return self.evaluate(inputs, out,
                                  call_options(device, dispatch, threads, working_bytes));
@@ -131,12 +132,13 @@ void bind_devices(nb::module_& module) {
   nb::class_<Event>(module, "Event")
       .def("precede",
            [](const Event& self, std::uintptr_t stream) { self.precede(stream_at(stream)); })
-      .def("record", [](Event& self, std::uintptr_t stream) { self.record(stream_at(stream)); })
-      .def("done", &Event::done)
-      .def("wait", [](const Event& self) {
-        const WithoutGil released;
-        self.wait();
-      });
+      .def("done", &Event::done);
+  nb::class_<Hold>(module, "Hold")
+      .def(nb::init<const nb::list&, int, std::uintptr_t>())
+      .def_static("renew", &Hold::renew)
+      .def("make_renewable", &Hold::make_renewable)
+      .def("done", &Hold::done)
+      .def("wait", &Hold::wait);
   module.def("record_event", [](int gpu, std::uintptr_t stream) {
     return detail::record_event(gpu, stream_at(stream));
   });

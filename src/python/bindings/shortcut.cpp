@@ -7,6 +7,7 @@
 
 #include "arrays.hpp"
 #include "calls.hpp"
+#include "holds.hpp"
 
 namespace cuexpr::python {
 namespace {
@@ -57,7 +58,7 @@ class Operands {
   }
 
   [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
-  [[nodiscard]] nb::handle gpu_arrays() const { return gpu_arrays_; }
+  [[nodiscard]] const nb::list& gpu_arrays() const { return gpu_arrays_; }
 
  private:
   std::optional<ArrayView> read_cupy(nb::handle array, bool is_given) {
@@ -73,7 +74,7 @@ class Operands {
     if (!gpu_) gpu_ = detail::current_gpu();
     if (!tensor || tensor->device != *gpu_) return std::nullopt;
     // DLPack counts strides in elements, and CuPy rounds those that aren't whole.
-    for (const nb::handle stride : array.attr(cupy.strides)) {
+    for (const nb::handle stride : nb::borrow<nb::tuple>(array.attr(cupy.strides))) {
       if (nb::cast<std::int64_t>(stride) %
               static_cast<std::int64_t>(size_of(tensor->view.dtype())) !=
           0)
@@ -118,7 +119,7 @@ Shortcut::Shortcut(const Formula& formula) : formula_(formula) {
   add(formula.constants_used(), false);
 }
 
-nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions options) const {
+nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions options) {
   if (!PyDict_CheckExact(inputs.ptr())) return nb::none();
   Operands operands;
   Inputs values;
@@ -145,14 +146,13 @@ nb::object Shortcut::evaluate(nb::handle inputs, nb::handle out, CallOptions opt
   }
   std::optional<ArrayView> target = operands.read(result, !out.is_none());
   if (!target) return nb::none();
-  Outputs outputs;
-  outputs.emplace_back("", std::move(*target));
 
   std::uintptr_t stream = 0;
   if (operands.gpu()) stream = nb::cast<std::uintptr_t>(cupy.current_stream().attr(cupy.pointer));
   options.stream = stream_at(stream);
-  run(formula_, values, outputs, std::move(options));
-  if (operands.gpu()) cupy.hold(operands.gpu_arrays(), *operands.gpu(), stream);
+  repeats_.run(formula_, values, std::move(*target), operands.gpu(), std::move(options));
+  if (operands.gpu() && !Hold::renew(operands.gpu_arrays(), *operands.gpu(), stream))
+    cupy.hold(operands.gpu_arrays(), *operands.gpu(), stream);
   return result;
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "repeats.hpp"
+
 namespace cuexpr::python {
 
 namespace nb = nanobind;
@@ -18,7 +20,7 @@ class Shortcut {
   explicit Shortcut(const Formula& formula);
 
   /// The result, or None, with nothing done, if the call needs the general way.
-  [[nodiscard]] nb::object evaluate(nb::handle inputs, nb::handle out, CallOptions options) const;
+  [[nodiscard]] nb::object evaluate(nb::handle inputs, nb::handle out, CallOptions options);
 
  private:
   struct Name {
@@ -29,6 +31,7 @@ class Shortcut {
 
   Formula formula_;
   std::vector<Name> names_;
+  Repeats repeats_;
 };
 
 /// Until this is called, CuPy arrays go the general way. `hold(arrays, device, stream)` is to keep

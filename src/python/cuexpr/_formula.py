@@ -158,7 +158,9 @@ class Formula:
         names = output_names(outputs)
         options = _core.CallOptions(device, dispatch, 0, _WORKING_BYTES)
         core, call = self._rehearsal(inputs, names)
-        return CallInfo(*core.warm_up(call.values, call.targets(core, names), options))
+        info = CallInfo(*core.warm_up(call.values, call.targets(core, names), options))
+        self._shortcut = _core.Shortcut(self._core)  # the old one binds calls to the interpreter
+        return info
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items() if value)

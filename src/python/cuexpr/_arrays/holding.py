@@ -30,7 +30,7 @@ class Memory(NamedTuple):
 
 
 class _Held(NamedTuple):
-    finished: _core.Event
+    finished: _core.Hold
     memories: Sequence[Memory]
 
 
@@ -46,8 +46,8 @@ class _Queue:
         while self.calls and self.calls[0].finished.done():
             self.size -= sum(memory.size for memory in self.calls.popleft().memories)
 
-    def overdue(self) -> _core.Event | None:
-        """The oldest call's event, if the caller has dropped too much of what is held."""
+    def overdue(self) -> _core.Hold | None:
+        """The oldest call's hold, if the caller has dropped too much of what is held."""
         if self.size <= _MOST_DROPPED_BYTES or len(self.calls) < 2:
             return None
         held = (memory for call in self.calls for memory in call.memories)
@@ -62,24 +62,7 @@ class _Holder:
         self._sweeper: threading.Thread | None = None
         self._is_exiting = False
 
-    def renew(self, arrays: Sequence[Any], gpu: int, stream: int) -> bool:
-        """The quick way, for a loop: extends the last call's hold if it was of these arrays."""
-        with self._changed:
-            queue = self._queues.get((gpu, stream, threading.get_ident()))
-            if queue is None or not queue.calls:
-                return False
-            finished, memories = queue.calls[-1]
-            if len(memories) != len(arrays):
-                return False
-            for memory, array in zip(memories, arrays, strict=True):
-                if memory.array() is not array:
-                    return False
-            finished.record(stream)
-            return True
-
-    def hold(
-        self, memories: Sequence[Memory], finished: _core.Event, gpu: int, stream: int
-    ) -> None:
+    def hold(self, memories: Sequence[Memory], finished: _core.Hold, gpu: int, stream: int) -> None:
         with self._changed:
             if not self._queues:
                 self._changed.notify()
@@ -123,13 +106,13 @@ os.register_at_fork(after_in_child=lambda: _holders.append(_Holder()))
 atexit.register(lambda: _holders[-1].stop())
 
 
-def hold(arrays: Sequence[Any], owner_of: Callable[[Any], object], gpu: int, stream: int) -> None:
+def hold(arrays: list[Any], owner_of: Callable[[Any], object], gpu: int, stream: int) -> None:
     """Keeps the arrays' memory until the work that is now queued on `stream` is done."""
-    holder = _holders[-1]
-    if arrays and not holder.renew(arrays, gpu, stream):
-        finished = _core.record_event(gpu, stream)
+    if arrays and not _core.Hold.renew(arrays, gpu, stream):
+        finished = _core.Hold(arrays, gpu, stream)
         # A captured event counts as done. The driver crashes if another thread destroys it.
         if finished.done():
             return
         memories = [Memory(owner_of(array), array.nbytes, weakref.ref(array)) for array in arrays]
-        holder.hold(memories, finished, gpu, stream)
+        _holders[-1].hold(memories, finished, gpu, stream)
+        finished.make_renewable()
