@@ -212,7 +212,15 @@ class ReductionLowering {
     }
     const NodeId bits =
         history.may_wrap(x) ? reduce(rows.bits, Type::Int64) : graph_.apply(Op::AsInt64, wrapped);
-    return {bits, reduce(reals, Type::Float64), any(rows.is_inexact)};
+    Unbounded total{bits, reduce(reals, Type::Float64), any(rows.is_inexact)};
+    if (reducer_ == Reducer::Product) {
+      // The estimate may overflow before it meets a zero.
+      const NodeId zero = graph_.number(Type::Float64, 0);
+      const NodeId has_zero = any(graph_.apply(Op::Equal, reals, zero));
+      total.estimate = graph_.apply(Op::Where, total.is_inexact, total.estimate,
+                                    graph_.apply(Op::Where, has_zero, zero, total.estimate));
+    }
+    return total;
   }
 
   /// Saturating keeps the order, so the extreme is exact if an int64 or a uint64 holds it.

@@ -65,9 +65,11 @@ Bounds bounds_of(Type type) {
 
 long double magnitude(Bounds x) { return std::max(-x.low, x.high); }
 
-/// Bounds stop far short of infinity, so that no product of them is NaN.
+/// Bounds stop far short of infinity, so that no product of them is NaN. A value whose bound is
+/// this may have any size.
+constexpr long double far = 0x1p200L;
+
 Bounds spanning(std::initializer_list<long double> values) {
-  constexpr long double far = 0x1p200L;
   return {std::clamp(std::min(values), -far, far), std::clamp(std::max(values), -far, far)};
 }
 
@@ -151,6 +153,13 @@ Unbounded UnboundedArithmetic::apply(Op op, std::span<const Unbounded> operands)
   }
   Unbounded result{no_node, expand(graph_, op, reals), is_inexact.id,
                    bounds_of(op, std::array{a.bounds, b.bounds})};
+  if (op == Multiply && std::max(magnitude(a.bounds), magnitude(b.bounds)) >= far) {
+    // One estimate may have overflowed, and zero times that is still zero.
+    const Ref has_zero =
+        call(Equal, {&graph_, reals[0]}, 0.0) | call(Equal, {&graph_, reals[1]}, 0.0);
+    const Ref product{&graph_, result.estimate};
+    result.estimate = where(has_zero & !is_inexact, product.beside(0.0), product).id;
+  }
   if (op == Sign) {
     result.bits = graph_.convert(result.estimate, Type::Int64);
   } else if (op == Abs) {

@@ -23,6 +23,16 @@ def test_a_float_result_sees_no_wrapped_integer(library, dtype):
     assert value("x*x > 0", x=[least, 0]) == [True, False]
 
 
+@pytest.mark.parametrize("dtype", ["uint32", "int64"])
+def test_a_product_with_a_zero_is_zero_however_large_the_rest(library, dtype):
+    large = np.full((2, 99), 4_000_000_000, dtype)
+    large[0, 70] = 0
+    inputs = {"x": library.array(large), "n": library.array(np.array([0, 1], dtype))}
+    for product in "prod(x, axis=1)", "max(x, axis=1)^40*n", "n*max(x, axis=1)^40":
+        assert library.host(cuexpr.evaluate(f"{product}/2", inputs)).tolist() == [0, np.inf]
+        assert library.host(cuexpr.evaluate(f"{product} == 0", inputs)).tolist() == [True, False]
+
+
 def test_an_integer_result_wraps_as_numpys_does(library):
     x = np.array([2**62 + 1, -7])
     result = cuexpr.evaluate("max(x*x, x*4) // 3", {"x": library.array(x)})
