@@ -208,8 +208,9 @@ const std::vector<Operation>& maths_operations() {
       {{"i1"}, 1, Float, Monotonic, [](Row x) { return modified_bessel(1, x.a); }, {1, 1}, {6, 6}},
       {{"gamma", "tgamma"}, 1, Float, Smooth,
        [](Row x) { return std::tgamma(x.a); }, {8, 9}, {5, 10}},
+      // glibc's manual has 4 ulp for float64, but between -4 and -2 its errors pass 5.
       {{"lgamma", "loggamma"}, 1, Float, Smooth,
-       [](Row x) { return std::lgamma(x.a); }, {7, 4}, {6, 4}, log_gamma_slack},
+       [](Row x) { return std::lgamma(x.a); }, {7, 7}, {6, 4}, log_gamma_slack},
       {{"j0"}, 1, Float, Smooth, [](Row x) { return ::j0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
       {{"j1"}, 1, Float, Smooth, [](Row x) { return ::j1l(x.a); }, {9, 4}, {9, 7}, bessel_slack},
       {{"y0"}, 1, Float, Smooth, [](Row x) { return ::y0l(x.a); }, {9, 3}, {9, 7}, bessel_slack},
