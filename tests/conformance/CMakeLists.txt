@@ -7,6 +7,7 @@
 add_library(conformance_harness STATIC
   reference/evaluator.cpp
   reference/exact_operations.cpp
+  reference/masked.cpp
   reference/maths_operations.cpp
   reference/number.cpp
   reference/operations.cpp
@@ -23,6 +24,8 @@ add_library(conformance_harness STATIC
   harness/generated_source.cpp
   harness/generator.cpp
   harness/job.cpp
+  harness/language_generator.cpp
+  harness/language_job.cpp
   harness/layout.cpp
   harness/memory.cpp
   harness/random.cpp

@@ -1,4 +1,5 @@
-// Each random formula, with random types, shapes and edge values, on all back ends at once.
+// Each random formula on all back ends at once. Half have every operation, type and edge value, and
+// half mix what the planner lowers: missing values, complex numbers, shifts and look-ups.
 // Threads share the formulas, since processes would take turns on the GPU.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
@@ -14,6 +15,7 @@
 #include "conformance/harness/array_generator.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/generator.hpp"
+#include "conformance/harness/language_job.hpp"
 #include "support/gpu.hpp"
 #ifdef CUEXPR_HAS_CUDA
 #include "api/gpu_tools.hpp"
@@ -87,11 +89,17 @@ class Series {
     DeviceArray<std::byte> arena(0, stream);
     Tally tally;
     for (std::size_t index = 0; (index = next_++) < count_;) {
-      ArrayJob job{layouts, base_seed() + index};
-      fill(job, base_seed() + index);
-      const std::size_t on_gpu = strategies.size() - (index % formulas_a_jit == 0 ? 0 : 1);
-      tally += job.check_everywhere(std::span{strategies}.first(uses_gpu_ ? on_gpu : 0), arena,
-                                    [&](CallInfo info) { ++ran(info.dispatch); });
+      const std::uint64_t seed = base_seed() + index;
+      const std::size_t count = strategies.size() - (index % formulas_a_jit == 0 ? 0 : 1);
+      const std::span on_gpu = std::span{strategies}.first(uses_gpu_ ? count : 0);
+      const auto note = [&](CallInfo info) { ++ran(info.dispatch); };
+      if (Random{~seed}.chance(0.5)) {
+        tally += check_language(seed, on_gpu, arena, note);
+        continue;
+      }
+      ArrayJob job{layouts, seed};
+      fill(job, seed);
+      tally += job.check_everywhere(on_gpu, arena, note);
     }
     return tally;
   }

@@ -9,14 +9,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/gpu.hpp"
 #include "conformance/harness/failures.hpp"
 #include "conformance/harness/generated_source.hpp"
 #include "conformance/harness/memory.hpp"
 #include "conformance/reference/shapes.hpp"
 
 namespace cuexpr::conformance {
-namespace {}  // namespace
 
 ArrayJob::ArrayJob(const Backend& backend, std::uint64_t seed, Placement placement)
     : backend_(backend), seed_(seed), placement_(placement), random_(seed) {}
@@ -188,18 +186,15 @@ std::vector<ArrayJob::Contents> ArrayJob::run_together(const Job& job, const For
       bytes.resize((bytes.size() + 15) / 16 * 16, poison);
     }
   }
-  Stream stream = arena.stream();
-  if (arena.size() < bytes.size()) arena = DeviceArray<std::byte>(2 * bytes.size(), stream);
-  const backend::GpuBackend& gpu = backend::require_gpu();
-  gpu.copy_and_wait(arena.data(), bytes.data(), bytes.size(), gpu.current_gpu(), stream);
   auto start = starts.begin();
-  for (const Dispatch strategy : strategies) {
-    std::vector<void*> addresses(blocks_.size());
-    for (void*& address : addresses) address = arena.data() + *start++;
-    ran(run(job, compiled, {.stream = stream, .dispatch = strategy}, reference, addresses));
-  }
-  synchronize(stream);  // a copy to pageable memory would hold up other threads while it waits
-  gpu.copy_and_wait(bytes.data(), arena.data(), bytes.size(), gpu.current_gpu(), stream);
+  on_device(bytes, arena, [&] {
+    for (const Dispatch strategy : strategies) {
+      std::vector<void*> addresses(blocks_.size());
+      for (void*& address : addresses) address = arena.data() + *start++;
+      ran(run(job, compiled, {.stream = arena.stream(), .dispatch = strategy}, reference,
+              addresses));
+    }
+  });
 
   std::vector<Contents> copies(strategies.size());
   start = starts.begin();

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "backend/gpu.hpp"
+
 namespace cuexpr::conformance {
 namespace {
 
@@ -73,6 +75,17 @@ std::vector<Number> decode(DType type, std::span<const std::byte> bytes) {
     values[index] = from_bits(type, bits);
   }
   return values;
+}
+
+void on_device(std::span<std::byte> bytes, DeviceArray<std::byte>& arena,
+               const std::function<void()>& work) {
+  Stream stream = arena.stream();
+  if (arena.size() < bytes.size()) arena = DeviceArray<std::byte>(2 * bytes.size(), stream);
+  const backend::GpuBackend& gpu = backend::require_gpu();
+  gpu.copy_and_wait(arena.data(), bytes.data(), bytes.size(), gpu.current_gpu(), stream);
+  work();
+  synchronize(stream);  // a copy to pageable memory would hold up other threads while it waits
+  gpu.copy_and_wait(bytes.data(), arena.data(), bytes.size(), gpu.current_gpu(), stream);
 }
 
 }  // namespace cuexpr::conformance

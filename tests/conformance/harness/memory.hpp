@@ -4,6 +4,7 @@
 #include <cuexpr/device_array.hpp>
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,11 @@ void encode(DType type, const std::vector<Number>& values, std::span<std::byte> 
 
 /// A bool reads as its byte, so that one other than 0 or 1 shows.
 std::vector<Number> decode(DType type, std::span<const std::byte> bytes);
+
+/// Copies `bytes` to `arena`, which grows as needed, calls `work`, and copies them back. All is on
+/// the arena's stream.
+void on_device(std::span<std::byte> bytes, DeviceArray<std::byte>& arena,
+               const std::function<void()>& work);
 
 /// Bytes on the host or the device, at a 16-byte boundary.
 class Memory {
