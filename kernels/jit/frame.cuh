@@ -26,6 +26,12 @@ struct Elements {
     return reinterpret_cast<Items*>(array + row);
   }
   __device__ __forceinline__ void load(UInt64 address, Int64 row) { packet = *at(address, row); }
+  /// Needs no alignment. Items from `count` on are zero.
+  __device__ __forceinline__ void load_first(int count, UInt64 address, Int64 row) {
+    CUEXPR_UNROLL
+    for (int item = 0; item < Width; ++item)
+      packet.items[item] = item < count ? Elements<Kind, 1>::at(address, row + item)->items[0] : 0;
+  }
   __device__ __forceinline__ void store(UInt64 address, Int64 row) const {
     *at(address, row) = packet;
   }

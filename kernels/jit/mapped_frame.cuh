@@ -16,6 +16,8 @@ __device__ __noinline__ inline UInt64 find_element(const Tiling* tiling, int arr
 
 template <int Width, int Chunks>
 struct MappedTile {
+  static constexpr int plain_step = Width * lanes_in_warp;  // from chunk to chunk
+
   __device__ __forceinline__ MappedTile(const Tiling& tiling, unsigned block_size)
       : lane(static_cast<int>(threadIdx.x % lanes_in_warp)),
         seat(tiling,
@@ -62,8 +64,27 @@ struct MappedTile {
     }
   }
 
-  /// The same for a rolled view. Its rows are seldom aligned, and a warp at the edge would wait for
-  /// the one thread whose rows have the jump among them.
+  /// The same for all the plain arrays, which only a pass of one line has. They need no lattice,
+  /// and share one branch, so that all their loads are in flight at once.
+  template <int... Arrays, int... Kinds>
+  __device__ __forceinline__ void load_plain(Elements<Kinds, Width> (&... chunks)[Chunks]) const {
+    const ArrayMap* const maps = seat.tiling.maps();
+    if (seat.is_full() && ((maps[Arrays].address % alignof(Elements<Kinds, Width>) == 0) && ...)) {
+      CUEXPR_UNROLL
+      for (int chunk = 0; chunk < Chunks; ++chunk)
+        (chunks[chunk].load(maps[Arrays].address, seat.column + chunk * plain_step), ...);
+      return;
+    }
+    CUEXPR_UNROLL
+    for (int chunk = 0; chunk < Chunks; ++chunk) {
+      (chunks[chunk].load_first(seat.count(chunk), maps[Arrays].address,
+                                seat.column + chunk * plain_step),
+       ...);
+    }
+  }
+
+  /// The same as `load` for a rolled view. Its rows are seldom aligned, and a warp at the edge
+  /// would wait for the one thread whose rows have the jump among them.
   template <int Kind>
   __device__ __forceinline__ void load_rolled(Elements<Kind, Width> (&chunks)[Chunks],
                                               int array) const {

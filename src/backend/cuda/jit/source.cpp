@@ -1,6 +1,7 @@
 #include "backend/cuda/jit/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -69,7 +70,11 @@ class Generator {
     body_ = statements_.write(
         program_, [this](const Node& node, std::uint32_t place) { return load(node, place); });
     for (std::uint32_t output = 0; output < program_.typed.results.size(); ++output) store(output);
-    if (is_mapped_) load_mapped();
+    if (is_mapped_ && !transposes() && !is_stencil_) {
+      load_plain();
+      load_pairs();
+    }
+    load_each();
 
     int& width = source_.shape.width;
     width = detail::packet_bytes / widest_element_;
@@ -153,13 +158,28 @@ class Generator {
     return fmt::format("{}.template get<{}>(item)", elements(name), type_name(node.type));
   }
 
+  // These two take the loads that they write out of `mapped_loads_`.
+
+  void load_plain() {
+    std::vector<std::string> names;
+    std::vector<std::size_t> maps;
+    std::erase_if(mapped_loads_, [&](const auto& entry) {
+      const auto& [input, load] = entry;
+      if (program_.signature.inputs[input.first].mapped) return false;
+      names.push_back(load.name);
+      maps.push_back(load.map);
+      return true;
+    });
+    if (names.empty()) return;
+    before_ +=
+        fmt::format("  tile.load_plain<{}>({});\n", fmt::join(maps, ", "), fmt::join(names, ", "));
+  }
+
   /// The two parts of a complex array go together, so that the accesses are wide.
-  void load_mapped() {
+  void load_pairs() {
     for (const auto& [imag, real] : program_.typed.real_parts) {
       const auto second = mapped_loads_.lower_bound({imag, {}});
-      if (transposes() || is_stencil_ || second == mapped_loads_.end() ||
-          second->first.first != imag)
-        continue;
+      if (second == mapped_loads_.end() || second->first.first != imag) continue;
       const auto first = mapped_loads_.find({real, second->first.second});
       if (first == mapped_loads_.end()) continue;
       before_ += fmt::format("  tile.load({}, {}, {}, {});\n", first->second.name,
@@ -168,6 +188,9 @@ class Generator {
       mapped_loads_.erase(first);
       mapped_loads_.erase(second);
     }
+  }
+
+  void load_each() {
     std::multimap<std::size_t, std::string> in_order;
     for (const auto& [input, load] : mapped_loads_) {
       const compiler::InputType& type = program_.signature.inputs[input.first];
