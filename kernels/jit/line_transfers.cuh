@@ -8,11 +8,18 @@
 namespace cuexpr::detail {
 
 /// The warp's shared memory, in which one array after another is dealt out. Two packets lie before
-/// it.
+/// it. Only a cluster's blocks may need more than static memory, whose addresses cost less.
 template <class Shape>
 __device__ __forceinline__ char* dealing_memory() {
-  extern __shared__ uint4 rooms[];
-  return reinterpret_cast<char*>(rooms + 2) + threadIdx.x / lanes_in_warp * Shape::dealing_room;
+  using Room = uint4[Shape::dealing_room / packet_bytes];
+  const unsigned warp = threadIdx.x / lanes_in_warp;
+  if constexpr (Shape::cluster > 1) {
+    extern __shared__ Room dynamic_rooms[];
+    return reinterpret_cast<char*>(dynamic_rooms[warp] + 2);
+  } else {
+    __shared__ Room rooms[LineSeat<Shape>::threads / lanes_in_warp];
+    return reinterpret_cast<char*>(rooms[warp] + 2);
+  }
 }
 
 template <bool Stores, class Held>

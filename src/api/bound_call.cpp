@@ -16,7 +16,6 @@ class detail::BoundState {
   BoundState(std::shared_ptr<const FormulaState> formula, Inputs inputs, Outputs outputs,
              const CallOptions& options)
       : formula_(std::move(formula)),
-        has_bitmaps_(backend::Bitmaps::are_among(inputs, outputs)),
         bitmaps_(options),
         inputs_(bitmaps_.of_inputs(std::move(inputs))),
         outputs_(bitmaps_.of_outputs(std::move(outputs))),
@@ -39,14 +38,13 @@ class detail::BoundState {
   }
   [[nodiscard]] CallInfo info() const noexcept { return prepared_->info(); }
   [[nodiscard]] bool has_resources() const noexcept {
-    return has_bitmaps_ || checking_ || prepared_->has_resources();
+    return bitmaps_.has_masks() || checking_ || prepared_->has_resources();
   }
   [[nodiscard]] Stream stream() const { return stream_; }
 
  private:
   // The plan points into the formula, the bitmaps' masks, the inputs and the outputs.
   std::shared_ptr<const FormulaState> formula_;
-  bool has_bitmaps_;
   backend::Bitmaps bitmaps_;
   Inputs inputs_;
   Outputs outputs_;

@@ -29,6 +29,8 @@ class Bitmaps {
   ArrayView of_output(const ArrayView& output);
   Outputs of_outputs(Outputs outputs);
 
+  [[nodiscard]] bool has_masks() const { return !memory_.empty(); }
+
   void unpack(Stream stream) const;
   void pack(Stream stream) const;
 

@@ -18,12 +18,12 @@ Bytecode generate_bytecode(const Program& program, int cell_bytes) {
   constexpr int slots_if_spilling = 8;
   static_assert(slots_if_spilling >= most_fetched, "nothing can spill among the fetches");
   const Signature& signature = program.signature;
+  const std::vector<Fetch> fetches =
+      plan_fetches(signature, program.typed.graph, program.order, cell_bytes);
   const auto generate = [&](bool is_frugal) {
-    std::vector<Fetch> fetches =
-        plan_fetches(signature, program.typed.graph, program.order, cell_bytes);
-    return assemble(select_steps(signature, program.typed, program.order, std::move(fetches),
-                                 cell_bytes, is_frugal),
-                    cell_bytes, signature.shared_slots, is_frugal ? slots_if_spilling : most_slots);
+    return assemble(
+        select_steps(signature, program.typed, program.order, fetches, cell_bytes, is_frugal),
+        cell_bytes, signature.shared_slots, is_frugal ? slots_if_spilling : most_slots);
   };
   Bytecode roomy = generate(false);
   if (roomy.spills == 0 || signature.shared_slots > 0) return roomy;

@@ -217,7 +217,7 @@ def test_the_host_does_not_wait(gpu):
         with gpu.using(stream):
             x = gpu.full(1.0)
             gpu.sleep()
-            asleep = _core.record_event(0, _call.stream_handle(stream))
+            asleep = _core.Hold([], 0, _call.stream_handle(stream))
             add(x, out=x)
             is_first = not asleep.done()
         gpu.synchronize()

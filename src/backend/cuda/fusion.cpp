@@ -20,7 +20,7 @@ namespace {
 std::optional<Step> fuse(const plan::Plan& plan, const plan::LineGroup& group, Dispatch dispatch) {
   if (dispatch != Dispatch::Auto && dispatch != Dispatch::Jit) return std::nullopt;
   const std::span passes = std::span{plan.passes}.subspan(group.first_pass, group.members.size());
-  std::optional<jit::LineLayout> layout = jit::choose_line_layout(group, passes, has_clusters());
+  std::optional<jit::LineLayout> layout = jit::choose_line_layout(group, passes, has_clusters);
   if (!layout) return std::nullopt;
 
   FusionKey key{{}, group.members, *layout};
@@ -61,16 +61,20 @@ std::optional<plan::Pass> join(const plan::Plan& plan, Dispatch dispatch, bool a
 std::vector<Step> steps_of(const plan::Plan& plan, Dispatch dispatch) {
   std::vector<Step> steps;
   auto group = plan.is_all_on_device() ? plan.line_groups.begin() : plan.line_groups.end();
+  std::size_t end_of_fused = 0;
   for (std::size_t pass = 0; pass < plan.passes.size(); pass += steps.back().passes.size()) {
     Step step{{&plan.passes[pass], 1}};
     if (group != plan.line_groups.end() && group->first_pass == pass) {
-      std::optional<Step> fused = fuse(plan, *group++, dispatch);
+      std::optional<Step> fused = fuse(plan, *group, dispatch);
+      if (fused) end_of_fused = group->end_pass();
+      ++group;
       if (fused && fused->ready.kernel) {
         step = *std::move(fused);
       } else if (auto joined = join(plan, dispatch, fused.has_value())) {
         step = {.passes = plan.passes, .joined = std::move(joined)};
       }
     }
+    step.awaits_line_kernel = step.group == nullptr && pass < end_of_fused;
     steps.push_back(std::move(step));
   }
   return steps;
@@ -88,8 +92,11 @@ std::size_t temporary_bytes(const plan::Plan& plan, std::span<const Step> steps)
 }
 
 Prepared prepare(const Step& step, const CallOptions& options) {
-  if (step.group == nullptr)
-    return prepare(executable_of(step.pass()), step.pass().arguments, options);
+  if (step.group == nullptr) {
+    CallOptions own = options;
+    if (step.awaits_line_kernel) own.dispatch = Dispatch::Switch;
+    return prepare(executable_of(step.pass()), step.pass().arguments, own);
+  }
   const compiler::Window& window = step.group->window;
   const Tiles tiles = tiles_of_size(window, step.layout.block_lines * step.layout.thread_lines,
                                     step.layout.block_columns(window.columns));

@@ -20,6 +20,8 @@ struct Step {
   jit::LineLayout layout{};
   jit::Ready ready{};
   std::optional<plan::Pass> joined{};
+  /// Then the pass is interpreted, since a kernel of its own would only delay that one.
+  bool awaits_line_kernel = false;
 
   /// What runs, unless it is a line kernel.
   [[nodiscard]] const plan::Pass& pass() const { return joined ? *joined : passes.front(); }

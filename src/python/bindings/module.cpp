@@ -129,10 +129,9 @@ void bind_formula(nb::module_& module) {
 
 void bind_devices(nb::module_& module) {
   using Event = detail::StreamEvent;
-  nb::class_<Event>(module, "Event")
-      .def("precede",
-           [](const Event& self, std::uintptr_t stream) { self.precede(stream_at(stream)); })
-      .def("done", &Event::done);
+  nb::class_<Event>(module, "Event").def("precede", [](const Event& self, std::uintptr_t stream) {
+    self.precede(stream_at(stream));
+  });
   nb::class_<Hold>(module, "Hold")
       .def(nb::init<const nb::list&, int, std::uintptr_t>())
       .def_static("renew", &Hold::renew)

@@ -40,7 +40,7 @@ void compile_generated_source([[maybe_unused]] const Formula& formula,
   std::vector<bool> is_fused(plan.passes.size());
   for (const plan::LineGroup& group : plan.line_groups) {
     const std::span passes = std::span{plan.passes}.subspan(group.first_pass, group.members.size());
-    const auto layout = cuda::jit::choose_line_layout(group, passes, true);
+    const auto layout = cuda::jit::choose_line_layout(group, passes, [] { return true; });
     if (!layout) continue;
     cuda::jit::Programs programs(passes.size());
     std::ranges::transform(passes, programs.begin(), &plan::Pass::shared);

@@ -117,14 +117,9 @@ DeviceScope::DeviceScope(int device) {
     select_device(device);
     previous_ = current;
   }
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  cudaThreadExchangeStreamCaptureMode(&mode);
-  capture_mode_ = mode;
 }
 
 DeviceScope::~DeviceScope() {
-  auto mode = static_cast<cudaStreamCaptureMode>(capture_mode_);
-  cudaThreadExchangeStreamCaptureMode(&mode);
   if (previous_ && cudaSetDevice(*previous_) != cudaSuccess) cudaGetLastError();
 }
 

@@ -6,6 +6,8 @@
 #include <cuexpr/error.hpp>
 #include <cuexpr/options.hpp>
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -40,8 +42,20 @@ bool is_pinned(const void* first, const void* last);
 /// For the library's own threads. Going back to GPU 0 afterwards would create a context there.
 void select_device(int device);
 
-/// Makes a GPU current for a scope. Meanwhile, this thread's calls of CUDA cannot spoil a graph
-/// that is being captured on a stream that they don't use.
+/// In its scope, this thread's calls of CUDA cannot spoil a graph that is being captured on a
+/// stream that they don't use.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// The same, with a GPU made current.
 class DeviceScope {
  public:
   explicit DeviceScope(int device);
@@ -50,8 +64,8 @@ class DeviceScope {
   ~DeviceScope();
 
  private:
+  OutsideCapture outside_;
   std::optional<int> previous_;
-  int capture_mode_ = 0;
 };
 
 void* allocate(std::size_t bytes, Stream stream);

@@ -16,8 +16,10 @@ using detail::lanes_in_warp;
 
 constexpr int usual_threads = 128;
 constexpr int bytes_in_run = 64;
+/// The shared memory that every GPU gives a block, less the room for its folds.
+constexpr int most_static_bytes = 46 << 10;
 /// What every GPU with clusters gives a block that asks.
-constexpr int most_shared_bytes = 96 << 10;
+constexpr int most_dynamic_bytes = 96 << 10;
 /// A walk's counter has 24 levels.
 constexpr std::int64_t longest_line = std::int64_t{1} << 24U;
 
@@ -40,7 +42,8 @@ bool has_adjacent_columns(const compiler::Array& array) {
 
 class LayoutChooser {
  public:
-  LayoutChooser(const plan::LineGroup& group, std::span<const plan::Pass> passes, bool has_clusters)
+  LayoutChooser(const plan::LineGroup& group, std::span<const plan::Pass> passes,
+                bool (*has_clusters)())
       : group_(group), length_(group.window.columns), has_clusters_(has_clusters) {
     for (std::size_t index = 0; index < passes.size(); ++index) {
       cost_ += passes[index].program().cost;
@@ -78,7 +81,7 @@ class LayoutChooser {
                                 array.is_written, array.is_stored});
     }
     if (layout_.block_dealing_room() >
-        (layout_.cluster > 1 ? most_shared_bytes : usual_shared_bytes))
+        (layout_.cluster > 1 ? most_dynamic_bytes : most_static_bytes))
       return std::nullopt;
     return std::move(layout_);
   }
@@ -113,7 +116,8 @@ class LayoutChooser {
 
   [[nodiscard]] bool share_along() {
     constexpr int most_threads = 640;
-    constexpr int most_line_bytes = 40 << 10;  // that a block can deal out
+    // Dealing leaves a gap after every eight packets.
+    constexpr int most_line_bytes = most_static_bytes / 9 * 8;
     if (folds_ && length_ > std::int64_t{most_threads} * layout_.run && layout_.run < 16)
       layout_.run *= 2;
     std::int64_t runs = divide_up(length_, layout_.run);
@@ -133,7 +137,7 @@ class LayoutChooser {
   [[nodiscard]] bool share_in_cluster() {
     constexpr int most_blocks = 8;  // that every such GPU allows
     constexpr int most_threads = 512;
-    if (!has_clusters_ || sweeps_ == 1) return false;
+    if (sweeps_ == 1 || !has_clusters_()) return false;
     if (layout_.run == 16 && widest_->element_bytes <= 4 && 32 * cost_ <= most_unrolled_cost)
       layout_.run = 32;
     const std::int64_t runs = divide_up(length_, layout_.run);
@@ -183,7 +187,7 @@ class LayoutChooser {
 
   const plan::LineGroup& group_;
   std::int64_t length_;
-  bool has_clusters_;
+  bool (*has_clusters_)();
   std::int64_t cost_ = 0;
   int sweeps_ = 0;  // passes that have every row
   bool folds_ = false;
@@ -212,7 +216,7 @@ int LineLayout::block_columns(std::int64_t length) const {
 
 std::optional<LineLayout> choose_line_layout(const plan::LineGroup& group,
                                              std::span<const plan::Pass> passes,
-                                             bool has_clusters) {
+                                             bool (*has_clusters)()) {
   return LayoutChooser{group, passes, has_clusters}.run();
 }
 

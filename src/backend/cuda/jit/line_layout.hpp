@@ -48,9 +48,10 @@ struct LineLayout {
   [[nodiscard]] int block_columns(std::int64_t length) const;
 };
 
-/// `passes` are the group's. Nothing if they are quicker one after another. `has_clusters` is
-/// whether the GPU can run eight blocks that read each other's shared memory.
+/// `passes` are the group's. Nothing if they are quicker one after another. `has_clusters`
+/// tells whether the GPU can run eight blocks that read each other's shared memory.
 std::optional<LineLayout> choose_line_layout(const plan::LineGroup& group,
-                                             std::span<const plan::Pass> passes, bool has_clusters);
+                                             std::span<const plan::Pass> passes,
+                                             bool (*has_clusters)());
 
 }  // namespace cuexpr::cuda::jit

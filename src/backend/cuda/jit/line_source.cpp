@@ -123,7 +123,7 @@ class LineGenerator {
 
     source_.map_words = map_bytes / sizeof(compiler::Cell);
     source_.threads = layout_.members * layout_.block_lines;
-    source_.shared_bytes = layout_.block_dealing_room();
+    if (layout_.cluster > 1) source_.shared_bytes = layout_.block_dealing_room();
     using fmt::arg;
     source_.text = fmt::format(
         fmt::runtime(line_frame), arg("functions", statements_.functions()),

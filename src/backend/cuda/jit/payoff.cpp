@@ -40,7 +40,7 @@ double seconds_saved_by_fusing(const compiler::Program& program, std::int64_t ro
   constexpr double seconds_to_launch = 3e-6;
   const double row = (program.bytes_read + program.bytes_written) / bytes_a_second +
                      static_cast<double>(program.cost) / peak_instructions_a_second;
-  return seconds_to_launch + static_cast<double>(rows) * row;
+  return seconds_to_launch + static_cast<double>(rows) * row + seconds_saved(program, rows);
 }
 
 double seconds_to_compile(const compiler::Program& program) {

@@ -11,7 +11,7 @@ namespace cuexpr::cuda::jit {
 /// interpreter already runs at the speed of memory.
 double seconds_saved(const compiler::Program& program, std::int64_t rows);
 
-/// The same, if the program is one of a line kernel's: that saves its launches and most of its
+/// The same, if the program is one of a line kernel's: that also saves its launches and most of its
 /// traffic.
 double seconds_saved_by_fusing(const compiler::Program& program, std::int64_t rows);
 

@@ -13,8 +13,6 @@ namespace cuexpr::cuda::jit {
 inline constexpr const char* kernel_name = "formula";
 inline constexpr int block_size = 256;
 inline constexpr int transposed_run = 32;
-/// The dynamic shared memory that every GPU gives a block unasked, beside the room for its folds.
-inline constexpr int usual_shared_bytes = 46 << 10;
 
 /// A program as CUDA C++. The text has none of the user's names or numbers, so formulas that differ
 /// only in those share a kernel, and NVRTC cannot fold a literal differently from the hardware.

@@ -21,7 +21,7 @@ Ready compile(const Candidate& candidate, const std::stop_token& stop) {
   lock.unlock();
   if (!ready.source) ready.source = std::make_shared<const KernelSource>(candidate.generate());
   ready.kernel = shared_kernels().get(ready.source->text, stop);
-  if (ready.source->shared_bytes > usual_shared_bytes) ready.kernel->allow_all_shared_memory();
+  if (ready.source->shared_bytes > 0) ready.kernel->allow_all_shared_memory();
   lock.lock();
   tier.kernel = ready.kernel;
   tiers.source = ready.source;
