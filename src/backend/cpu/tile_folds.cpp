@@ -1,6 +1,7 @@
 #include "backend/cpu/tile_folds.hpp"
 
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "backend/cpu/instruction_set.hpp"
@@ -112,6 +113,18 @@ CUEXPR_INLINE void quarter_lines(const void* cells, std::int64_t lines, std::int
   if (lines == 1) fold_few_lines<Entry, 1>(inputs, columns, results);
 }
 
+template <class Entry>
+CUEXPR_INLINE void add_all_columns(const void* cells, std::int64_t lines, std::int64_t columns,
+                                   Cell* results) {
+  const auto* inputs = static_cast<const typename Entry::Input*>(cells);
+  for (std::int64_t line = 0; line < lines; ++line, inputs += columns) {
+    Cell sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::int64_t at = 0; at < columns; ++at) sum += Entry::enter(inputs[at]);
+    results[line] = sum;
+  }
+}
+
 template <class Folder, class Value>
 CUEXPR_INLINE void join_each(const Value* earlier, const Value* later, Value* results,
                              std::int64_t count) {
@@ -121,7 +134,11 @@ CUEXPR_INLINE void join_each(const Value* earlier, const Value* later, Value* re
 
 template <class Entry>
 typename FoldLoops<typename Entry::Value>::Quarters quarters() {
-  return {best_version<quarter_columns<Entry>>(), best_version<quarter_lines<Entry>>()};
+  typename FoldLoops<typename Entry::Value>::Quarter of_all_columns = nullptr;
+  if constexpr (std::is_same_v<typename Entry::Folder, detail::Folder<Fold::AddIntegers>>)
+    of_all_columns = best_version<add_all_columns<Entry>>();
+  return {best_version<quarter_columns<Entry>>(), best_version<quarter_lines<Entry>>(),
+          of_all_columns};
 }
 
 template <Fold Kind>
@@ -149,6 +166,11 @@ const Value* FoldLoops<Value>::fold(const void* cells, int cell_bytes, bool is_n
   std::int64_t& length = folds_lines ? left.lines : left.columns;
   const Quarters& from_narrow = cell_bytes == 4 ? from_narrow_32 : from_narrow_64;
   const Quarters* from = is_narrow ? &from_narrow : &from_wide;
+  constexpr std::int64_t long_line = 32;
+  if (!folds_lines && length >= long_line && from->of_all_columns != nullptr) {
+    from->of_all_columns(cells, left.lines, length, room);
+    return room;
+  }
   for (Value* spare = room + tile.rows();; std::swap(room, spare)) {
     (folds_lines ? from->of_lines : from->of_columns)(cells, left.lines, left.columns, room);
     length = (length + 3) / 4;

@@ -18,6 +18,8 @@ struct FoldLoops {
   struct Quarters {
     Quarter of_columns;
     Quarter of_lines;
+    /// Climbs the whole tree of each line at once. Only a fold whose order is free has it.
+    Quarter of_all_columns;
   };
 
   /// Gives a value for each line or column that is kept. They lie in `room`, which must hold twice
