@@ -16,11 +16,18 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 
+# The architectures of the kernels outside the library. Assembling takes most of their build's time.
+set(cuexpr_other_architectures ${CMAKE_CUDA_ARCHITECTURES})
+if(CUEXPR_QUICK_BUILD)
+  list(TRANSFORM cuexpr_other_architectures REPLACE "^([0-9]+)$" "\\1-virtual")
+endif()
+
 # For the folders of samples and benchmarks. Unoptimised, a kernel that makes virtual calls has a
 # stack of unknown size.
 function(cuexpr_build_samples_quickly)
-  if(CUEXPR_QUICK_SAMPLES)
+  if(CUEXPR_QUICK_BUILD)
     add_compile_options(
       "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0;-Ofc=max;-Xptxas=--suppress-stack-size-warning,-O0>")
+    set(CMAKE_CUDA_ARCHITECTURES ${cuexpr_other_architectures} PARENT_SCOPE)
   endif()
 endfunction()

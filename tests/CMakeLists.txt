@@ -7,7 +7,8 @@ set(cuexpr_skip_status 77)
 # A test spends its time in the library, so optimising its own code would only lengthen the build.
 # The samples build users' kernels with full optimisation. A test's files are compiled as one.
 function(cuexpr_build_quickly target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUEXPR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0
+    CUDA_ARCHITECTURES "${cuexpr_other_architectures}")
   target_compile_options(${target} PRIVATE "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0;-Ofc=max,-O0>")
 endfunction()
 

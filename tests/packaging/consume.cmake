@@ -110,6 +110,7 @@ function(test_add_subdirectory)
     file(COPY ${source_dir}/${part} DESTINATION ${work}/consumer/cuexpr)
   endforeach()
   follow_manual(add_subdirectory)
+  set(ENV{CUDAARCHS} "${other_architectures}")
   consume(embedded consumer -Dfmt_DIR=${fmt_dir} -DCUEXPR_CUDA=${has_cuda})
 endfunction()
 
