@@ -159,7 +159,7 @@ class LanguageGenerator {
   Part leaf(Sort sort) {
     const char letter = std::string_view{"bixz"}[static_cast<std::size_t>(sort)];
     const std::string name = fmt::format("{}_{}", letter, random_.below(2));
-    const Part full{name, input(name, sort, shape_).elements, sort == Sort::Whole ? 9.0 : 3.0};
+    Part full{name, input(name, sort, shape_).elements, sort == Sort::Whole ? 9.0 : 3.0};
     if (sort != Sort::Real || random_.chance(0.8)) return full;
     const Shape last{shape_.back()};
     return difference(full, {"row", stretch(input("row", sort, last).elements, last, shape_), 3});
