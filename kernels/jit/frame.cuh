@@ -27,10 +27,10 @@ struct Elements {
   }
   __device__ __forceinline__ void load(UInt64 address, Int64 row) { packet = *at(address, row); }
   /// Needs no alignment. Items from `count` on are zero.
-  __device__ __forceinline__ void load_first(int count, UInt64 address, Int64 row) {
+  __device__ __forceinline__ void load_first(int count, UInt64 address) {
     CUEXPR_UNROLL
     for (int item = 0; item < Width; ++item)
-      packet.items[item] = item < count ? Elements<Kind, 1>::at(address, row + item)->items[0] : 0;
+      packet.items[item] = item < count ? Elements<Kind, 1>::at(address, item)->items[0] : 0;
   }
   __device__ __forceinline__ void store(UInt64 address, Int64 row) const {
     *at(address, row) = packet;

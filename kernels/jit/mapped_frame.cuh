@@ -16,8 +16,6 @@ __device__ __noinline__ inline UInt64 find_element(const Tiling* tiling, int arr
 
 template <int Width, int Chunks>
 struct MappedTile {
-  static constexpr int plain_step = Width * lanes_in_warp;  // from chunk to chunk
-
   __device__ __forceinline__ MappedTile(const Tiling& tiling, unsigned block_size)
       : lane(static_cast<int>(threadIdx.x % lanes_in_warp)),
         seat(tiling,
@@ -72,15 +70,20 @@ struct MappedTile {
     if (seat.is_full() && ((maps[Arrays].address % alignof(Elements<Kinds, Width>) == 0) && ...)) {
       CUEXPR_UNROLL
       for (int chunk = 0; chunk < Chunks; ++chunk)
-        (chunks[chunk].load(maps[Arrays].address, seat.column + chunk * plain_step), ...);
+        (chunks[chunk].load(plain_address<Kinds>(Arrays, chunk), 0), ...);
       return;
     }
     CUEXPR_UNROLL
-    for (int chunk = 0; chunk < Chunks; ++chunk) {
-      (chunks[chunk].load_first(seat.count(chunk), maps[Arrays].address,
-                                seat.column + chunk * plain_step),
-       ...);
-    }
+    for (int chunk = 0; chunk < Chunks; ++chunk)
+      (chunks[chunk].load_first(seat.count(chunk), plain_address<Kinds>(Arrays, chunk)), ...);
+  }
+
+  /// The sum is of integers, since NVRTC 13.0 can loop for ever if a map's address becomes a
+  /// pointer first.
+  template <int Kind>
+  __device__ __forceinline__ UInt64 plain_address(int array, int chunk) const {
+    const Int64 column = Int64{seat.column} + chunk * Width * lanes_in_warp;
+    return seat.tiling.maps()[array].address + column * sizeof(typename CodecOf<Kind>::Element);
   }
 
   /// The same as `load` for a rolled view. Its rows are seldom aligned, and a warp at the edge
