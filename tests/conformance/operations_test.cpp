@@ -164,6 +164,21 @@ TEST_SUITE("operations") {
     });
   }
 
+  TEST_CASE("yn near 0 overflows from the second order on") {
+    const std::vector<Number> orders{-3, -2, 0, 1, 2, 3};
+    for_each_backend([&](const Backend& backend) {
+      for (const DType type : {DType::Float32, DType::Float64}) {
+        // A subnormal whose y1 is finite, and places either side of where y2 overflows.
+        const Number least = smallest_normal(type);
+        const std::vector<Number> places{least / 4, -least / 4, std::sqrt(least) / 8,
+                                         std::sqrt(least) * 8};
+        const Job setting{.inputs = combinations({Argument::array("n", DType::Int16, orders),
+                                                  Argument::array("x", type, places)})};
+        check_each(backend, setting, {"yn(n, x)", "yn(2, x)", "yn(1, x)"});
+      }
+    });
+  }
+
   TEST_CASE("the sign of a stored NaN can be read") {
     for_each_backend([](const Backend& backend) {
       for (const DType type : {DType::Float32, DType::Float64}) {
