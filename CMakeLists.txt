@@ -13,7 +13,7 @@ option(CUEXPR_BUILD_BENCHMARKS "Build the benchmarks" ${CUEXPR_BUILD_TESTS})
 option(CUEXPR_BUILD_FUZZERS "Build the libFuzzer targets with the tests; needs Clang" OFF)
 option(CUEXPR_INSTALL "Add cuexpr to what cmake --install installs" ${PROJECT_IS_TOP_LEVEL})
 option(CUEXPR_UNITY_BUILD "Compile each target as a few large files; the linters turn it off" ON)
-option(CUEXPR_QUICK_BUILD "Leave samples and benchmarks unoptimised, and their kernels and the tests' as PTX" OFF)
+option(CUEXPR_QUICK_BUILD "For checks without a GPU: leave samples, benchmarks and most kernels unoptimised" OFF)
 option(CUEXPR_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -16,9 +16,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 
-# The architectures of the kernels outside the library. Assembling takes most of their build's time.
+# Assembling takes most of a kernel's build. A quick one leaves the kernels outside the library as
+# PTX, and assembles most others without optimising them.
 set(cuexpr_other_architectures ${CMAKE_CUDA_ARCHITECTURES})
+set(cuexpr_quick_assembly "")
 if(CUEXPR_QUICK_BUILD)
+  set(cuexpr_quick_assembly -Xptxas=-O0,--suppress-stack-size-warning)
   list(TRANSFORM cuexpr_other_architectures REPLACE "^([0-9]+)$" "\\1-virtual")
 endif()
 

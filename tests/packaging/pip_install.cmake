@@ -23,6 +23,7 @@ set(define --config-settings=cmake.define) # Debian 12's pip has no -C
 
 # With this build's flags, ccache already has the library's objects.
 set(cached "${define}.CUEXPR_CUDA=${has_cuda} ${define}.CUEXPR_WARNINGS_AS_ERRORS=${warnings_as_errors}")
+string(APPEND cached " ${define}.CUEXPR_QUICK_BUILD=${quick_build}")
 
 # `pip install .` would build the same wheel again, so it is only rehearsed.
 function(install_wheel)
