@@ -22,17 +22,6 @@ NodeId sure_sign(Graph& graph, NodeId id) {
   return graph.apply(Op::Where, graph.apply(Op::SignBit, inner), number(1), number(-1));
 }
 
-/// `x`, or 0 where it is so small that yn of this order overflows, as it does at 0. From the second
-/// order on yn grows like 1/x^2 or faster, but CUDA's gives y1 for a subnormal `x`.
-NodeId zero_if_yn_overflows(Graph& graph, NodeId order, NodeId x) {
-  const NodeId zero = graph.number(graph.type_of(x), 0);
-  const NodeId one = graph.number(graph.type_of(x), 1);
-  const NodeId is_steep = graph.apply(Op::Less, one, graph.apply(Op::Abs, order));
-  const NodeId is_tiny = graph.apply(Op::BitAnd, graph.apply(Op::Less, zero, x),
-                                     graph.apply(Op::Equal, graph.apply(Op::Square, x), zero));
-  return graph.apply(Op::Where, graph.apply(Op::BitAnd, is_steep, is_tiny), zero, x);
-}
-
 NodeId expand_shorthand(Graph& graph, Op op, const Operands& operands) {
   return syntax::meaning_of(op).evaluate<NodeId>(
       operands,
@@ -64,7 +53,6 @@ NodeId expand(Graph& graph, Op op, const Operands& operands) {
     case Op::Not: return graph.apply(Op::BitXor, a, number(1));
     case Op::SignBit: return graph.apply(op, sure_sign(graph, a));
     case Op::CopySign: return graph.apply(op, a, sure_sign(graph, b));
-    case Op::Yn: return graph.apply(op, a, zero_if_yn_overflows(graph, a, b));
     case Op::Floor:
     case Op::Ceil:
     case Op::Trunc:

@@ -345,7 +345,9 @@ CUEXPR_INLINE T jn(T order, T x) {
 template <class T>
 CUEXPR_INLINE T yn(T order, T x) {
   return of_whole_order(order, [x](int n) {
-    if (x == 0) return -infinity<T>();  // CUDA's has the wrong sign
+    // CUDA's has the wrong sign at 0, and gives y1 for a higher order of a subnormal x. Those
+    // orders grow at least as fast as 1/x^2, so they have overflowed wherever x^2 underflows.
+    if (x == 0 || (n > 1 && x > 0 && x * x == 0)) return -infinity<T>();
     if constexpr (sizeof(T) == 4) {
       return ::ynf(n, x);
     } else {
