@@ -8,6 +8,17 @@
 
 namespace cuexpr::kernels {
 
+/// Which of a thread's rows exist, in a tile of one line.
+template <class Tile>
+struct FlatSeat {
+  const Tile& tile;
+
+  [[nodiscard]] __device__ __forceinline__ bool is_full() const { return tile.is_whole(); }
+  [[nodiscard]] __device__ __forceinline__ int count(int chunk) const {
+    return tile.rows_left - Tile::offset(chunk, 0);
+  }
+};
+
 template <class Cell>
 struct BatchLayout : WarpLayout<Cell, batch_tuning::chunks> {
   static constexpr bool has_spreads = false;
@@ -16,29 +27,15 @@ struct BatchLayout : WarpLayout<Cell, batch_tuning::chunks> {
   template <class Tile>
   static __device__ __forceinline__ void transfer(const Tile& tile, unsigned number,
                                                   detail::TransferCall call) {
-    using Sum = detail::Folder<detail::Fold::AddReals>;
-    using Warp = detail::WarpFolder<Sum, Cell>;
-    using Rows = detail::Rows<BatchLayout>;
-    Rows rows;
+    constexpr auto fold = detail::Fold::AddReals;
+    using Warp = detail::WarpFolder<detail::Folder<fold>, Cell>;
+    detail::Rows<BatchLayout> rows;
     rows.read(tile.slot(number));
-    if (sizeof(Cell) == 8 && call.is_narrow) {
-      Rows::for_each([&](int chunk, int item) {
-        rows.chunks[chunk].items[item] = Sum::widen(rows.chunks[chunk].items[item]);
-      });
-    }
-    if (!tile.is_whole()) {
-      const auto identity = detail::identity_of(detail::Fold::AddReals, sizeof(Cell) == 4);
-      Rows::for_each([&](int chunk, int item) {
-        if (Tile::offset(chunk, item) >= tile.rows_left) rows.chunks[chunk].items[item] = identity;
-      });
-    }
+    prepare_to_fold(rows, FlatSeat<Tile>{tile}, fold, call.is_narrow);
     detail::UInt64 chunks[BatchLayout::chunks];
     CUEXPR_UNROLL
-    for (int chunk = 0; chunk < BatchLayout::chunks; ++chunk) {
-      chunks[chunk] = detail::pairwise<BatchLayout::width>(
-          [&](int item) { return Warp::enter(rows.chunks[chunk].items[item]); },
-          [](detail::UInt64 a, detail::UInt64 b) { return Sum::join(a, b); });
-    }
+    for (int chunk = 0; chunk < BatchLayout::chunks; ++chunk)
+      chunks[chunk] = Warp::join_cells(rows.chunks[chunk]);
     const auto lane = static_cast<int>(detail::opaque(threadIdx.x));
     const detail::UInt64 total = Warp::join_line(chunks, lane, detail::lanes_in_warp);
     if (lane == 0) tile.job.partials[tile.sums_at + call.array] = detail::bit_cast<double>(total);

@@ -40,6 +40,13 @@ struct WarpFolder {
     return stays_narrow ? Folder::widen(value) : value;
   }
 
+  /// Joins the cells of adjacent rows that one thread has.
+  template <int Width>
+  static __device__ __forceinline__ Value join_cells(const Packet<Cell, Width>& cells) {
+    return pairwise<Width>([&](int item) { return enter(cells.items[item]); },
+                           [](Value a, Value b) { return join(a, b); });
+  }
+
   /// Joins each value with those of the lanes whose numbers differ in the bits from `bit` to `end`.
   template <int Count>
   static __device__ __forceinline__ void join_lanes(Value (&values)[Count], int bit, int end) {
@@ -135,11 +142,7 @@ __device__ __forceinline__ void fold_tile(const ArrayMap& target, const Seat<Wid
 
   Value chunks[Chunks];
   CUEXPR_UNROLL
-  for (int chunk = 0; chunk < Chunks; ++chunk) {
-    const Values values = values_of(chunk);
-    chunks[chunk] = pairwise<Width>([&](int item) { return values.items[item]; },
-                                    [](Value a, Value b) { return Warp::join(a, b); });
-  }
+  for (int chunk = 0; chunk < Chunks; ++chunk) chunks[chunk] = Warp::join_cells(read(chunk));
   const UInt64 first = cell_at(seat.line, seat.tile_column);
   const int count = (lane & (lanes_across - 1)) == 0 ? tiling.lines - seat.line : 0;
   if (!tiling.is_stacked()) {

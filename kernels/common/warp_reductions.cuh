@@ -8,10 +8,11 @@
 
 namespace cuexpr::detail {
 
-/// Makes whole cells of narrow values, and gives the identity to rows that don't exist.
-template <class Layout>
-__device__ __forceinline__ void prepare_to_fold(Rows<Layout>& rows, const SeatIn<Layout>& seat,
-                                                Fold fold, bool is_narrow) {
+/// Makes whole cells of narrow values, and gives the identity to rows that don't exist. Those are
+/// known from the seat's `is_full()` and `count(chunk)`.
+template <class Layout, class AnySeat>
+__device__ __forceinline__ void prepare_to_fold(Rows<Layout>& rows, const AnySeat& seat, Fold fold,
+                                                bool is_narrow) {
   using Cell = typename Layout::Cell;
   if (Layout::cell_bytes == 8 && is_narrow) {
     rows.redefine();  // or nvcc would convert them first, and then choose
@@ -105,11 +106,8 @@ __device__ __forceinline__ LineTotals<Layout> fold_lines(const Rows<Layout>& row
   using Value = typename Warp::Value;
   Value chunks[Layout::chunks];
   CUEXPR_UNROLL
-  for (int chunk = 0; chunk < Layout::chunks; ++chunk) {
-    chunks[chunk] = pairwise<Layout::width>(
-        [&](int item) { return Warp::enter(rows.chunks[chunk].items[item]); },
-        [](Value a, Value b) { return Warp::join(a, b); });
-  }
+  for (int chunk = 0; chunk < Layout::chunks; ++chunk)
+    chunks[chunk] = Warp::join_cells(rows.chunks[chunk]);
   if (tiling.is_stacked()) {
     Warp::join_lanes(chunks, 1, tiling.lanes_across());
   } else {
