@@ -105,7 +105,7 @@ def _item(label: str, item: Any) -> Any:
 def _refuse_rounding(label: str, items: Sequence[Any], values: Any) -> None:
     """Beside a float, or beyond int64 beside a negative, NumPy makes an integer a float."""
     for first, *rest in np.argwhere(np.abs(np.asarray(values)) >= _LARGEST_EXACT_FLOAT):
-        given = np.asarray(items[first])[tuple(rest)]
+        given = np.asarray(items[int(first)])[tuple(rest)]
         if isinstance(given, np.integer) and int(given) != int(float(given)):
             raise Error(
                 f"{label} has the integer {given}, which float64 would round, beside numbers that "

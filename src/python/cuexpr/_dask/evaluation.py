@@ -74,7 +74,8 @@ def as_lazy(given: Mapping[str, Any]) -> dict[str, Any]:
 def _numbers_of(series: Any) -> Any:
     """A pandas series as an array, which is masked if its type is nullable."""
     (column,) = unwrap_by_label({f"the column {series.name!r}": series}).values()
-    return (np.ma.asarray if column.nullable else np.asarray)(as_numpy(column.operand))
+    numbers = as_numpy(column.operand)
+    return np.ma.asarray(numbers) if column.nullable else np.asarray(numbers)
 
 
 def _rehearse(
