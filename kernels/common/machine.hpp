@@ -60,6 +60,11 @@ struct Decoded {
   UInt32 slots;
   UInt64 value;
 
+  static CUEXPR_INLINE Decoded of(UInt64 low_word, UInt64 high_word) {
+    return {opaque(static_cast<UInt32>(low_word)), static_cast<UInt32>(low_word >> 32U),
+            opaque(high_word)};
+  }
+
   [[nodiscard]] CUEXPR_INLINE UInt32 save() const { return slot(0); }
   [[nodiscard]] CUEXPR_INLINE UInt32 load() const { return slot(1); }
   [[nodiscard]] CUEXPR_INLINE UInt32 operand() const { return slot(2); }
@@ -86,8 +91,7 @@ struct Cursor {
   CUEXPR_INLINE Decoded take() {
     Packet<UInt64, 2> words;
     copy_aligned<Packet<UInt64, 2>>(&words, reinterpret_cast<const char*>(code) + offset);
-    const Decoded decoded{opaque(static_cast<UInt32>(words.items[0])),
-                          static_cast<UInt32>(words.items[0] >> 32U), opaque(words.items[1])};
+    const Decoded decoded = Decoded::of(words.items[0], words.items[1]);
     offset = opaque<UInt32>(offset + sizeof(Instruction));
     return decoded;
   }

@@ -130,9 +130,9 @@ inline constexpr Handler handler_at = handler_table<CellBytes>.handlers[Index];
 template <int CellBytes>
 inline constexpr int handler_count = handler_table<CellBytes>.count;
 
-template <int Index, class Layout, class AnyTile>
+template <int Index, class Layout, class AnyTile, class AnyCursor>
 CUEXPR_INLINE void run_handler(Rows<Layout>& acc, const AnyTile& tile, const Decoded& instruction,
-                               Cursor& cursor) {
+                               AnyCursor& cursor) {
   constexpr Handler handler = handler_at<Layout::cell_bytes, Index>;
   constexpr Action action = handler.action;
   if constexpr (action == Action::Compute) {

@@ -47,6 +47,27 @@ struct WarpLayout
   }
 };
 
+/// A place in a program in global memory. It loads each instruction a step early, since a long
+/// program tends to run in too few warps to hide that wait. So it also reads one beyond the last.
+struct LookAheadCursor {
+  detail::UInt64 address;
+  ulonglong2 next;  ///< The instruction at that address.
+
+  static __device__ __forceinline__ LookAheadCursor at(const Instruction* code, int index) {
+    return loaded_from(reinterpret_cast<detail::UInt64>(code + index));
+  }
+
+  __device__ __forceinline__ detail::Decoded take() {
+    const ulonglong2 words = next;
+    *this = loaded_from(detail::opaque(address + sizeof(Instruction)));
+    return detail::Decoded::of(words.x, words.y);
+  }
+
+  static __device__ __forceinline__ LookAheadCursor loaded_from(detail::UInt64 address) {
+    return {address, __ldg(detail::bit_cast<const ulonglong2*>(address))};
+  }
+};
+
 /// Starts copying the tile's rows of an array of cells to a slot. Rows past the end are zero.
 template <class Layout>
 __device__ __forceinline__ void start_fetch(const detail::Tile<Layout>& tile,
@@ -107,7 +128,7 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
 
 /// Calls `Strategy::run` on this warp's tile, its inputs fetched. A grid with spill memory is
 /// too small for one tile a warp, so there each warp goes on to further tiles.
-template <class Strategy, class Layout, bool Spills>
+template <class Strategy, class Layout, class AnyCursor, bool Spills>
 __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction* code) {
   using detail::Int64;
   extern __shared__ uint4 shared_memory[];
@@ -134,7 +155,7 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
     tile.first_row = start + row_in_block;
     tile.rows_left = job.aligned && rows == block_rows ? tile.all_aligned : rows - row_in_block;
     fetch_inputs(tile, lane, code, job);
-    Strategy::run(tile, detail::Cursor::at(code, job.first_step));
+    Strategy::run(tile, AnyCursor::at(code, job.first_step));
     block += gridDim.x;
   } while (Spills && Int64{block} * block_rows < job.rows);
 }
@@ -142,13 +163,13 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
 template <class Strategy, class Layout>
 __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
     interpret_short(const __grid_constant__ InlineJob inline_job) {
-  for_each_tile<Strategy, Layout, false>(inline_job.job, inline_job.code);
+  for_each_tile<Strategy, Layout, detail::Cursor, false>(inline_job.job, inline_job.code);
 }
 
 template <class Strategy, class Layout>
 __global__ void __maxnreg__(tuning::long_registers)
     interpret_long(const __grid_constant__ Job job) {
-  for_each_tile<Strategy, Layout, true>(job, job.device_code);
+  for_each_tile<Strategy, Layout, LookAheadCursor, true>(job, job.device_code);
 }
 
 template <class Strategy, class Layout>

@@ -65,8 +65,8 @@ __constant__ HandlerAddresses<Layout> handler_addresses =
                            std::make_integer_sequence<int, compute_count<Layout::cell_bytes>>{});
 
 struct PointerStrategy {
-  template <class Layout>
-  static __device__ __forceinline__ void run(const Tile<Layout>& tile, detail::Cursor cursor) {
+  template <class Layout, class AnyCursor>
+  static __device__ __forceinline__ void run(const Tile<Layout>& tile, AnyCursor cursor) {
     const HandlerAddresses<Layout>& table = handler_addresses<Layout>;
     Rows<Layout> acc{};
     for (;;) {

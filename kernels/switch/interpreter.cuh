@@ -9,8 +9,8 @@
 namespace cuexpr::detail {
 
 /// Runs a program on one tile, and returns the accumulator.
-template <class Layout, class AnyTile>
-CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, Cursor cursor) {
+template <class Layout, class AnyTile, class AnyCursor = Cursor>
+CUEXPR_INLINE Rows<Layout> interpret(const AnyTile& tile, AnyCursor cursor) {
   constexpr int end = handler_count<Layout::cell_bytes> - 1;
   Rows<Layout> acc{};
   acc.template redefine<false>();
@@ -48,9 +48,8 @@ namespace cuexpr::kernels {
 
 /// What the kernels of warp_tiles.cuh call for each tile.
 struct SwitchStrategy {
-  template <class Layout>
-  static __device__ __forceinline__ void run(const detail::Tile<Layout>& tile,
-                                             detail::Cursor cursor) {
+  template <class Layout, class AnyCursor>
+  static __device__ __forceinline__ void run(const detail::Tile<Layout>& tile, AnyCursor cursor) {
     detail::interpret<Layout>(tile, cursor);
   }
 };

@@ -105,8 +105,8 @@ __global__ void construct_or_destroy(TreeJob job) {
 }
 
 struct VirtualStrategy {
-  template <class Layout>
-  static __device__ __forceinline__ void run(const Tile<Layout>& tile, detail::Cursor cursor) {
+  template <class Layout, class AnyCursor>
+  static __device__ __forceinline__ void run(const Tile<Layout>& tile, AnyCursor cursor) {
     const auto* start = detail::bit_cast<const Statement<Layout>*>(cursor.take().value);
     for (const auto* statement = start->next; statement != nullptr; statement = statement->next) {
       statement->evaluate({&tile, tile.slots});

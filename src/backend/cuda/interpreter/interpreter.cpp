@@ -232,7 +232,7 @@ void add_interpreter(Prepared& prepared, const Executable& executable, const Arg
     prepared.launches.push_back(short_launch(kernel, bytecode, arguments));
     return;
   }
-  std::vector<Instruction> code(size);
+  std::vector<Instruction> code(size + 1);  // the kernel reads one ahead
   Job job = link_job(kernel, bytecode, arguments, code.data());
   job.device_code = upload_code(prepared, code, options);
   prepared.launches.push_back(long_launch(prepared, kernel, bytecode, arguments, job, options));
