@@ -51,6 +51,14 @@ def test_memory_lives_until_its_work_is_done(holder, selected):
     assert selected == {3}
 
 
+def test_much_memory_does_not_wait_as_long_as_a_little_may(holder, monkeypatch):
+    monkeypatch.setattr(holding, "_POLL_SECONDS_FOR_FEW", 3600)
+    never, finished = threading.Event(), threading.Event()
+    assert not hold(holder, never, stream=1).wait(0.02)
+    finished.set()
+    wait_for(hold(holder, finished, holding._FEW_BYTES + 1, stream=2))
+
+
 def test_a_caller_waits_when_it_has_dropped_too_much(holder):
     finished = threading.Event()
     hold(holder, finished, TOO_MUCH)

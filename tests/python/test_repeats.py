@@ -43,6 +43,13 @@ def test_other_views_of_the_same_memory(cupy):
     check_each_often("x + 1", [{"x": view} for view in views], lambda: cupy.zeros((4, 4)))
 
 
+def test_other_types_and_layouts(cupy):
+    x = cupy.arange(12).reshape(3, 4)
+    arrays = [x.astype(code) for code in "?bBhHiIlLqQefdFD"]
+    arrays += [x[::-1, ::-2], x[1, 2], x[:0], cupy.broadcast_to(x[0], (5, 4))]
+    check_each_often("x*x", [{"x": array} for array in arrays])
+
+
 def test_an_input_that_overrides_a_constant(cupy):
     x = cupy.arange(8.0)
     check_each_often("x*pi + e", [{"x": x}, {"x": x, "pi": 3.0}, {"x": x, "e": 3.0}])

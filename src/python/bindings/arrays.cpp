@@ -58,6 +58,30 @@ std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
   return std::nullopt;
 }
 
+/// Borrows from a DLPack capsule, which must outlive the view. Gives nothing for a type or a kind
+/// of device that the library doesn't have.
+std::optional<ArrayView> read_capsule(nb::handle capsule) {
+  const auto* tensor =
+      static_cast<const nb::dlpack::dltensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  if (tensor == nullptr) throw nb::python_error{};
+
+  const int kind = tensor->device.device_type;
+  const bool on_gpu = kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value;
+  const bool on_host = kind == nb::device::cpu::value || kind == nb::device::cuda_host::value;
+  const auto dtype = find_dtype(static_cast<Code>(tensor->dtype.code), tensor->dtype.bits);
+  if (!dtype || tensor->dtype.lanes != 1 || !(on_gpu || on_host)) return std::nullopt;
+
+  Strides strides;
+  if (tensor->strides != nullptr) strides.assign(tensor->strides, tensor->strides + tensor->ndim);
+  // CuPy divides a negative stride as if it were unsigned. Multiplying it so undoes that.
+  for (std::int64_t& stride : strides) {
+    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size_of(*dtype));
+  }
+  void* data = static_cast<char*>(tensor->data) + tensor->byte_offset;
+  return ArrayView{data, *dtype, Shape(tensor->shape, tensor->shape + tensor->ndim),
+                   on_gpu ? Place::Device : Place::Host, std::move(strides)};
+}
+
 }  // namespace
 
 std::optional<Scalar> read_number(nb::handle value, std::string_view name) {
@@ -94,29 +118,6 @@ std::optional<ArrayView> read_numpy(nb::handle array) {
   return ArrayView{data, *dtype, std::move(shape), Place::Host, std::move(strides)};
 }
 
-std::optional<Tensor> read_capsule(nb::handle capsule) {
-  const auto* tensor =
-      static_cast<const nb::dlpack::dltensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
-  if (tensor == nullptr) throw nb::python_error{};
-
-  const int kind = tensor->device.device_type;
-  const bool on_gpu = kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value;
-  const bool on_host = kind == nb::device::cpu::value || kind == nb::device::cuda_host::value;
-  const auto dtype = find_dtype(static_cast<Code>(tensor->dtype.code), tensor->dtype.bits);
-  if (!dtype || tensor->dtype.lanes != 1 || !(on_gpu || on_host)) return std::nullopt;
-
-  Strides strides;
-  if (tensor->strides != nullptr) strides.assign(tensor->strides, tensor->strides + tensor->ndim);
-  // CuPy divides a negative stride as if it were unsigned. Multiplying it so undoes that.
-  for (std::int64_t& stride : strides) {
-    stride = static_cast<std::int64_t>(static_cast<std::uint64_t>(stride) * size_of(*dtype));
-  }
-  void* data = static_cast<char*>(tensor->data) + tensor->byte_offset;
-  return Tensor{{data, *dtype, Shape(tensor->shape, tensor->shape + tensor->ndim),
-                 on_gpu ? Place::Device : Place::Host, std::move(strides)},
-                tensor->device.device_id};
-}
-
 ArrayView read_array(nb::handle value, const char* role, const std::string& name) {
   if (PyTuple_CheckExact(value.ptr())) {
     const ArrayView values = read_array(value[0], role, name);
@@ -126,11 +127,9 @@ ArrayView read_array(nb::handle value, const char* role, const std::string& name
     return values.with_bitmap(static_cast<std::uint8_t*>(const_cast<void*>(validity.data())),
                               nb::cast<std::int64_t>(value[2]));
   }
-  if (PyCapsule_CheckExact(value.ptr())) {
-    if (std::optional<Tensor> tensor = read_capsule(value)) return std::move(tensor->view);
-  } else if (std::optional<ArrayView> view = read_numpy(value)) {
-    return std::move(*view);
-  }
+  std::optional<ArrayView> view =
+      PyCapsule_CheckExact(value.ptr()) ? read_capsule(value) : read_numpy(value);
+  if (view) return std::move(*view);
   throw Error{ErrorKind::Type, role + (name.empty() ? "" : " '" + name + "'") +
                                    " has a type or a device that formulas cannot use"};
 }

@@ -20,17 +20,9 @@ std::optional<Scalar> read_number(nb::handle value, std::string_view name);
 /// buffer protocol is used because DLPack cannot express the strides of a packed record's field.
 std::optional<ArrayView> read_numpy(nb::handle array);
 
-struct Tensor {
-  ArrayView view;
-  int device = 0;
-};
-
-/// Borrows from a DLPack capsule, which must outlive the view. Gives nothing for a type or a kind
-/// of device that the library doesn't have.
-std::optional<Tensor> read_capsule(nb::handle capsule);
-
-/// A NumPy array or a capsule, or a tuple of one, its mask or bitmap, and None or the bitmap's
-/// offset. The role, such as "the input", and any name are for the error.
+/// A NumPy array or a DLPack capsule, or a tuple of one, its mask or bitmap, and None or the
+/// bitmap's offset. They must outlive the view. The role, such as "the input", and any name are for
+/// the error.
 ArrayView read_array(nb::handle value, const char* role, const std::string& name = {});
 
 /// The same, or nothing for None.

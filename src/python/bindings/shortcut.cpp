@@ -2,7 +2,11 @@
 
 #include "shortcut.hpp"
 
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "arrays.hpp"
@@ -29,12 +33,20 @@ struct Numpy {
     }
   }
 
+  /// It compares identities, so an equal copy of a type, such as an unpickled one, is not found.
+  [[nodiscard]] std::optional<DType> find(const nb::object& dtype) const {
+    const auto* found = std::ranges::find(dtypes, dtype.ptr(), &nb::handle::ptr);
+    if (found == dtypes.end()) return std::nullopt;
+    return static_cast<DType>(found - dtypes.begin());
+  }
+
   nb::handle array, scalar;
   std::array<nb::handle, static_cast<std::size_t>(DType::Complex128) + 1> dtypes;
 };
 
 struct Cupy {
-  nb::handle array, current_stream, hold, dlpack, stream_keyword, unordered, pointer, strides;
+  nb::handle array, current_stream, hold;
+  nb::handle data, device, dtype, pointer, shape, strides;  // the names of attributes
 };
 
 // Not function statics: their guard could deadlock with the GIL.
@@ -61,27 +73,21 @@ class Operands {
   [[nodiscard]] const nb::list& gpu_arrays() const { return gpu_arrays_; }
 
  private:
+  /// By its attributes, which is quicker than an export.
   std::optional<ArrayView> read_cupy(nb::handle array, bool is_given) {
-    // The call runs on CuPy's current stream, so CuPy is asked not to order anything.
-    PyObject* arguments[] = {array.ptr(), cupy.unordered.ptr()};
-    const nb::object capsule = nb::steal(
-        PyObject_VectorcallMethod(cupy.dlpack.ptr(), arguments, 1, cupy.stream_keyword.ptr()));
-    if (!capsule.is_valid()) {
-      PyErr_Clear();  // the general way meets it again, and names the input
-      return std::nullopt;
-    }
-    std::optional<Tensor> tensor = read_capsule(capsule);
+    const std::optional<DType> dtype = numpy->find(array.attr(cupy.dtype));
+    const nb::object memory = array.attr(cupy.data);
     if (!gpu_) gpu_ = detail::current_gpu();
-    if (!tensor || tensor->device != *gpu_) return std::nullopt;
-    // DLPack counts strides in elements, and CuPy rounds those that aren't whole.
-    for (const nb::handle stride : nb::borrow<nb::tuple>(array.attr(cupy.strides))) {
-      if (nb::cast<std::int64_t>(stride) %
-              static_cast<std::int64_t>(size_of(tensor->view.dtype())) !=
-          0)
-        return std::nullopt;
-    }
+    if (!dtype || nb::cast<int>(memory.attr(cupy.device)) != *gpu_) return std::nullopt;
+    Strides strides = nb::cast<Strides>(array.attr(cupy.strides));
+    const auto is_whole = [&](std::int64_t stride) {
+      return stride % static_cast<std::int64_t>(size_of(*dtype)) == 0;
+    };
+    if (!std::ranges::all_of(strides, is_whole)) return std::nullopt;
     if (is_given) gpu_arrays_.append(array);
-    return std::move(tensor->view);
+    return ArrayView{std::bit_cast<void*>(nb::cast<std::uintptr_t>(memory.attr(cupy.pointer))),
+                     *dtype, nb::cast<Shape>(array.attr(cupy.shape)), Place::Device,
+                     std::move(strides)};
   }
 
   nb::list owners_, gpu_arrays_;
@@ -160,10 +166,11 @@ void enable_cupy_shortcut(nb::handle module, nb::handle hold) {
   cupy = {.array = keep(module.attr("ndarray")),
           .current_stream = keep(module.attr("cuda").attr("get_current_stream")),
           .hold = keep(nb::borrow(hold)),
-          .dlpack = keep_name("__dlpack__"),
-          .stream_keyword = keep(nb::make_tuple(keep_name("stream"))),
-          .unordered = keep(nb::int_(-1)),
+          .data = keep_name("data"),
+          .device = keep_name("device_id"),
+          .dtype = keep_name("dtype"),
           .pointer = keep_name("ptr"),
+          .shape = keep_name("shape"),
           .strides = keep_name("strides")};
 }
 

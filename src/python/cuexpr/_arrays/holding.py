@@ -17,6 +17,9 @@ from typing import Any, NamedTuple
 from .. import _core
 
 _POLL_SECONDS = 0.001
+# Each poll takes the GIL, which slows a loop of small calls. So a few bytes may wait longer.
+_FEW_BYTES = 2**20
+_POLL_SECONDS_FOR_FEW = 0.02
 # A loop that ran far ahead of the GPU would keep every step's arrays. Beyond this many bytes that
 # only the holding keeps, a call waits for earlier calls on its own stream.
 _MOST_DROPPED_BYTES = 2**30
@@ -64,12 +67,13 @@ class _Holder:
 
     def hold(self, memories: Sequence[Memory], finished: _core.Hold, gpu: int, stream: int) -> None:
         with self._changed:
-            if not self._queues:
-                self._changed.notify()
+            was_idle = not self._queues
             # The handle of the per-thread stream means another stream in each thread.
             queue = self._queues.setdefault((gpu, stream, threading.get_ident()), _Queue(gpu))
             queue.calls.append(_Held(finished, memories))
             queue.size += sum(memory.size for memory in memories)
+            if was_idle or queue.size > _FEW_BYTES:
+                self._changed.notify()
             if self._sweeper is None and not self._is_exiting:
                 self._sweeper = threading.Thread(target=self._sweep, name="cuexpr", daemon=True)
                 self._sweeper.start()
@@ -87,6 +91,9 @@ class _Holder:
         if self._sweeper is not None:
             self._sweeper.join()
 
+    def _is_urgent(self) -> bool:
+        return self._is_exiting or any(queue.size > _FEW_BYTES for queue in self._queues.values())
+
     def _sweep(self) -> None:
         while not self._is_exiting:
             time.sleep(_POLL_SECONDS)
@@ -98,6 +105,7 @@ class _Holder:
                     if not queue.calls:
                         del self._queues[key]
                 self._changed.wait_for(lambda: self._queues or self._is_exiting)
+                self._changed.wait_for(self._is_urgent, _POLL_SECONDS_FOR_FEW)
 
 
 # A forked child starts afresh, and keeps its parent's so as not to free their GPU memory.
