@@ -54,15 +54,17 @@ CUEXPR_INLINE Unsigned opaque(Unsigned value) {
   return value;
 }
 
+using InstructionWords = Packet<UInt64, 2>;
+
 /// An Instruction in registers. Its fields are unpacked by the handler that uses them.
 struct Decoded {
   Opcode opcode;
   UInt32 slots;
   UInt64 value;
 
-  static CUEXPR_INLINE Decoded of(UInt64 low_word, UInt64 high_word) {
-    return {opaque(static_cast<UInt32>(low_word)), static_cast<UInt32>(low_word >> 32U),
-            opaque(high_word)};
+  static CUEXPR_INLINE Decoded of(const InstructionWords& words) {
+    return {opaque(static_cast<UInt32>(words.items[0])), static_cast<UInt32>(words.items[0] >> 32U),
+            opaque(words.items[1])};
   }
 
   [[nodiscard]] CUEXPR_INLINE UInt32 save() const { return slot(0); }
@@ -88,12 +90,37 @@ struct Cursor {
     return {code, static_cast<UInt32>(index * sizeof(Instruction))};
   }
 
+  [[nodiscard]] CUEXPR_INLINE InstructionWords load() const {
+    InstructionWords words;
+    copy_aligned<InstructionWords>(&words, reinterpret_cast<const char*>(code) + offset);
+    return words;
+  }
+  CUEXPR_INLINE void advance() { offset = opaque<UInt32>(offset + sizeof(Instruction)); }
+
   CUEXPR_INLINE Decoded take() {
-    Packet<UInt64, 2> words;
-    copy_aligned<Packet<UInt64, 2>>(&words, reinterpret_cast<const char*>(code) + offset);
-    const Decoded decoded = Decoded::of(words.items[0], words.items[1]);
-    offset = opaque<UInt32>(offset + sizeof(Instruction));
+    const Decoded decoded = Decoded::of(load());
+    advance();
     return decoded;
+  }
+};
+
+/// For a program in global memory, which tends to run in too few warps to hide a load. It loads
+/// each instruction a step early, and so also one beyond the last. Small changes here make ptxas
+/// wait for that load at once, so time any with `benchmark_corpus`.
+struct LookAheadCursor {
+  Cursor cursor;
+  InstructionWords next;
+
+  static CUEXPR_INLINE LookAheadCursor at(const Instruction* code, int index) {
+    const Cursor cursor = Cursor::at(code, index);
+    return {cursor, cursor.load()};
+  }
+
+  CUEXPR_INLINE Decoded take() {
+    const InstructionWords words = next;
+    cursor.advance();
+    next = cursor.load();
+    return Decoded::of(words);
   }
 };
 

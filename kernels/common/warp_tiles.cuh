@@ -47,27 +47,6 @@ struct WarpLayout
   }
 };
 
-/// A place in a program in global memory. It loads each instruction a step early, since a long
-/// program tends to run in too few warps to hide that wait. So it also reads one beyond the last.
-struct LookAheadCursor {
-  detail::UInt64 address;
-  ulonglong2 next;  ///< The instruction at that address.
-
-  static __device__ __forceinline__ LookAheadCursor at(const Instruction* code, int index) {
-    return loaded_from(reinterpret_cast<detail::UInt64>(code + index));
-  }
-
-  __device__ __forceinline__ detail::Decoded take() {
-    const ulonglong2 words = next;
-    *this = loaded_from(detail::opaque(address + sizeof(Instruction)));
-    return detail::Decoded::of(words.x, words.y);
-  }
-
-  static __device__ __forceinline__ LookAheadCursor loaded_from(detail::UInt64 address) {
-    return {address, __ldg(detail::bit_cast<const ulonglong2*>(address))};
-  }
-};
-
 /// Starts copying the tile's rows of an array of cells to a slot. Rows past the end are zero.
 template <class Layout>
 __device__ __forceinline__ void start_fetch(const detail::Tile<Layout>& tile,
@@ -169,7 +148,7 @@ __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
 template <class Strategy, class Layout>
 __global__ void __maxnreg__(tuning::long_registers)
     interpret_long(const __grid_constant__ Job job) {
-  for_each_tile<Strategy, Layout, LookAheadCursor, true>(job, job.device_code);
+  for_each_tile<Strategy, Layout, detail::LookAheadCursor, true>(job, job.device_code);
 }
 
 template <class Strategy, class Layout>
