@@ -148,7 +148,7 @@ def steady(field: Contenders, formulas: dict[str, str], rows: int) -> None:
                 ratios.append(times.get("fast", math.nan) / best)
                 notes = ["/".join(tiers.values()), f"{ratios[-1]:.3f}"]
                 say(row(case, dtype, cells_of(times, field) + notes))
-    say(f"fast over the fastest peer: worst {np.max(ratios):.3f} (target 1.03)")
+    say(f"fast over the fastest peer: worst {np.max(ratios):.3f}")
 
 
 def first_result(name: str, contender: Contender, formula: str, columns: Arrays) -> float:
@@ -208,7 +208,7 @@ def first_call(field: Contenders, formulas: dict[str, str], _rows: int) -> None:
             say(row(case, dtype, cells_of(times, field) + notes))
     for way, each in ratios.items():
         summary = f"least {np.min(each):.0f}, median {np.median(each):.0f}"
-        say(f"the quickest compiler over ours, {way}: {summary} (target 1,000)")
+        say(f"the quickest compiler over ours, {way}: {summary}")
 
 
 def small_call(_field: Contenders, _formulas: dict[str, str], _rows: int) -> None:
@@ -250,7 +250,7 @@ def small_call(_field: Contenders, _formulas: dict[str, str], _rows: int) -> Non
                 call()
             rounds[key].append((time.perf_counter() - start) / 200)
             cupy.cuda.runtime.deviceSynchronize()
-    say(f"\nSmall call: host time on {SMALL_CALL_ROWS} rows, and over the kernel's (target 2)")
+    say(f"\nSmall call: host time on {SMALL_CALL_ROWS} rows, and over the kernel's")
     times = {key: statistics.median(seconds) for key, seconds in rounds.items()}
     for (way, has_out), seconds in times.items():
         ratio = seconds / times["ElementwiseKernel", has_out]
