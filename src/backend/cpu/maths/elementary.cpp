@@ -28,7 +28,7 @@ CUEXPR_INLINE void compute_rows(void* result, const void* accumulator, const voi
       return Flag{std::isnan(value)} & Flag{Which == detail::Op::Log ? x > 0 : !std::isnan(x)};
     };
     Flag is_any_left = 0;
-#pragma omp simd reduction(| : is_any_left)
+    // With `omp simd`, GCC would take 16 rows at most, and so leave AVX-512 half empty.
     for (unsigned row = 0; row < count; ++row) {
       const Real x = detail::from_cell<Real>(cells[row]);
       const Real value = Function(x);
