@@ -10,6 +10,8 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include <type_traits>
+
 namespace cuexpr::kernels {
 
 using detail::Instruction;
@@ -105,11 +107,12 @@ __device__ __forceinline__ void fetch_inputs(const detail::Tile<Layout>& tile, i
   __syncwarp();  // a lane may have fetched another's rows
 }
 
-/// Calls `Strategy::run` on this warp's tile, its inputs fetched. A grid with spill memory is
-/// too small for one tile a warp, so there each warp goes on to further tiles.
-template <class Strategy, class Layout, class AnyCursor, bool Spills>
+/// Calls `Strategy::run` on this warp's tile, its inputs fetched. Spill memory may bound a long
+/// program's grid, so there each warp goes on to further tiles.
+template <class Strategy, class Layout, bool IsLong>
 __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction* code) {
   using detail::Int64;
+  using Cursor = std::conditional_t<IsLong, detail::LookAheadCursor, detail::Cursor>;
   extern __shared__ uint4 shared_memory[];
   const int lane = static_cast<int>(threadIdx.x);
   const int block_rows = static_cast<int>(blockDim.y) * Layout::rows;
@@ -120,7 +123,7 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
                threadIdx.y * job.slots * Layout::slot_bytes + lane * detail::packet_bytes;
   tile.slots = detail::opaque(tile.slots);
   tile.tiling = reinterpret_cast<const detail::Tiling*>(code);
-  if constexpr (Spills) {
+  if constexpr (IsLong) {
     const Int64 warp = Int64{blockIdx.x} * blockDim.y + threadIdx.y;
     tile.spills = static_cast<typename Layout::Chunk*>(job.spill_memory) +
                   warp * job.spills * Layout::chunks_in_tile + lane;
@@ -134,21 +137,21 @@ __device__ __forceinline__ void for_each_tile(const Job& job, const Instruction*
     tile.first_row = start + row_in_block;
     tile.rows_left = job.aligned && rows == block_rows ? tile.all_aligned : rows - row_in_block;
     fetch_inputs(tile, lane, code, job);
-    Strategy::run(tile, AnyCursor::at(code, job.first_step));
+    Strategy::run(tile, Cursor::at(code, job.first_step));
     block += gridDim.x;
-  } while (Spills && Int64{block} * block_rows < job.rows);
+  } while (IsLong && Int64{block} * block_rows < job.rows);
 }
 
 template <class Strategy, class Layout>
 __global__ void __maxnreg__(tuning::registers<Layout::cell_bytes>)
     interpret_short(const __grid_constant__ InlineJob inline_job) {
-  for_each_tile<Strategy, Layout, detail::Cursor, false>(inline_job.job, inline_job.code);
+  for_each_tile<Strategy, Layout, false>(inline_job.job, inline_job.code);
 }
 
 template <class Strategy, class Layout>
 __global__ void __maxnreg__(tuning::long_registers)
     interpret_long(const __grid_constant__ Job job) {
-  for_each_tile<Strategy, Layout, detail::LookAheadCursor, true>(job, job.device_code);
+  for_each_tile<Strategy, Layout, true>(job, job.device_code);
 }
 
 template <class Strategy, class Layout>
