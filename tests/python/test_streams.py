@@ -211,19 +211,35 @@ def test_a_dropped_input_is_not_recycled_before_it_is_read(gpu, patch, on_defaul
     check_race(race, lambda: remove_holding(patch))
 
 
-def test_the_host_does_not_wait(gpu):
-    def returns_first():
-        stream = gpu.stream()
-        with gpu.using(stream):
-            x = gpu.full(1.0)
-            gpu.sleep()
-            asleep = _core.Hold([], 0, _call.stream_handle(stream))
-            add(x, out=x)
-            is_first = not asleep.done()
-        gpu.synchronize()
-        return is_first
+def returns_first(gpu, calls):
+    """Whether the calls return while their stream is still held back."""
+    stream = gpu.stream()
+    with gpu.using(stream):
+        arrays = [gpu.full(1.0) for _ in range(3)]
+        gpu.sleep()
+        asleep = _core.Hold([], 0, _call.stream_handle(stream))
+        calls(arrays)
+        is_first = not asleep.done()
+    gpu.synchronize()
+    return is_first
 
-    assert any(returns_first() for _ in range(3))
+
+def test_the_host_does_not_wait(gpu):
+    assert any(returns_first(gpu, lambda arrays: add(arrays[0], out=arrays[0])) for _ in range(3))
+
+
+@pytest.mark.parametrize("is_dropped", [False, True], ids=["kept", "dropped"])
+def test_the_host_waits_only_if_small_views_hide_too_much_dropped_memory(
+    gpu, monkeypatch, is_dropped
+):
+    monkeypatch.setattr("cuexpr._arrays.holding._MOST_DROPPED_BYTES", ROWS)
+
+    def calls(arrays):
+        out = arrays.pop()[:1]
+        for index in range(2):
+            add((arrays.pop() if is_dropped else arrays[index])[:1], out=out)
+
+    assert any(returns_first(gpu, calls) for _ in range(4)) != is_dropped
 
 
 def test_a_held_array_is_released_without_another_call():

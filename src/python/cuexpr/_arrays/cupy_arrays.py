@@ -1,6 +1,6 @@
 """CuPy's arrays."""
 
-import operator
+import weakref
 from typing import Any
 
 import cupy
@@ -8,12 +8,17 @@ import cupy
 from .. import _core
 from .._errors import Error
 from .._options import stream_handle
-from .holding import hold
+from .holding import Memory, hold
 from .library import Layout, Library
 
 
+def _memory_of(array: Any) -> Memory:
+    base = array if array.base is None else array.base
+    return Memory(base.data, base.nbytes, weakref.ref(base))
+
+
 def _hold(arrays: list[Any], gpu: int, stream: int) -> None:
-    hold(arrays, operator.attrgetter("data"), gpu, stream)
+    hold(arrays, _memory_of, gpu, stream)
 
 
 class Cupy(Library):

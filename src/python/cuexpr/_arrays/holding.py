@@ -26,10 +26,13 @@ _MOST_DROPPED_BYTES = 2**30
 
 
 class Memory(NamedTuple):
+    """A whole allocation, since the smallest view keeps all of it."""
+
     owner: object
     """What keeps the bytes allocated, without keeping the array."""
     size: int
     array: weakref.ref[Any]
+    """The array that the views are of. Once it is gone, the caller has dropped the memory."""
 
 
 class _Held(NamedTuple):
@@ -114,13 +117,12 @@ os.register_at_fork(after_in_child=lambda: _holders.append(_Holder()))
 atexit.register(lambda: _holders[-1].stop())
 
 
-def hold(arrays: list[Any], owner_of: Callable[[Any], object], gpu: int, stream: int) -> None:
+def hold(arrays: list[Any], memory_of: Callable[[Any], Memory], gpu: int, stream: int) -> None:
     """Keeps the arrays' memory until the work that is now queued on `stream` is done."""
     if arrays and not _core.Hold.renew(arrays, gpu, stream):
         finished = _core.Hold(arrays, gpu, stream)
         # A captured event counts as done. The driver crashes if another thread destroys it.
         if finished.done():
             return
-        memories = [Memory(owner_of(array), array.nbytes, weakref.ref(array)) for array in arrays]
-        _holders[-1].hold(memories, finished, gpu, stream)
+        _holders[-1].hold([memory_of(array) for array in arrays], finished, gpu, stream)
         finished.make_renewable()

@@ -1,5 +1,6 @@
 """PyTorch's tensors."""
 
+import weakref
 from typing import Any
 
 import torch
@@ -7,8 +8,14 @@ import torch.utils.dlpack
 
 from .._errors import Error
 from .._options import stream_handle
-from .holding import hold
+from .holding import Memory, hold
 from .library import Layout, Library, refuse_type
+
+
+def _memory_of(tensor: Any) -> Memory:
+    storage = tensor.untyped_storage()
+    base = tensor if tensor._base is None else tensor._base
+    return Memory(storage, storage.nbytes(), weakref.ref(base))
 
 
 class Torch(Library):
@@ -59,7 +66,7 @@ class Torch(Library):
     def protect(self, given: list[Any], made: list[Any], gpu: int, stream: int) -> None:
         # Not by record_stream, which touches the stream again when the tensor is freed, however
         # long after the stream was destroyed, and which some allocators refuse foreign memory.
-        hold(given, torch.Tensor.untyped_storage, gpu, stream)
+        hold(given, _memory_of, gpu, stream)
 
     def finish(self, array: Any, export: Any, like: Any, stream: int) -> Any:
         # Autograd then notices if a tensor that it saved has been overwritten.
